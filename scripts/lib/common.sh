@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Folders and messages shared by the scripts that run on the host.
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+BUILD=$(realpath -m "${BUILD:-$TOP/build}")
+SDR_CACHE=${SDR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sdr-rdma}
+JOBS=${JOBS:-$(nproc)}
+export TOP BUILD SDR_CACHE JOBS
+export PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	printf '%s\n' "$*" >&2
+}
+
+die() {
+	say "${0##*/}: $*"
+	exit 2
+}
+
+# usage: prints the calling script's opening comment and exits.
+usage() {
+	sed -n '3,/^[^#]/s/^# \?//p' "$0" >&2
+	exit 2
+}
+
+# lock PATH: waits for other runs that work on PATH. Held until this shell or subshell exits.
+lock() {
+	mkdir -p "$(dirname "$1")"
+	exec 9>"$1.lock"
+	flock 9
+}
+
+# logged FILE COMMAND...: runs COMMAND with its output in FILE, whose end is shown if it fails.
+logged() {
+	local log=$1
+	shift
+	"$@" >>"$log" 2>&1 && return
+	tail -n 40 "$log" >&2
+	die "'$1' failed; its output is in $log"
+}
+
+# summarize FILE...: tallies lines of "pass|fail|skip NAME". Fails if one failed or none passed.
+summarize() {
+	awk '
+		{ count[$1]++ }
+		$1 == "fail" { $1 = "FAILED:"; print }
+		END {
+			if (count["skip"]) print count["skip"], "skipped, for the reasons in tests/guest/skips.txt"
+			printf "%d passed, %d failed\n", count["pass"], count["fail"]
+			exit count["fail"] || !count["pass"]
+		}' "$@"
+}
