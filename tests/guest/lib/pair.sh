@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Runs a server and its client. In their arguments, these words stand for values of the host that
+# runs the program: @dev@ its device, @gid@ its GID index, @addr@ its address.
+# Each program is stopped after $TIME_LIMIT seconds, or else 120.
+
+# run_on HOST COMMAND...
+run_on() {
+	local host=$1
+	shift
+	[[ $* != *@dev@* ]] || set -- "${@//@dev@/$(device "$host")}"
+	[[ $* != *@gid@* ]] || set -- "${@//@gid@/$(gid_index "$host")}"
+	[[ $* != *@addr@* ]] || set -- "${@//@addr@/$(addr "$host")}"
+	on "$host" timeout --foreground -k 5 "${TIME_LIMIT:-120}" "$@"
+}
+
+# listeners HOST: how many TCP sockets and rdma_cm IDs are listening there.
+listeners() {
+	on "$1" sh -c 'cat /proc/net/tcp /proc/net/tcp6; rdma resource show cm_id 2>/dev/null || true' |
+		awk '$4 == "0A" || /state LISTEN/ {n++} END {print n + 0}'
+}
+
+server_is_settled() {
+	! kill -0 "$SERVER_PID" 2>/dev/null || (($(listeners "$1") > $2))
+}
+
+# server_start HOST COMMAND...: returns once it listens. Its output goes to $STATE/server.log.
+server_start() {
+	local before
+	before=$(listeners "$1")
+	run_on "$@" >"$STATE/server.log" 2>&1 &
+	SERVER_PID=$!
+	wait_until "${TIME_LIMIT:-120}" server_is_settled "$1" "$before"
+}
+
+# server_wait: returns the server's status, and shows its output if it failed.
+server_wait() {
+	local status=0
+	wait "$SERVER_PID" || status=$?
+	((status == 0)) || sed 's/^/server: /' "$STATE/server.log" >&2
+	return $status
+}
+
+# server_stop: ends the server, which runs under "timeout" in a subshell.
+server_stop() {
+	pkill -P "$SERVER_PID" || true
+	wait "$SERVER_PID" || true
+}
+
+# client_run HOST COMMAND...: runs the client, then waits for the server. Both must succeed.
+client_run() {
+	local status=0
+	run_on "$@" || status=$?
+	if ((status == 0)); then
+		server_wait
+	else
+		server_stop
+		sed 's/^/server: /' "$STATE/server.log" >&2
+		return $status
+	fi
+}
+
+# pair COMMAND...: runs COMMAND on b, then on a with b's address as one more argument.
+pair() {
+	server_start b "$@"
+	client_run a "$@" "$(addr b)"
+}
+
+# perftest TOOL ARGUMENT...: perftest sets up over IPv4, whichever GID carries its data.
+perftest() {
+	local tool=$1 gid=(-x @gid@)
+	shift
+	[[ " $* " != *' -R '* ]] || gid=()
+	set -- "$tool" -d @dev@ "${gid[@]}" -F "$@"
+	server_start b "$@"
+	client_run a "$@" "$(addr b 4)"
+}
