@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the portable core may use when it is compiled into the module. */
+#ifndef SDR_PORT_H
+#define SDR_PORT_H
+
+#include <linux/atomic.h>
+#include <linux/bitops.h>
+#include <linux/crc32c.h>
+#include <linux/kernel.h>
+#include <linux/list.h>
+#include <linux/log2.h>
+#include <linux/math64.h>
+#include <linux/percpu.h>
+#include <linux/random.h>
+#include <linux/rbtree.h>
+#include <linux/rculist.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+#include <linux/string.h>
+#include <linux/time64.h>
+#include <linux/timekeeping.h>
+#include <linux/types.h>
+
+#include "sdr_simd.h"
+
+/* Never sleeps, and may fail. */
+void *sdr_alloc(size_t bytes);
+
+static inline void sdr_free(void *ptr)
+{
+	kfree(ptr);
+}
+
+static inline u64 sdr_now_ns(void)
+{
+	return ktime_get_ns();
+}
+
+static inline u64 sdr_random(void)
+{
+	return get_random_u64();
+}
+
+/* The bare CRC register: the caller inverts it before and after. */
+static inline u32 sdr_crc32c(u32 crc, const void *data, u32 len)
+{
+	return crc32c(crc, data, len);
+}
+
+static inline void sdr_percpu_add(u64 __percpu *counter, u64 n)
+{
+	this_cpu_add(*counter, n);
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the portable core may use when it is compiled for user space. */
+#ifndef SDR_PORT_H
+#define SDR_PORT_H
+
+#include "sdr_types.h"
+#include "sdr_list.h"
+#include "sdr_rbtree.h"
+#include "sdr_simd.h"
+#include "sdr_sync.h"
+
+/* The program that links the core supplies these. sdr_alloc() may fail. */
+void *sdr_alloc(size_t bytes);
+void sdr_free(void *ptr);
+u64 sdr_now_ns(void);
+u64 sdr_random(void);
+/* The bare CRC register: the caller inverts it before and after. */
+u32 sdr_crc32c(u32 crc, const void *data, u32 len);
+
+#define __percpu
+
+static inline void sdr_percpu_add(u64 *counter, u64 n)
+{
+	*counter += n;
+}
+
+#endif

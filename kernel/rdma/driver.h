@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the RDMA layer needs from its driver: the module's verbs layer, or the simulator.
+ * None of these sleeps or calls back into the core. Those that take a QP run under its lock, and
+ * never after sdr_qp_reset() has returned, unless the QP was connected or failed again.
+ */
+#ifndef SDR_RDMA_DRIVER_H
+#define SDR_RDMA_DRIVER_H
+
+#include "rdma/datagram.h"
+#include "rdma/work.h"
+
+struct sdr_qp;
+
+/* An RC or UC QP of this host. It stays allocated until the read section ends. */
+struct sdr_qp *sdr_drv_qp_find(struct sdr_host *host, u32 qpn);
+
+/* A checked, private copy of the next request to start: the same one until sdr_drv_sq_pop().
+ * If there is none, the driver arranges for sdr_qp_kick() after the next post.
+ */
+const struct sdr_wqe *sdr_drv_sq_peek(struct sdr_qp *qp);
+void sdr_drv_sq_pop(struct sdr_qp *qp);
+/* How many requests are posted behind the peeked one. Only a hint. */
+u32 sdr_drv_sq_waiting(struct sdr_qp *qp);
+/* Carries out the peeked SDR_OP_LOCAL or SDR_OP_LOCAL_INV request. */
+enum sdr_status sdr_drv_sq_run_local(struct sdr_qp *qp);
+/* Once for each popped request, in order, signalled or not. */
+void sdr_drv_sq_complete(struct sdr_qp *qp, const struct sdr_send_done *done);
+
+/* A checked, private copy of the receive that has @ahead others before it, good until the next
+ * call; or NULL. @oldest says that the QP's oldest message asks, with @ahead 0: only then may a
+ * shared queue give up an entry, which the QP keeps until it completes; and only then does NULL
+ * oblige the driver to call sdr_qp_kick() after the next post.
+ */
+const struct sdr_rqe *sdr_drv_rq_peek(struct sdr_qp *qp, u32 ahead, bool oldest);
+/* Completes and removes the first receive, which was peeked with @oldest. */
+void sdr_drv_rq_complete(struct sdr_qp *qp, const struct sdr_recv_done *done);
+/* Flushes the QP's own receives, and arranges for sdr_qp_kick() after the next post. */
+void sdr_drv_rq_flush(struct sdr_qp *qp);
+
+enum sdr_grant {
+	SDR_DENIED,
+	SDR_GRANTED,
+	SDR_GRANTED_RELAXED,	/* The region was registered for relaxed ordering. */
+};
+
+/* Each of these checks key, protection domain, range and right, and on refusal touches nothing.
+ * @len is not 0, but for a flush of a whole region.
+ */
+enum sdr_grant sdr_drv_mem_check(struct sdr_qp *qp, u32 key, u64 addr, u32 len, u32 access);
+bool sdr_drv_mem_read(struct sdr_qp *qp, u32 key, u64 addr, u8 *to, u32 len, u32 access);
+/* @closing ends a message: its last SDR_CLOSING_BYTES become visible after every earlier store,
+ * in ascending order, with no aligned word torn. Any write is visible after earlier closing ones.
+ */
+#define SDR_CLOSING_BYTES 64
+bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access,
+		       bool closing);
+/* @addr is a multiple of 8. SDR_OP_ATOMIC_WRITE needs the right to write, the others to atomics. */
+bool sdr_drv_mem_atomic(struct sdr_qp *qp, u32 key, u64 addr, enum sdr_op op, u64 operand,
+			u64 swap, u64 *old);
+bool sdr_drv_mem_flush(struct sdr_qp *qp, u32 key, u64 addr, u32 len, u32 flush_flags);
+/* For SEND with invalidate. */
+bool sdr_drv_mem_invalidate(struct sdr_qp *qp, u32 key);
+
+enum sdr_qp_event {
+	SDR_EVENT_FIRST_REQUEST,	/* The first request arrived since the QP was connected. */
+	SDR_EVENT_DRAINED,		/* Sending was stopped, and started requests have completed. */
+	/* With each of the rest the core has put the QP in error; flushed completions follow. */
+	SDR_EVENT_FAILED,		/* An error completion tells the application. */
+	SDR_EVENT_ACCESS_ERROR,
+	SDR_EVENT_REQUEST_ERROR,
+	SDR_EVENT_FATAL,
+};
+
+void sdr_drv_qp_event(struct sdr_qp *qp, enum sdr_qp_event event);
+
+/* Delivers a UD datagram whose CRC was right. No lock is held. */
+enum sdr_drop sdr_drv_datagram(struct sdr_host *host, const struct sdr_origin *from,
+			       const struct sdr_datagram *datagram, const u8 *payload, u32 len);
+
+#endif

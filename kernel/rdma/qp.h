@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A connected queue pair, RC or UC, as its driver calls it.
+ *
+ * The driver embeds struct sdr_qp in memory that it frees only after an RCU grace period. Every
+ * function here but init and lock is called between sdr_qp_lock() and sdr_qp_unlock().
+ */
+#ifndef SDR_QP_H
+#define SDR_QP_H
+
+#include "rdma/work.h"
+#include "transport/source.h"
+
+enum sdr_qp_state {
+	SDR_QP_IDLE,		/* RESET and INIT */
+	SDR_QP_CONNECTED,	/* RTR, RTS and SQD */
+	SDR_QP_ERROR,
+};
+
+enum sdr_coding {
+	SDR_CODING_AUTO,
+	SDR_CODING_ALWAYS,
+	SDR_CODING_NEVER,
+};
+
+/* Timers and counts are in their verbs encodings. */
+struct sdr_qp_attr {
+	u32 access;		/* The SDR_ACCESS_* rights that the peer has. */
+	u8 timeout;
+	u8 retry_cnt;
+	u8 rnr_retry;
+	u8 min_rnr_timer;
+	u8 coding;		/* enum sdr_coding */
+	bool sending;		/* New requests may start: the state is RTS. */
+};
+
+struct sdr_pairing {
+	u64 retry_ns;
+	u32 nonce;
+	u32 peer_nonce;
+	u8 tries;
+	bool paired;
+};
+
+/* Invariant: first_msn <= next_msn, and started lists the requests between them, in order,
+ * along with local ones, which have no number.
+ */
+struct sdr_requester {
+	struct list_head started;
+	struct sdr_tree fetches;	/* Those of them that expect a response, by number. */
+	struct sdr_request *sending;	/* The last of them, while it has bytes to go. */
+	u64 next_msn;
+	u64 acked_msn;
+	u64 barrier_msn;		/* One past the latest atomic or invalidation. */
+	u64 sent_cost;
+	u64 placed_cost;
+	u64 peer_held_cost;
+	u64 fetch_lo;			/* Local memory that all fetches lie in. */
+	u64 fetch_hi;
+	u64 overlap_bytes;		/* Of fetches whose responses may have to be held. */
+	u64 watch_ns;			/* The next look at whether the peer is silent. */
+	u32 nr_fetches;
+	u32 next_receive;
+	u32 mean_length;
+	u8 silent_looks;
+	u8 refusal;			/* enum sdr_status of message acked_msn */
+	bool heard;
+	bool probe_due;
+	bool draining;
+	bool blocked;			/* Waits for a completion or for budget. */
+};
+
+struct sdr_responder {
+	struct sdr_tree messages;	/* Those that have begun to arrive, by number. */
+	u64 msn;			/* The oldest incomplete message. */
+	u64 placed_cost;
+	u64 held_cost;
+	u64 rnr_ns;			/* When the wait for a receive fails; 0 if none waits. */
+	u32 receive;			/* How many receives have completed. */
+	u8 refusal;			/* enum sdr_status of message msn */
+	bool began;
+};
+
+struct sdr_qp {
+	spinlock_t lock;		/* Everything here, and the driver's side of the queues. */
+	struct sdr_host *host;
+	struct sdr_source source;
+	struct sdr_qp_attr attr;
+	struct sdr_pairing pairing;
+	struct sdr_requester req;
+	struct sdr_responder resp;
+	u64 timer_ns;			/* What the flow was last asked for. */
+	u32 qpn;
+	u32 peer_qpn;
+	u8 state;			/* enum sdr_qp_state */
+	u8 report;			/* enum sdr_urgency of the next QP acknowledgement */
+	bool reliable;
+	bool fill_wanted;
+	bool respond_first;
+	bool gate_pending;		/* The gate stopped at its work budget. */
+};
+
+void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, u32 qpn, bool reliable);
+void sdr_qp_lock(struct sdr_qp *qp);
+/* Also runs the QP's flow, so no lock that a sdr_drv_*() function takes may be held. */
+void sdr_qp_unlock(struct sdr_qp *qp);
+
+void sdr_qp_configure(struct sdr_qp *qp, const struct sdr_qp_attr *attr);
+/* From idle. Returns 0 or -ENOMEM. */
+int sdr_qp_connect(struct sdr_qp *qp, const struct sdr_addr *local, const struct sdr_addr *peer,
+		   u8 tclass, u32 peer_qpn);
+/* Something was posted to a queue that the core had found empty. */
+void sdr_qp_kick(struct sdr_qp *qp);
+/* Enters the error state, from any, and flushes both queues. Raises no event. */
+void sdr_qp_fail(struct sdr_qp *qp);
+/* Back to idle, with no completions. Needed before the QP is freed. */
+void sdr_qp_reset(struct sdr_qp *qp);
+
+#endif

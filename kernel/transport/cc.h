@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Congestion control: events go in, a window and a pacing rate come out.
+ * Called under the flow's lock. Bytes are UDP payload, parity included.
+ */
+#ifndef SDR_CC_H
+#define SDR_CC_H
+
+#include "transport/config.h"
+
+/* What an ACK, an HO packet or the loss timer taught the sender. */
+struct sdr_cc_event {
+	u64 now_ns;
+	u64 inflight_bytes;	/* After this event. */
+	u64 srtt_ns;
+	u64 rtt_ns;		/* The least sample in this ACK, less the ACK's delay; or 0. */
+	u64 delivered_bytes;	/* Since the flow began. */
+	u32 acked_bytes;
+	u32 acked_packets;
+	u32 lost_bytes;		/* Before repair by parity, and without trims. */
+	u32 trimmed_bytes;
+	u32 ce_packets;
+
+	/* The flight of the newest packet that this ACK covers. Valid if interval_ns is not 0. */
+	u64 prior_delivered_bytes;	/* delivered_bytes when it was sent. */
+	u64 interval_ns;		/* The longer of the times to send and to acknowledge. */
+	u64 sent_ns;
+	bool app_limited;
+};
+
+struct sdr_cc {
+	u64 window_bytes;	/* A packet may go while less than this is in flight. */
+	u64 pacing_Bps;		/* Never 0. */
+	u64 bottleneck_Bps;
+	u64 min_rtt_ns;
+	bool congested;		/* Present losses are the flow's own doing, so parity cannot help. */
+	const char *name;
+};
+
+void sdr_cc_init(struct sdr_cc *cc, const struct sdr_config *config, u32 packet_bytes,
+		 u64 rtt_ns, u64 now_ns);
+void sdr_cc_update(struct sdr_cc *cc, const struct sdr_cc_event *event);
+/* The flow sends again after nothing was in flight. */
+void sdr_cc_restart(struct sdr_cc *cc, u64 now_ns);
+/* Tail probes went unanswered too. */
+void sdr_cc_timeout(struct sdr_cc *cc, u64 now_ns);
+void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes);
+
+#endif

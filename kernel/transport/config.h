@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Settings of the transport. They may change at any time; each is valid on its own. */
+#ifndef SDR_CONFIG_H
+#define SDR_CONFIG_H
+
+#include "ec/config.h"
+
+#define SDR_MAX_PATHS 16
+
+enum sdr_cc_choice {
+	SDR_CC_AUTO,
+	SDR_CC_MODEL,	/* Bottleneck rate and minimum round trip. */
+	SDR_CC_DELAY,	/* A delay target, for round trips of microseconds. */
+	SDR_CC_FIXED,	/* Sends at max_rate_mbps whatever happens. */
+};
+
+struct sdr_config {
+	struct sdr_ec_config ec;
+	u32 cc;			/* enum sdr_cc_choice */
+	u32 max_rate_mbps;	/* Of each flow; 0 is no cap. */
+	u32 paths;		/* 1 to SDR_MAX_PATHS */
+	u32 flow_budget_mib;	/* Held data, for one flow. */
+	u32 total_budget_mib;	/* Held data, for all flows together. */
+};
+
+static inline void sdr_config_defaults(struct sdr_config *config, u64 memory_bytes)
+{
+	memset(config, 0, sizeof(*config));
+	sdr_ec_config_defaults(&config->ec);
+	config->paths = SDR_MAX_PATHS;
+	/* Ordered WRITEs at 5% loss hold about five round trips: 1.1 GiB at 10 Gb/s and 180 ms. */
+	config->flow_budget_mib = (u32)(memory_bytes >> 20) / 12 + 1;
+	config->total_budget_mib = 3 * config->flow_budget_mib;
+}
+
+#endif

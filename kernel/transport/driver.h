@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the transport needs from its driver: the module's network layer, or the simulator.
+ * None of these sleeps or calls back into the core.
+ */
+#ifndef SDR_TRANSPORT_DRIVER_H
+#define SDR_TRANSPORT_DRIVER_H
+
+#include "ec/codec.h"
+#include "transport/host.h"
+
+#define SDR_BATCH_PACKETS 48
+#define SDR_BATCH_BYTES 65000
+
+/* The driver's side of a flow: routes, a timer, deferred work and packet memory. */
+struct sdr_link;
+
+/* Counted packet memory. Once sent, its bytes are never changed. */
+struct sdr_buf {
+	u8 *data;
+	void *owner;
+};
+
+struct sdr_frame {
+	struct sdr_buf buf;
+	u32 len;
+};
+
+/* UDP payloads for one path, in order. */
+struct sdr_batch {
+	struct sdr_frame frames[SDR_BATCH_PACKETS];
+	u32 count;
+	u32 max_packet;		/* Longer frames go as IP fragments that carry no more than this. */
+	u16 entropy;		/* Picks the source port; 0 is the device's own port. */
+	bool control;		/* Neither trimmable nor ECN-capable. */
+};
+
+struct sdr_route {
+	u32 max_packet;		/* UDP payload that the route carries; 0 if there is none. */
+	bool single_path;	/* The source port cannot steer, as under IPsec. */
+};
+
+struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_flow *flow,
+				   const struct sdr_flow_key *key);
+/* The flow can no longer be found, and asks for no more runs. Once the timer, deferred work and
+ * all current readers have finished, the driver calls sdr_flow_free() and frees the link.
+ */
+void sdr_drv_link_close(struct sdr_link *link);
+/* Call sdr_flow_run() soon, after other work has had a turn. */
+void sdr_drv_link_defer(struct sdr_link *link);
+/* Call sdr_flow_run() at this time, in place of any time asked for before. */
+void sdr_drv_link_timer(struct sdr_link *link, u64 deadline_ns);
+
+/* One caller at a time uses the next four on a link. The first is called once a batch. */
+void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route);
+/* Finds @len bytes, after those of the last commit if it can. Each call ends the one before. */
+bool sdr_drv_buf_reserve(struct sdr_link *link, u32 len, struct sdr_buf *buf);
+/* Keeps the first @len reserved bytes, and gives the caller one reference to them. */
+void sdr_drv_buf_commit(struct sdr_link *link, const struct sdr_buf *buf, u32 len);
+/* Sends or discards each frame, counts it, and consumes one reference to it. */
+void sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch);
+
+void sdr_drv_buf_get(const struct sdr_buf *buf);
+void sdr_drv_buf_put(const struct sdr_buf *buf);
+
+/* Copies and sends one control packet outside any flow. A QP's lock may be held. */
+void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key, u16 entropy,
+			  const u8 *data, u32 len);
+/* The largest UDP payload that the interface takes from this peer. */
+u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key);
+
+enum sdr_repair {
+	SDR_REPAIR_PARITY,
+	SDR_REPAIR_HO,
+	SDR_REPAIR_SACK,
+	SDR_REPAIR_PROBE,
+};
+
+/* For tracing and rate-limited logging. */
+void sdr_drv_trace_drop(struct sdr_host *host, enum sdr_drop reason);
+void sdr_drv_trace_loss(struct sdr_link *link, u64 txn, u32 path);
+void sdr_drv_trace_repair(struct sdr_link *link, u32 dsn, enum sdr_repair how);
+void sdr_drv_trace_policy(struct sdr_link *link, enum sdr_code from, enum sdr_code to,
+			  u32 loss_ppm, const char *reason);
+void sdr_drv_trace_decode_error(struct sdr_link *link, u32 group);
+
+#endif

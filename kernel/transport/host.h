@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The transport as its driver calls it.
+ *
+ * Every function of the core is called with bottom halves disabled, which is also the RCU read
+ * section that keeps flows and QPs allocated. Locks nest as: QP, host, flow.
+ */
+#ifndef SDR_HOST_H
+#define SDR_HOST_H
+
+#include "transport/config.h"
+#include "transport/wire.h"
+
+#define SDR_FLOW_BUCKETS 256
+#define SDR_NEVER U64_MAX
+
+struct sdr_flow;
+struct sdr_rx;
+
+/* An IPv6 address, or an IPv4 address mapped into one: a GID. */
+struct sdr_addr {
+	u8 bytes[16];
+};
+
+struct sdr_flow_key {
+	struct sdr_addr local;
+	struct sdr_addr peer;
+	u8 tclass;
+	u8 peer_tclass;
+};
+
+/* Where a datagram came from. */
+struct sdr_origin {
+	struct sdr_addr local;
+	struct sdr_addr peer;
+	u8 tclass;		/* With the ECN bits. */
+	u8 hop_limit;
+};
+
+/* One device's end of all its flows. */
+struct sdr_host {
+	const struct sdr_config *config;
+	u64 __percpu *counters;	/* SDR_NR_COUNTERS of them. */
+	atomic64_t *held_bytes;	/* Shared by all hosts that share total_budget_mib. */
+	spinlock_t lock;	/* Changes to the two tables. */
+	struct list_head by_id[SDR_FLOW_BUCKETS];
+	struct list_head by_key[SDR_FLOW_BUCKETS];
+	u32 hash_seed;
+};
+
+void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
+		   u64 __percpu *counters, atomic64_t *held_bytes);
+/* Closes the flows that still linger. No QP may be left. */
+void sdr_host_fini(struct sdr_host *host);
+
+static inline void sdr_count(struct sdr_host *host, enum sdr_counter counter, u64 n)
+{
+	sdr_percpu_add(&host->counters[counter], n);
+}
+
+/* Counts and traces a drop. */
+void sdr_host_drop(struct sdr_host *host, enum sdr_drop reason);
+
+/* Working memory of the receive path. The driver keeps one for each CPU, zeroed at first. */
+size_t sdr_rx_bytes(void);
+void sdr_rx_fini(struct sdr_rx *rx);
+/* Takes one UDP payload, which may have been trimmed. Nothing refers to @data afterwards. */
+void sdr_rx_packet(struct sdr_rx *rx, struct sdr_host *host, const struct sdr_origin *from,
+		   const u8 *data, u32 len);
+/* Ends a batch of sdr_rx_packet() calls, in the same read section, and sends what they caused. */
+void sdr_rx_flush(struct sdr_rx *rx);
+
+/* Runs a flow's timers and sends what it may, in bounded steps. Any CPU may call it at any time. */
+void sdr_flow_run(struct sdr_flow *flow);
+/* The last step of sdr_drv_link_close(). */
+void sdr_flow_free(struct sdr_flow *flow);
+
+#endif

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The transport as the layer above sees it. A source is one user of a flow, and takes turns with
+ * the others. Its owner holds a lock of its own across each sdr_source_*() call.
+ */
+#ifndef SDR_SOURCE_H
+#define SDR_SOURCE_H
+
+#include "transport/host.h"
+#include "transport/tree.h"
+
+/* A packet's body holds one header of this size, and a multiple of SDR_CUT_BYTES. */
+#define SDR_UNIT_HDR_BYTES 44
+#define SDR_CUT_BYTES 64
+#define SDR_MAX_UNITS 64
+/* What the receiver may allocate while it takes one packet, in all, without a failure. */
+#define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 256)
+
+struct sdr_fill;
+
+struct sdr_source {
+	struct sdr_flow *flow;
+	/* Under the flow's lock: */
+	struct list_head ready;
+	struct list_head reporting;
+	struct sdr_node node;	/* In the flow's timers, if armed. */
+	bool armed;
+};
+
+/* What one end tells the other about a flow, while they pair. */
+struct sdr_terms {
+	u64 id;
+	u64 peer_id;		/* 0 until the flow is established. */
+	u32 free_kib;
+	u16 max_packet;
+};
+
+void sdr_source_init(struct sdr_source *source);
+/* Joins the current flow for @key, or a new one, and leaves any other. On failure, it stays. */
+int sdr_source_attach(struct sdr_source *source, struct sdr_host *host,
+		      const struct sdr_flow_key *key);
+/* @last_words, if not NULL, is a unit that the flow still delivers. */
+void sdr_source_detach(struct sdr_source *source, const u8 *last_words);
+/* These three ask for an upcall. They take effect in the flow's current or next run. */
+void sdr_source_want_fill(struct sdr_source *source);
+/* With @now false, the report waits for the flow's next ACK. */
+void sdr_source_want_report(struct sdr_source *source, bool now);
+void sdr_source_want_timer(struct sdr_source *source, u64 deadline_ns);
+
+const struct sdr_flow_key *sdr_flow_key(const struct sdr_flow *flow);
+/* 0 until it has been measured. */
+u64 sdr_flow_rtt_ns(const struct sdr_flow *flow);
+void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms);
+
+enum sdr_agreement {
+	SDR_AGREED,
+	SDR_PEER_IS_STALE,	/* The peer's flow is bound to an earlier one of ours. */
+	SDR_FLOW_IS_STALE,	/* Ours is bound to an earlier one of the peer's, and is retired. */
+};
+
+/* @peer must be known to be fresh. */
+enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms *peer, u64 rtt_ns);
+
+/* The receive budget. */
+void sdr_flow_charge(struct sdr_flow *flow, s64 bytes);
+u64 sdr_flow_free_bytes(const struct sdr_flow *flow);
+/* Whether more is held than a peer that keeps to the budget can cause. */
+bool sdr_flow_overdrawn(const struct sdr_flow *flow);
+
+/* Never fails within SDR_RESERVE_BYTES a packet. Free it with sdr_rx_release(). */
+void *sdr_rx_alloc(struct sdr_rx *rx, u32 bytes);
+void sdr_rx_release(void *ptr);
+
+/* What a unit says about the packet that carries it. */
+#define SDR_HINT_EXPOSED BIT(0)	/* Nothing would hide the round trip of a resend. */
+#define SDR_HINT_ALWAYS BIT(1)	/* Code it, whatever the loss. */
+#define SDR_HINT_CODABLE BIT(2)	/* Coding is not forbidden. */
+#define SDR_HINT_END BIT(3)	/* Someone waits for it: it ends a message. */
+#define SDR_HINT_LARGE BIT(4)	/* Part of a message of SDR_SMALL_MESSAGE bytes or more. */
+#define SDR_HINT_DATA BIT(5)	/* More than a report. */
+#define SDR_SMALL_MESSAGE 8192
+
+/* What a source may plan with during one upcall. */
+struct sdr_outlook {
+	struct sdr_flow *flow;
+	u64 now_ns;
+	u64 bdp_bytes;
+	u64 peer_free_bytes;
+	u64 unacked_cost;	/* Of peer_free_bytes, what packets under way may take. */
+	bool budget_limited;	/* Set by a source that the peer's budget stopped. */
+};
+
+struct sdr_outlook *sdr_fill_outlook(struct sdr_fill *fill);
+/* Space for one unit with at least @need bytes, and how much there is; NULL ends the turn. */
+u8 *sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints, u32 *room);
+/* @cost is what the peer would be charged for holding the unit. */
+void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints);
+
+/* Upcalls, which the layer above supplies. No lock is held, so the source may have left the flow
+ * in the meantime. Each uses up the request that caused it.
+ */
+void sdr_upper_fill(struct sdr_source *source, struct sdr_fill *fill);
+void sdr_upper_report(struct sdr_source *source, struct sdr_fill *fill);
+void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns);
+/* Whether a body is well formed. One that is not is never acknowledged. */
+bool sdr_upper_check(const u8 *body, u32 len);
+/* Once for each data number. */
+void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_flow *flow, const u8 *body, u32 len,
+		       u64 now_ns);
+/* A HELLO or DATAGRAM packet. */
+enum sdr_drop sdr_upper_unbound(struct sdr_host *host, const struct sdr_origin *from, u8 type,
+				const u8 *body, u32 len);
+
+#endif

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Packet formats of the transport. Documentation/wire-format.md gives their meaning. */
+#ifndef SDR_WIRE_H
+#define SDR_WIRE_H
+
+#include <sdr_port.h>
+
+#include "transport/counters.h"
+
+#define SDR_WIRE_VERSION 1
+#define SDR_DEFAULT_UDP_PORT 4792
+
+/* Bounds on a packet, as UDP payload. The lower one fits IPv6's least MTU inside a tunnel. */
+#define SDR_MIN_PACKET 1024
+#define SDR_MAX_PACKET 9188
+
+enum sdr_packet_type {
+	SDR_PKT_DATA = 1,
+	SDR_PKT_PARITY,
+	SDR_PKT_PROBE,
+	SDR_PKT_ACK,
+	SDR_PKT_HO,
+	SDR_PKT_HELLO,
+	SDR_PKT_DATAGRAM,
+	/* The same in every version, and answered before the core sees them. */
+	SDR_PKT_ECHO_REQUEST = 0xfe,
+	SDR_PKT_ECHO_REPLY,
+};
+
+#define SDR_HDR_ACK_NOW BIT(0)
+#define SDR_HDR_CODED BIT(1)
+
+/* The end of the header. Parity covers it together with the body. */
+struct sdr_wire_prefix {
+	__be32 txn;
+	__be32 dsn;		/* In parity: code << 16 | k << 8 | m. */
+	__be32 body_crc;
+	__be16 body_len;
+	__be16 reserved;
+} __packed;
+
+struct sdr_wire_hdr {
+	u8 version;
+	u8 type;
+	u8 flags;
+	u8 path;
+	__be32 header_crc;
+	__be64 flow_id;
+	__be32 group;		/* Group number << 8 | index. */
+	struct sdr_wire_prefix prefix;
+} __packed;
+
+#define SDR_HDR_BYTES ((u32)sizeof(struct sdr_wire_hdr))
+#define SDR_PREFIX_BYTES ((u32)sizeof(struct sdr_wire_prefix))
+
+/* Transmission numbers 64 * index to 64 * index + 63, the first in bit 0. */
+struct sdr_wire_block {
+	__be32 first_txn;
+	__be64 arrived;
+	__be64 rebuilt;
+} __packed;
+
+/* The newest arrival on one path. */
+struct sdr_wire_echo {
+	__be32 txn;
+	__be32 age_ns;		/* From its arrival to the ACK's clock_ns. */
+} __packed;
+
+/* The body of an ACK. Echoes follow it, then blocks. */
+struct sdr_wire_ack {
+	__be32 serial;
+	__be32 next_dsn;	/* Every data number before it has arrived. */
+	__be32 free_kib;
+	__be32 ce_packets;
+	__be64 clock_ns;
+	__be16 max_packet;
+	u8 nr_echoes;
+	u8 nr_blocks;
+} __packed;
+
+/* The body of an HO packet is a row of these, one for each trimmed packet. */
+struct sdr_wire_ho {
+	__be32 txn;
+	__be32 dsn;
+} __packed;
+
+/* A header in host order. */
+struct sdr_hdr {
+	u64 flow_id;
+	u32 group;
+	u32 txn;
+	u32 dsn;
+	u32 body_crc;
+	u16 body_len;
+	u8 type;
+	u8 flags;
+	u8 path;
+	u8 index;
+};
+
+#define SDR_GROUP_MASK 0xffffffu
+
+/* The number nearest to @near whose low 32 bits are @wire. */
+static inline u64 sdr_seq_expand(u32 wire, u64 near)
+{
+	return near + (u64)(s64)(s32)(wire - (u32)near);
+}
+
+static inline bool sdr_seq_before(u32 a, u32 b)
+{
+	return (s32)(a - b) < 0;
+}
+
+/* Covers hdr->dsn and hdr->body_len too, and so stays the same across resends. */
+u32 sdr_wire_body_crc(const struct sdr_hdr *hdr, const u8 *body);
+void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr);
+/* Sets hdr->body_crc from the body that is already in @packet, and writes the header. */
+void sdr_wire_seal(u8 *packet, struct sdr_hdr *hdr);
+/* Reads and checks the header alone, so it also serves a trimmed packet. */
+enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr);
+void sdr_wire_get_prefix(const struct sdr_wire_prefix *prefix, struct sdr_hdr *hdr);
+
+#endif
