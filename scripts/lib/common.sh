@@ -46,8 +46,18 @@ summarize() {
 		{ count[$1]++ }
 		$1 == "fail" { $1 = "FAILED:"; print }
 		END {
-			if (count["skip"]) print count["skip"], "skipped, for the reasons in tests/guest/skips.txt"
+			if (count["skip"]) print count["skip"], "skipped, for the reasons in tests/skips.txt"
 			printf "%d passed, %d failed\n", count["pass"], count["fail"]
 			exit count["fail"] || !count["pass"]
 		}' "$@"
+}
+
+# judge_skips PLACE: turns lines of "RESULT NAME" into "RESULT PLACE NAME". A skip fails unless it
+# is listed for PLACE, and a listed case fails if it passes.
+judge_skips() {
+	awk -v place="$1" '
+		FILENAME != "-" { if (!/^#/ && NF > 2 && ($1 == place || $1 == "*")) listed[$2] = 1; next }
+		$1 == "skip" && !($2 in listed) { print "fail", place, $2, "(an unlisted skip)"; next }
+		$1 == "pass" && ($2 in listed) { print "fail", place, $2, "(passes, but is listed as a skip)"; next }
+		{ print $1, place, $2 }' "$TOP/tests/skips.txt" -
 }

@@ -18,7 +18,7 @@ test_both_cpus_are_up() {
 }
 
 test_delay_is_a_round_trip() {
-	local IP_VERSION
+	local -x IP_VERSION
 	net_path rtt=40
 	for IP_VERSION in 4 6; do
 		expect "least round trip" "$(pings 3 | awk -F '[=/.]' '/^rtt/ {print $5 + 0}')" -ge 40
@@ -46,7 +46,8 @@ dropped_at_least() {
 }
 
 test_shared_layout_crosses_the_router() {
-	local IP_VERSION before
+	local -x IP_VERSION
+	local before
 	net_up shared
 	devices_up rxe
 	for IP_VERSION in 4 6; do

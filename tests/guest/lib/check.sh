@@ -9,7 +9,7 @@ fail() {
 	exit 1
 }
 
-# skip REASON: ends the case. It fails unless tests/guest/skips.txt lists it.
+# skip REASON: ends the case. It fails unless tests/skips.txt lists it.
 skip() {
 	echo "skipped: $*" >&2
 	exit $SKIP_STATUS

@@ -150,10 +150,10 @@ net_path() {
 		on "$host" tc qdisc delete dev "eth_$host" root 2>/dev/null || true
 		tc -n r qdisc delete dev "to_$host" root 2>/dev/null || true
 		(($#)) || continue
-		# netem takes a GSO batch as one packet. A bucket that holds one packet cuts batches
-		# up first, so it is there even when no rate is asked for.
+		# netem takes a GSO batch as one packet. tbf cuts up what exceeds its "mtu", so it is
+		# there even when no rate is asked for. Its second packet of burst makes up for late timers.
 		on "$host" tc qdisc add dev "eth_$host" root handle 1: tbf rate "${rate:-100000}mbit" \
-			burst $((mtu + 100)) limit $queue_bytes || return
+			burst $((2 * mtu + 100)) peakrate 200gbit mtu $((mtu + 100)) limit $queue_bytes || return
 		# shellcheck disable=SC2086 # Several words.
 		tc -n r qdisc add dev "to_$host" root handle 1: netem limit 1000000 \
 			delay $((rtt * 500))us "${jitter}ms" ${reorder:+reorder $reorder%} $impairments || return

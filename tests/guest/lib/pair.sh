@@ -21,30 +21,40 @@ listeners() {
 }
 
 server_is_settled() {
-	! kill -0 "$SERVER_PID" 2>/dev/null || (($(listeners "$1") > $2))
+	[[ -s $STATE/server.status ]] || (($(listeners "$1") > $2))
 }
 
 # server_start HOST COMMAND...: returns once it listens. Its output goes to $STATE/server.log.
 server_start() {
 	local before
 	before=$(listeners "$1")
-	run_on "$@" >"$STATE/server.log" 2>&1 &
-	SERVER_PID=$!
+	rm -f "$STATE/server.status"
+	{
+		local status=0
+		run_on "$@" || status=$?
+		echo $status >"$STATE/server.status"
+	} >"$STATE/server.log" 2>&1 &
+	echo $! >"$STATE/server.pid"
 	wait_until "${TIME_LIMIT:-120}" server_is_settled "$1" "$before"
+}
+
+server_status() {
+	wait_until $((${TIME_LIMIT:-120} + 10)) test -s "$STATE/server.status"
+	return "$(<"$STATE/server.status")"
 }
 
 # server_wait: returns the server's status, and shows its output if it failed.
 server_wait() {
 	local status=0
-	wait "$SERVER_PID" || status=$?
+	server_status || status=$?
 	((status == 0)) || sed 's/^/server: /' "$STATE/server.log" >&2
 	return $status
 }
 
-# server_stop: ends the server, which runs under "timeout" in a subshell.
+# server_stop: ends the server, whose "timeout" is the child of a subshell.
 server_stop() {
-	pkill -P "$SERVER_PID" || true
-	wait "$SERVER_PID" || true
+	[[ -s $STATE/server.status ]] || pkill -P "$(<"$STATE/server.pid")" || true
+	server_status || true
 }
 
 # client_run HOST COMMAND...: runs the client, then waits for the server. Both must succeed.

@@ -86,3 +86,10 @@ parameter() {
 	local file=/sys/module/sdr_rdma/parameters/$1
 	if (($# == 1)); then echo "$(<"$file")"; else echo "$2" >"$file"; fi
 }
+
+# lock_code none|xor|mds [K M]: takes the choice of code from the automatic policy.
+lock_code() {
+	parameter policy_mode manual || return
+	(($# == 1)) || { parameter ec_k "$2" && parameter ec_m "$3"; } || return
+	parameter current_policy "$1"
+}

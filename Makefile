@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Drives Kbuild for the modules, CMake for user space, and the scripts for guests: see "make help".
+
+KVER ?= $(shell uname -r)
+BUILD ?= build
+PREFIX ?= /usr
+JOBS ?= $(shell nproc)
+override BUILD := $(abspath $(BUILD))
+export BUILD JOBS
+
+GUEST_KERNELS := 6.12 debug 6.1
+MODULE_DIR = $(DESTDIR)/lib/modules/$(KVER)/updates
+
+MAKEFLAGS += --no-print-directory
+# Each step is parallel within itself, and a step's set-up must come before it.
+.NOTPARALLEL:
+.PHONY: all modules user install check lint test test-full demo bench clean help configure
+
+all: modules user ## Build the modules for kernel KVER, the provider and the tools
+
+modules: ## Build the modules alone
+	@scripts/build-modules $(KVER)
+
+configure:
+	@cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS) \
+		$(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja)
+
+user: configure ## Build user space alone
+	@cmake --build $(BUILD) -j $(JOBS)
+
+install: all ## Install the modules, the provider and the tools, under DESTDIR if it is set
+	install -D -m 644 -t $(MODULE_DIR) \
+		$$(find $(BUILD)/kmod/$(KVER) -name '*.ko' -not -path '$(BUILD)/kmod/$(KVER)/tests/*')
+	DESTDIR=$(DESTDIR) cmake --install $(BUILD)
+	$(if $(DESTDIR),,/sbin/depmod $(KVER))
+
+check: user ## Run the tests that need no guest
+	@ctest --test-dir $(BUILD) -j $(JOBS) -LE full --no-tests=error --output-on-failure
+
+lint: packages-build packages-lint configure ## Run the linters
+	@scripts/lint
+
+test: test-setup ## Set up, then run each kind of test briefly
+	@scripts/run-tests
+
+test-full: test-setup ## The same, with the long counts and soaks
+	@SDR_FULL=1 scripts/run-tests
+
+demo: guest-setup ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
+	@scripts/run-benchmarks demo
+
+bench: guest-setup ## Set up, then run every benchmark, or those in BENCH
+	@scripts/run-benchmarks $(BENCH)
+
+clean: ## Remove BUILD; the cache of guest kernels stays
+	rm -rf $(BUILD)
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+	@echo 'Variables: KVER=$(KVER) BUILD=$(BUILD) PREFIX=$(PREFIX) JOBS=$(JOBS) DESTDIR KDIR CMAKE_FLAGS'
+
+.PHONY: guest-setup test-setup
+guest-setup: packages-build packages-guest user guest-modules-6.12
+test-setup: packages-test guest-setup $(GUEST_KERNELS:%=guest-modules-%)
+
+packages-%:
+	@scripts/install-packages $*
+
+guest-modules-%:
+	@scripts/build-modules $* -s
