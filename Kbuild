@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+subdir-ccflags-y += -I$(src)/kernel -I$(src)/kernel/port/linux
+
+obj-m += kernel/
+
+ifeq ($(SDR_TEST_MODULES),y)
+obj-m += $(patsubst $(src)/%Kbuild,%,$(wildcard $(src)/tests/*/Kbuild))
+endif
