@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The erasure codes. A group has k data shards and m parity shards.
+ *
+ * XOR: parity j is the sum of the data shards whose index is j modulo m.
+ * MDS: parity j is the sum over i of data[i] / ((SDR_EC_MAX_K + j) ^ i) in GF(2^8). That is a
+ *      Cauchy Reed-Solomon code for SDR_EC_MAX_K shards, shortened to k, so a coefficient depends
+ *      on neither k nor m, and a sender can encode before it knows how large the group will be.
+ *
+ * Encoding and decoding neither sleep, allocate nor lock, and may be called from any context.
+ */
+#ifndef SDR_EC_CODEC_H
+#define SDR_EC_CODEC_H
+
+#include <sdr_port.h>
+
+#define SDR_EC_MAX_K 200
+#define SDR_EC_MAX_M 32
+
+enum sdr_code {
+	SDR_CODE_NONE,
+	SDR_CODE_XOR,
+	SDR_CODE_MDS,
+};
+
+/* Any alignment and length. A short shard counts as zero-padded, and is never read past len. */
+struct sdr_shard {
+	u8 *data;
+	u32 len;
+};
+
+/* Working memory of one sdr_codec_decode() call: 16 KiB, too much for a kernel stack. */
+struct sdr_codec_scratch {
+	struct sdr_shard source[SDR_EC_MAX_K];
+	u16 factor[SDR_EC_MAX_K][SDR_EC_MAX_M];
+	u8 point[SDR_EC_MAX_K];
+};
+
+/* Builds the tables and picks the fastest implementation. Later calls do nothing. */
+void sdr_codec_init(void);
+
+/* The implementation in use. */
+const char *sdr_codec_name(void);
+
+/* The nth implementation that this CPU can run, fastest first and "scalar" last; then NULL. */
+const char *sdr_codec_available(u32 nth);
+
+/* Switches implementation, at any time. Returns 0, or -ENOENT if @name is not available. */
+int sdr_codec_select(const char *name);
+
+/**
+ * sdr_codec_encode() - add a batch of data shards to a group's parity
+ * @code: the group's code; SDR_CODE_NONE does nothing
+ * @data: the batch; data[0] has index @first in the group
+ * @first: @first + @n is at most SDR_EC_MAX_K
+ * @n: shards in the batch
+ * @parity: zeroed, or begun by sdr_codec_encode_first(); each as long as the longest shard
+ * @m: parity shards, at most SDR_EC_MAX_M
+ */
+void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 first, u32 n,
+		      u8 *const *parity, u32 m);
+
+/* Has the effect of zeroing @len bytes of each parity buffer and then encoding shards 0 to @n - 1,
+ * none longer than @len, but saves a pass over the parity. Later batches add to the result.
+ */
+void sdr_codec_encode_first(enum sdr_code code, const struct sdr_shard *data, u32 n,
+			    u8 *const *parity, u32 m, u32 len);
+
+/**
+ * sdr_codec_decode() - rebuild the lost data shards of a group
+ * @code: the group's code
+ * @data: the data shards; a lost one has a NULL pointer. Bytes beyond @len are ignored.
+ * @k: data shards
+ * @parity: the parity shards, NULL where lost
+ * @m: parity shards
+ * @len: bytes in each parity shard
+ * @out: buffers of @len bytes, one for each lost data shard but no more than @m
+ * @rebuilt: receives the index of the shard in each @out buffer, in ascending order
+ * @scratch: needs no initialisation
+ *
+ * XOR rebuilds each shard that is the only loss of its class, parity included. MDS rebuilds all
+ * shards or none. The inputs are not changed.
+ *
+ * Return: the number of shards rebuilt; 0 also if @code, @k or @m is out of range.
+ */
+u32 sdr_codec_decode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
+		     u32 m, u32 len, u8 *const *out, u8 *rebuilt,
+		     struct sdr_codec_scratch *scratch);
+
+#endif
