@@ -5,15 +5,15 @@
 #ifndef SDR_SOURCE_H
 #define SDR_SOURCE_H
 
+#include "lib/tree.h"
 #include "transport/host.h"
-#include "transport/tree.h"
 
 /* A packet's body holds one header of this size, and a multiple of SDR_CUT_BYTES. */
-#define SDR_UNIT_HDR_BYTES 44
+#define SDR_UNIT_HDR_BYTES 48
 #define SDR_CUT_BYTES 64
 #define SDR_MAX_UNITS 64
 /* What the receiver may allocate while it takes one packet, in all, without a failure. */
-#define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 256)
+#define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 384)
 
 struct sdr_fill;
 

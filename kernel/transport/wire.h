@@ -53,7 +53,7 @@ struct sdr_wire_hdr {
 #define SDR_HDR_BYTES ((u32)sizeof(struct sdr_wire_hdr))
 #define SDR_PREFIX_BYTES ((u32)sizeof(struct sdr_wire_prefix))
 
-/* Transmission numbers 64 * index to 64 * index + 63, the first in bit 0. */
+/* 64 transmission numbers from a multiple of 64, the first in bit 0. */
 struct sdr_wire_block {
 	__be32 first_txn;
 	__be64 arrived;
@@ -97,8 +97,6 @@ struct sdr_hdr {
 	u8 path;
 	u8 index;
 };
-
-#define SDR_GROUP_MASK 0xffffffu
 
 /* The number nearest to @near whose low 32 bits are @wire. */
 static inline u64 sdr_seq_expand(u32 wire, u64 near)

@@ -24,6 +24,7 @@ void sdr_tree_remove(struct sdr_tree *tree, struct sdr_node *node);
 struct sdr_node *sdr_tree_floor(const struct sdr_tree *tree, u64 key);
 struct sdr_node *sdr_tree_find(const struct sdr_tree *tree, u64 key);
 struct sdr_node *sdr_tree_prev(const struct sdr_node *node);
+struct sdr_node *sdr_tree_next(const struct sdr_node *node);
 
 /* The @type whose member "node" is at @ptr, or NULL. */
 #define sdr_tree_entry(ptr, type) ({ \
