@@ -5,6 +5,7 @@
 #ifndef SDR_CC_H
 #define SDR_CC_H
 
+#include "transport/cc_state.h"
 #include "transport/config.h"
 
 /* What an ACK, an HO packet or the loss timer taught the sender. */
@@ -34,6 +35,24 @@ struct sdr_cc {
 	u64 min_rtt_ns;
 	bool congested;		/* Present losses are the flow's own doing, so parity cannot help. */
 	const char *name;
+
+	/* The rest is private. */
+	const struct sdr_config *config;
+	const struct sdr_cc_ops *ops;
+	u32 packet_bytes;
+	bool silent;		/* Nothing was acknowledged since a timeout. */
+	u64 srtt_ns;
+	u64 last_rtt_ns;
+	u64 sample_Bps;		/* The latest delivery rate. */
+	u64 next_min_rtt_ns;	/* The least sample since min_rtt_epoch_ns. */
+	u64 min_rtt_epoch_ns;
+	u64 round_start_ns;
+	u64 nr_rounds;
+	struct sdr_cc_round rounds[SDR_CC_ROUNDS];	/* The present one first. */
+	union {
+		struct sdr_cc_model model;
+		struct sdr_cc_delay delay;
+	};
 };
 
 void sdr_cc_init(struct sdr_cc *cc, const struct sdr_config *config, u32 packet_bytes,

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The controller for round trips of microseconds.
+ *
+ * It keeps a window, which grows while the round trip is under a target and shrinks, once a round,
+ * by the share that it is over. In an incast a sender's share is less than a packet: such a window
+ * is one packet in flight, and a pause between packets. The target is higher for a smaller window,
+ * so that flows which see the same queue converge on the same window.
+ *
+ * Each mark and trim costs a part of its packet, and so does a loss behind a queue. Other loss is
+ * taken for chance until there is a lot of it. Delay alone never takes the window under a few
+ * batches, since that much delay may be the hosts' own.
+ */
+#include "transport/cc_ops.h"
+
+#define INITIAL_PACKETS 10
+#define MIN_WINDOW_SHIFT 6
+#define TARGET_QUEUE_NS (5 * NSEC_PER_USEC)
+/* For how many round trips a signal from the network shows that delay is the network's. */
+#define SIGNAL_ROUNDS 1024
+#define LOSS_MEMORY_PACKETS 128
+#define HEAVY_LOSS (SDR_CC_ONE / 8)
+
+static u64 target_rtt(const struct sdr_cc *cc)
+{
+	u64 queue = TARGET_QUEUE_NS + cc->min_rtt_ns / 4;
+	u32 small = sdr_cc_share(cc->packet_bytes, cc->packet_bytes + cc->delay.window_bytes);
+
+	return cc->min_rtt_ns + queue + sdr_cc_scale(queue, small);
+}
+
+static bool network_signalled(const struct sdr_cc *cc, u64 now_ns)
+{
+	return cc->delay.signal_ns && now_ns - cc->delay.signal_ns < SIGNAL_ROUNDS * cc->srtt_ns;
+}
+
+static void shrink(struct sdr_cc *cc, u64 bytes, u64 least_bytes)
+{
+	struct sdr_cc_delay *d = &cc->delay;
+
+	least_bytes = max_t(u64, least_bytes, cc->packet_bytes >> MIN_WINDOW_SHIFT);
+	if (d->window_bytes <= least_bytes)
+		return;
+	d->window_bytes = max(d->window_bytes - min(bytes, d->window_bytes / 2), least_bytes);
+	d->startup = false;
+	d->empty_rounds = 0;
+}
+
+/* @bytes of packets, as a part of a window that may be smaller than one of them. */
+static u64 in_window(const struct sdr_cc *cc, u64 bytes)
+{
+	if (cc->delay.window_bytes >= cc->packet_bytes)
+		return bytes;
+	return div_u64(bytes * cc->delay.window_bytes, cc->packet_bytes);
+}
+
+static void grow(struct sdr_cc *cc, u32 acked_bytes)
+{
+	struct sdr_cc_delay *d = &cc->delay;
+	u64 step;
+
+	if (d->window_bytes > 2 * sdr_cc_flight(cc) + cc->packet_bytes)
+		return;
+	if (d->startup) {
+		d->window_bytes += acked_bytes;
+		return;
+	}
+	/* A packet a round, but less for the small windows of a crowd, and more on an idle path. */
+	step = min_t(u64, cc->packet_bytes, cc->packet_bytes / 32 + d->window_bytes / 8);
+	if (d->empty_rounds > 2)
+		step += d->window_bytes >> (8 - min(d->empty_rounds, 6u));
+	d->window_bytes += div64_u64(min_t(u64, step, U32_MAX) * acked_bytes,
+				     max_t(u64, d->window_bytes, cc->packet_bytes));
+}
+
+static void track_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
+{
+	u64 bytes = (u64)event->acked_bytes + event->lost_bytes;
+	u32 weight = sdr_cc_share(bytes, LOSS_MEMORY_PACKETS * cc->packet_bytes);
+
+	if (bytes)
+		cc->delay.loss = sdr_cc_scale(cc->delay.loss, SDR_CC_ONE - weight) +
+				 sdr_cc_scale(sdr_cc_share(event->lost_bytes, bytes), weight);
+}
+
+static void delay_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bool new_round)
+{
+	u64 hurt = event->trimmed_bytes + (u64)event->ce_packets * cc->packet_bytes / 2;
+	u64 target = target_rtt(cc), now_ns = event->now_ns, least;
+	struct sdr_cc_delay *d = &cc->delay;
+
+	if (event->rtt_ns)
+		d->rtt_ns = min(event->rtt_ns, (d->rtt_ns + event->rtt_ns) / 2);
+	if (new_round)
+		d->empty_rounds = 2 * d->rtt_ns < cc->min_rtt_ns + target ? d->empty_rounds + 1 : 0;
+	track_loss(cc, event);
+
+	if (d->rtt_ns > target)
+		hurt += event->lost_bytes;
+	else if (d->loss > HEAVY_LOSS)
+		shrink(cc, event->lost_bytes / 2, 4 * cc->packet_bytes);
+	if (hurt) {
+		d->signal_ns = now_ns;
+		shrink(cc, in_window(cc, hurt) / 2, 0);
+	}
+
+	least = network_signalled(cc, now_ns) ? 0 : SDR_CC_HOST_BYTES;
+	if (d->rtt_ns <= target || d->window_bytes < least) {
+		if (!hurt)
+			grow(cc, event->acked_bytes);
+	} else if (event->interval_ns && event->sent_ns >= d->cut_ns) {
+		d->cut_ns = now_ns;
+		shrink(cc, sdr_cc_scale(d->window_bytes, sdr_cc_share(d->rtt_ns - target, d->rtt_ns)),
+		       least);
+	}
+	d->window_bytes = min_t(u64, d->window_bytes, SDR_CC_MAX_BYTES);
+	cc->congested = d->signal_ns && now_ns - d->signal_ns < 4 * cc->srtt_ns;
+}
+
+static void delay_publish(struct sdr_cc *cc)
+{
+	const struct sdr_cc_delay *d = &cc->delay;
+
+	cc->window_bytes = d->window_bytes;
+	cc->bottleneck_Bps = sdr_cc_rate(d->window_bytes, d->rtt_ns);
+	/* The transport rounds a window up to whole packets; the pace takes the fraction back. */
+	if (d->window_bytes < 4 * cc->packet_bytes)
+		cc->pacing_Bps = cc->bottleneck_Bps;
+	else
+		cc->pacing_Bps = sdr_cc_rate(2 * d->window_bytes, cc->min_rtt_ns);
+}
+
+static void delay_start(struct sdr_cc *cc, u64 now_ns)
+{
+	cc->delay = (struct sdr_cc_delay){
+		.window_bytes = INITIAL_PACKETS * cc->packet_bytes,
+		.rtt_ns = cc->min_rtt_ns,
+		.startup = true,
+	};
+	cc->congested = false;
+}
+
+const struct sdr_cc_ops sdr_cc_delay_ops = {
+	.name = "delay",
+	.start = delay_start,
+	.update = delay_update,
+	.publish = delay_publish,
+};

@@ -1,0 +1,433 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The controller for round trips of a millisecond and more.
+ *
+ * Its model is the base round trip, and the pipe: the bytes that the flow's share of the bottleneck
+ * carries in that time. The pipe doubles each round at first, then grows with the fourth power of
+ * the time since its last decrease. Flows on one bottleneck decrease together, so they all add the
+ * same bytes and lose the same share, and converge at any link speed.
+ *
+ * A queue that stands for a whole round cuts the pipe by just enough to drain it. The link stays
+ * busy, and the base round trip is measured afresh for free. Delay that two cuts do not remove is
+ * not this flow's: it joins the base and the cuts are undone, which holds the flow's share against
+ * senders that fill buffers. While queues are the signal, the window limits the flow.
+ *
+ * Loss above the path's floor starts a dip below the delivered rate. If the loss goes away the
+ * bottleneck is shallow or policed, and from then on the pace limits the flow, since ACK-clocked
+ * bursts would overflow it. If two dips leave the loss as it is, it is the new floor.
+ */
+#include "transport/cc_ops.h"
+
+#define INITIAL_BPS 2000000
+#define INITIAL_PACKETS 10
+#define INITIAL_MAX_BYTES (1024 * 1024)
+#define MIN_PACKETS 2
+#define GROWTH_BYTES 1500
+#define AGE_ONE 256
+/* Keeps the fourth power within 64 bits. */
+#define MAX_AGE (200 * AGE_ONE)
+/* Under this, a host that is busy with a batch looks like a queue. */
+#define HOST_RTT_NS (4 * NSEC_PER_MSEC)
+/* Enough to tell a loss of a few percent from none. */
+#define DIP_PACKETS 48
+#define STARTUP_LEARN_PACKETS 128
+/* A flight that the application limits need not leave in less than this part of a round. */
+#define BURST_SPEEDUP 128
+
+/* Jitter that keeps packets in order delays each by the worst luck of those before it, so even
+ * the least sample of a round is high: by up to five times the largest step between samples. A
+ * queue moves in small steps, and a stall of a host does not come in every round.
+ */
+static u64 jitter_allowance(const struct sdr_cc *cc)
+{
+	u64 base = cc->model.base_rtt_ns, step = U64_MAX;
+	int i;
+
+	for (i = 1; i < SDR_CC_ROUNDS && i <= max_t(u64, cc->nr_rounds, 1); i++)
+		step = min(step, cc->rounds[i].step_ns);
+	return 5 * step > base / 4 ? min(5 * step - base / 4, 2 * base) : 0;
+}
+
+/* The longest round trip that shows no queue. */
+static u64 empty_rtt(const struct sdr_cc *cc)
+{
+	return cc->model.base_rtt_ns + jitter_allowance(cc);
+}
+
+/* What must be sent in a round trip for @rate_Bps to arrive. */
+static u64 pipe_for(const struct sdr_cc *cc, u64 rate_Bps)
+{
+	return div_u64(sdr_cc_bytes(rate_Bps, empty_rtt(cc)) << SDR_CC_SHIFT,
+		       SDR_CC_ONE - cc->model.loss.floor);
+}
+
+static void set_pipe(struct sdr_cc *cc, u64 bytes)
+{
+	cc->model.pipe_bytes = clamp_t(u64, bytes, MIN_PACKETS * cc->packet_bytes,
+				       SDR_CC_MAX_BYTES);
+}
+
+static void decrease(struct sdr_cc *cc, enum sdr_cc_phase phase, u64 bytes, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+
+	set_pipe(cc, bytes);
+	m->phase = phase;
+	m->cut_ns = now_ns;
+	m->age = 0;
+	m->empty_rounds = 0;
+	m->above_ns = 0;
+	m->trough_rtt_ns = U64_MAX;
+	m->base_fell = false;
+	sdr_cc_loss_forget_rise(cc);
+}
+
+static void enter_startup(struct sdr_cc *cc)
+{
+	cc->model.phase = SDR_CC_STARTUP;
+	cc->model.shallow = false;
+	cc->model.proven = false;
+	cc->model.flat_rounds = 0;
+	cc->model.plateau_Bps = 0;
+}
+
+static void drain_queue(struct sdr_cc *cc, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u64 standing = min(m->standing_rtt_ns, m->above_rtt_ns + m->above_rtt_ns / 4);
+	u64 flight = min(cc->window_bytes, sdr_cc_flight(cc));
+	u64 empty = empty_rtt(cc), bytes;
+
+	if (m->phase == SDR_CC_STARTUP || m->trough_rtt_ns <= empty + empty / 16) {
+		m->failed_drains = 0;
+		m->undo_bytes = flight;
+	} else if (++m->failed_drains == 2) {
+		m->failed_drains = 0;
+		m->base_rtt_ns = m->trough_rtt_ns;
+		decrease(cc, SDR_CC_GROW, max(m->undo_bytes, m->pipe_bytes), now_ns);
+		return;
+	}
+
+	if (m->phase == SDR_CC_STARTUP)
+		bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
+	else
+		bytes = sdr_cc_scale(flight, sdr_cc_share(empty, standing));
+	/* A base that may hide a queue is worth a deeper cut, which then costs nothing. */
+	if (m->base_fell || m->base_rtt_ns > cc->min_rtt_ns + cc->min_rtt_ns / 16)
+		bytes -= bytes / 8;
+	else
+		bytes -= bytes / 64;
+	if (m->base_rtt_ns < HOST_RTT_NS && !m->proven)
+		bytes = max(bytes, min_t(u64, m->pipe_bytes, SDR_CC_HOST_BYTES));
+	m->shallow = false;
+	m->burst_Bps = 0;
+	decrease(cc, SDR_CC_GROW, bytes, now_ns);
+}
+
+static void watch_queue(struct sdr_cc *cc, const struct sdr_cc_event *event)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u64 rtt = event->rtt_ns, empty;
+
+	if (rtt < m->base_rtt_ns) {
+		m->base_fell |= rtt < m->trough_rtt_ns && m->phase != SDR_CC_STARTUP &&
+				rtt < cc->rounds[1].least_rtt_ns - rtt / 32;
+		m->base_rtt_ns = rtt;
+	}
+	if (!event->interval_ns || event->sent_ns < m->cut_ns)
+		return;
+	m->trough_rtt_ns = min(m->trough_rtt_ns, rtt);
+	empty = empty_rtt(cc);
+	if (rtt <= empty + empty / 8) {
+		m->above_ns = 0;
+		return;
+	}
+	if (!m->above_ns) {
+		m->above_ns = event->now_ns;
+		m->above_rtt_ns = rtt;
+		m->standing_rtt_ns = U64_MAX;
+	}
+	m->above_rtt_ns = min(m->above_rtt_ns, rtt);
+	if (event->sent_ns < m->above_ns)
+		return;
+	m->standing_rtt_ns = min(m->standing_rtt_ns, rtt);
+	if (event->sent_ns >= m->above_ns + empty / 4 && m->phase != SDR_CC_DIP)
+		drain_queue(cc, event->now_ns);
+}
+
+static void start_dip(struct sdr_cc *cc, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u64 bytes = clamp(pipe_for(cc, cc->sample_Bps), m->safe_bytes / 2, m->safe_bytes);
+
+	m->dips++;
+	m->dip = (struct sdr_cc_tally){};
+	decrease(cc, SDR_CC_DIP, bytes - bytes / 8, now_ns);
+}
+
+static void loss_rose(struct sdr_cc *cc, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+
+	m->undo_bytes = m->pipe_bytes;
+	if (!sdr_cc_app_limited(cc)) {
+		m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
+		m->burst_Bps = 0;
+		m->dips = 0;
+		m->dip_from_startup = m->phase == SDR_CC_STARTUP;
+		start_dip(cc, now_ns);
+	} else if (m->burst_Bps >= cc->pacing_Bps) {
+		m->burst_Bps /= 2;
+		m->burst_hurt = true;
+		decrease(cc, m->phase, m->pipe_bytes, now_ns);
+	} else {
+		/* Delivery samples tell nothing of the bottleneck; the next rounds may undo this. */
+		m->shallow = true;
+		m->safe_bytes = m->pipe_bytes - m->pipe_bytes / 8;
+		decrease(cc, SDR_CC_GROW, m->safe_bytes, now_ns);
+	}
+}
+
+static void end_dip(struct sdr_cc *cc, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+
+	if (!sdr_cc_loss_above_floor(cc, &m->dip)) {
+		/* Loss that fell under the floor was not all the path's own. */
+		if (m->dip.lost_bytes + 4 * cc->packet_bytes <
+		    sdr_cc_scale(m->dip.bytes, m->loss.floor / 2))
+			sdr_cc_loss_relearn(cc, &m->dip);
+		else
+			sdr_cc_loss_learn(cc, m->dip.bytes, m->dip.lost_bytes);
+		m->shallow = true;
+		m->proven = true;
+		decrease(cc, SDR_CC_GROW, m->safe_bytes - m->safe_bytes / 32, now_ns);
+	} else if (m->dips == 1) {
+		m->safe_bytes = min(m->safe_bytes, pipe_for(cc, cc->sample_Bps));
+		start_dip(cc, now_ns);
+	} else {
+		sdr_cc_loss_relearn(cc, &m->dip);
+		m->proven = false;
+		m->safe_bytes = m->undo_bytes;
+		decrease(cc, SDR_CC_GROW, m->undo_bytes, now_ns);
+		if (m->dip_from_startup)
+			enter_startup(cc);
+	}
+}
+
+static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
+{
+	u64 bytes = (u64)event->acked_bytes + event->lost_bytes;
+	struct sdr_cc_model *m = &cc->model;
+	u64 settled_ns = m->cut_ns + cc->srtt_ns + cc->srtt_ns / 2;
+
+	/* Losses from before a decrease are reported for a round and a reordering window. */
+	if (m->cut_ns && event->now_ns < settled_ns)
+		return;
+
+	if (m->phase == SDR_CC_DIP) {
+		m->dip.bytes += bytes;
+		m->dip.lost_bytes += event->lost_bytes;
+		if (sdr_cc_loss_rose(cc, event) && event->trimmed_bytes) {
+			m->safe_bytes = m->pipe_bytes;
+			m->dips = 0;
+			start_dip(cc, event->now_ns);
+		} else if (event->now_ns >= settled_ns + cc->srtt_ns / 2 &&
+			   m->dip.bytes >= DIP_PACKETS * cc->packet_bytes) {
+			end_dip(cc, event->now_ns);
+		}
+		return;
+	}
+
+	if (m->phase == SDR_CC_STARTUP && !event->trimmed_bytes &&
+	    m->loss.calm.bytes < STARTUP_LEARN_PACKETS * cc->packet_bytes) {
+		sdr_cc_loss_learn(cc, bytes, event->lost_bytes);
+		return;
+	}
+	if (sdr_cc_loss_rose(cc, event)) {
+		if (sdr_cc_app_limited(cc) && !event->trimmed_bytes)
+			sdr_cc_loss_learn(cc, m->loss.rise.bytes, m->loss.rise.lost_bytes);
+		loss_rose(cc, event->now_ns);
+	} else if (m->shallow ? m->pipe_bytes <= m->safe_bytes || sdr_cc_app_limited(cc) :
+				!m->above_ns) {
+		sdr_cc_loss_learn(cc, bytes, event->lost_bytes);
+	}
+}
+
+/* Marks cost half their share of the round, as in DCTCP. */
+static void answer_marks(struct sdr_cc *cc, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u32 kept = SDR_CC_ONE - sdr_cc_share(m->marks, m->packets) / 2;
+	u64 bytes = sdr_cc_scale(m->pipe_bytes, kept);
+
+	if (m->phase == SDR_CC_DIP || now_ns < m->cut_ns + cc->srtt_ns + cc->srtt_ns / 2)
+		return;
+	if (sdr_cc_app_limited(cc) && m->burst_Bps >= cc->pacing_Bps) {
+		m->burst_Bps = sdr_cc_scale(m->burst_Bps, kept);
+		m->burst_hurt = true;
+		return;
+	}
+	/* What was delivered did fit, so there is no need to go far below it. */
+	m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
+	bytes = max(bytes, m->safe_bytes - m->safe_bytes / 8);
+	m->shallow = true;
+	m->burst_Bps = 0;
+	decrease(cc, SDR_CC_GROW, bytes, now_ns);
+}
+
+/* Twice what arrived in the last round, and a little less once a queue shows: at the most that
+ * leaves a queue of under one round trip.
+ */
+static void grow_startup(struct sdr_cc *cc)
+{
+	u64 bytes = pipe_for(cc, cc->sample_Bps), empty = empty_rtt(cc);
+
+	bytes += cc->last_rtt_ns > empty + empty / 32 ? bytes / 2 + bytes / 4 : bytes;
+	set_pipe(cc, max(bytes, cc->model.pipe_bytes));
+}
+
+/* t + t^4 / 32 units after t rounds. */
+static u64 growth(u32 age)
+{
+	u64 square = (u64)age * age / AGE_ONE;
+
+	return (age + square * square / (32 * AGE_ONE)) * GROWTH_BYTES / AGE_ONE;
+}
+
+static void grow(struct sdr_cc *cc, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u64 tick_ns = max_t(u64, m->base_rtt_ns / AGE_ONE, 1);
+	u64 ticks = div64_u64(now_ns - m->grown_ns, tick_ns), bytes;
+
+	m->grown_ns += ticks * tick_ns;
+	if (m->above_ns || m->pipe_bytes > 2 * sdr_cc_flight(cc))
+		return;
+	ticks = min_t(u64, ticks, AGE_ONE);
+	bytes = growth(m->age + ticks) - growth(m->age);
+	m->age = min_t(u32, m->age + ticks, MAX_AGE);
+	/* An empty queue means that capacity lies idle, which is taken up in proportion. */
+	if (m->empty_rounds > 2)
+		bytes += (m->pipe_bytes * ticks / AGE_ONE) >> (10 - min(m->empty_rounds, 8u));
+	set_pipe(cc, m->pipe_bytes + min(bytes, m->pipe_bytes * ticks / AGE_ONE));
+}
+
+/* Delivery samples cannot show a rate that the application never sustains. The window bounds
+ * such a flow's bursts, so their pace may rise until the path objects.
+ */
+static void speed_up_bursts(struct sdr_cc *cc)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u64 limit = sdr_cc_rate(BURST_SPEEDUP * sdr_cc_flight(cc), m->base_rtt_ns);
+	u64 rate = max(m->burst_Bps, cc->pacing_Bps);
+
+	if (m->phase != SDR_CC_STARTUP && !m->burst_Bps)
+		return;
+	rate += m->burst_hurt ? rate / 16 : 3 * rate;
+	m->burst_Bps = max(m->burst_Bps, min(rate, limit));
+}
+
+static void watch_plateau(struct sdr_cc *cc, u64 now_ns)
+{
+	static const struct sdr_cc_tally nothing;
+	struct sdr_cc_model *m = &cc->model;
+	u64 rate = cc->rounds[1].rate_Bps;
+
+	if (rate > m->plateau_Bps + m->plateau_Bps / 4) {
+		m->plateau_Bps = rate;
+		m->flat_rounds = 0;
+	} else if (++m->flat_rounds >= 3 && m->loss.floor > SDR_CC_ONE / 8) {
+		/* A policer that dropped from the first packet on has passed for the floor. */
+		sdr_cc_loss_relearn(cc, &nothing);
+		loss_rose(cc, now_ns);
+		m->dip_from_startup = false;
+	}
+}
+
+static void end_round(struct sdr_cc *cc, u64 now_ns)
+{
+	const struct sdr_cc_round *round = &cc->rounds[1];
+	struct sdr_cc_model *m = &cc->model;
+	u64 empty = empty_rtt(cc);
+	bool room;
+
+	if (round->app_limited) {
+		if (!m->marks)
+			speed_up_bursts(cc);
+	} else if (m->phase == SDR_CC_STARTUP) {
+		watch_plateau(cc, now_ns);
+	}
+	if (m->marks)
+		answer_marks(cc, now_ns);
+	m->marks = 0;
+	m->packets = 0;
+
+	room = cc->last_rtt_ns < empty + empty / 64 &&
+	       (!m->shallow || m->pipe_bytes > m->safe_bytes + m->safe_bytes / 16);
+	m->empty_rounds = room ? m->empty_rounds + 1 : 0;
+}
+
+static void model_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bool new_round)
+{
+	struct sdr_cc_model *m = &cc->model;
+
+	m->packets += event->acked_packets;
+	m->marks += event->ce_packets;
+	if (event->rtt_ns)
+		watch_queue(cc, event);
+	watch_loss(cc, event);
+	if (new_round)
+		end_round(cc, event->now_ns);
+
+	if (m->phase == SDR_CC_GROW) {
+		grow(cc, event->now_ns);
+		return;
+	}
+	m->grown_ns = event->now_ns;
+	if (m->phase == SDR_CC_STARTUP)
+		grow_startup(cc);
+}
+
+static void model_publish(struct sdr_cc *cc)
+{
+	const struct sdr_cc_model *m = &cc->model;
+	u64 rate = sdr_cc_rate(m->pipe_bytes, empty_rtt(cc));
+	bool app_limited = sdr_cc_app_limited(cc);
+
+	cc->window_bytes = m->pipe_bytes;
+	cc->bottleneck_Bps = rate;
+	if (m->phase == SDR_CC_STARTUP) {
+		cc->pacing_Bps = rate + rate / 2;
+		cc->bottleneck_Bps = max(sdr_cc_best_rate(cc), rate / 2);
+	} else if (m->shallow || m->phase == SDR_CC_DIP) {
+		cc->pacing_Bps = rate;
+		cc->window_bytes += m->pipe_bytes / 4 + 2 * cc->packet_bytes;
+	} else {
+		cc->pacing_Bps = rate + rate / 4;
+	}
+	if (app_limited)
+		cc->pacing_Bps = max(cc->pacing_Bps, m->burst_Bps);
+	cc->congested = m->above_ns || m->marks ||
+			(m->proven && m->shallow && !app_limited &&
+			 (m->phase == SDR_CC_DIP || m->pipe_bytes > m->safe_bytes));
+}
+
+static void model_start(struct sdr_cc *cc, u64 now_ns)
+{
+	u64 bytes = min_t(u64, sdr_cc_bytes(INITIAL_BPS, cc->min_rtt_ns), INITIAL_MAX_BYTES);
+
+	cc->model = (struct sdr_cc_model){
+		.base_rtt_ns = cc->min_rtt_ns,
+		.trough_rtt_ns = U64_MAX,
+		.grown_ns = now_ns,
+	};
+	set_pipe(cc, max_t(u64, bytes, INITIAL_PACKETS * cc->packet_bytes));
+	enter_startup(cc);
+}
+
+const struct sdr_cc_ops sdr_cc_model_ops = {
+	.name = "model",
+	.start = model_start,
+	.update = model_update,
+	.publish = model_publish,
+};
