@@ -20,6 +20,7 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 
 add_subdirectory(kernel)
+add_subdirectory(providers/sdr)
 if(SDR_TESTS)
   enable_testing()
   add_subdirectory(tests)
