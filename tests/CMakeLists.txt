@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+
+add_subdirectory(unit)
+add_subdirectory(bench)
+add_subdirectory(bench/guest)

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Unit tests of the portable core, under ASan and UBSan.
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(sdr_unit_tests ${unit_sources})
+target_include_directories(sdr_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(sdr_unit_tests PRIVATE sdr_core_checked PkgConfig::ISAL GTest::gtest_main)
+gtest_discover_tests(sdr_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
