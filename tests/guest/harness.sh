@@ -6,7 +6,7 @@
 
 # pings COUNT: prints the summary of ping.
 pings() {
-	on a ping -q -c "$1" -i 0.002 -W 2 "$(addr b)" || true
+	on a ping -q -c "$1" -i 0.2 -W 2 "$(addr b)" || true
 }
 
 setup() {

@@ -11,7 +11,14 @@
 on() {
 	local host=$1
 	shift
-	if [[ -e /run/netns/$host ]]; then ip netns exec "$host" "$@"; else "$@"; fi
+	if [[ ! -e /run/netns/$host ]]; then
+		"$@"
+	elif [[ $1 == ip || $1 == tc ]]; then
+		# One program fewer to start, which takes a second on the debug kernel.
+		"$1" -n "$host" "${@:2}"
+	else
+		ip netns exec "$host" "$@"
+	fi
 }
 
 host_number() {
@@ -146,18 +153,26 @@ net_path() {
 	[[ -z $reorder || $rtt != 0 ]] || fail "net_path: reorder needs rtt"
 	mtu=$(<"$STATE/mtu")
 	local queue_bytes=$((${rate:-0} ? rate * rtt * 125 + 100000 : 1 << 28))
+	local bottleneck router=''
 	for host in $(net_hosts); do
-		on "$host" tc qdisc delete dev "eth_$host" root 2>/dev/null || true
-		tc -n r qdisc delete dev "to_$host" root 2>/dev/null || true
-		(($#)) || continue
-		# netem takes a GSO batch as one packet. tbf cuts up what exceeds its "mtu", so it is
-		# there even when no rate is asked for. Its second packet of burst makes up for late timers.
-		on "$host" tc qdisc add dev "eth_$host" root handle 1: tbf rate "${rate:-100000}mbit" \
-			burst $((2 * mtu + 100)) peakrate 200gbit mtu $((mtu + 100)) limit $queue_bytes || return
-		# shellcheck disable=SC2086 # Several words.
-		tc -n r qdisc add dev "to_$host" root handle 1: netem limit 1000000 \
-			delay $((rtt * 500))us "${jitter}ms" ${reorder:+reorder $reorder%} $impairments || return
+		bottleneck=$(no_qdisc "eth_$host")
+		router+=$(no_qdisc "to_$host")$'\n'
+		if (($#)); then
+			# netem takes a GSO batch as one packet. tbf cuts up what exceeds its "mtu", so it is there
+			# even when no rate is asked for. Its second packet of burst makes up for late timers.
+			bottleneck+=$'\n'"qdisc add dev eth_$host root handle 1: tbf rate ${rate:-100000}mbit"
+			bottleneck+=" burst $((2 * mtu + 100)) peakrate 200gbit mtu $((mtu + 100)) limit $queue_bytes"
+			router+="qdisc add dev to_$host root handle 1: netem limit 1000000"
+			router+=" delay $((rtt * 500))us ${jitter}ms ${reorder:+reorder $reorder%} $impairments"$'\n'
+		fi
+		on "$host" tc -batch - <<<"$bottleneck" || return
 	done
+	on r tc -batch - <<<"$router"
+}
+
+# no_qdisc INTERFACE: tc commands that remove its qdisc. Deleting alone fails if it has none.
+no_qdisc() {
+	printf 'qdisc replace dev %s root handle fffe: pfifo\nqdisc delete dev %s root\n' "$1" "$1"
 }
 
 # net_dropped HOST: packets that the router has dropped on their way to HOST since net_path.

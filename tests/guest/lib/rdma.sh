@@ -13,7 +13,7 @@ devices_up() {
 		on "$host" rdma link add "${type}_$host" type "$type" netdev "eth_$host" || return
 	done
 	for host in $(net_hosts); do
-		wait_until 20 device_is_ready "$host"
+		wait_until 60 device_is_ready "$host"
 	done
 }
 

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(sdr_idle idle.cpp)
+
+add_executable(sdr_report report.cpp)
+target_link_libraries(sdr_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# With the code locked, the share of groups that need no resend, beside what its formula predicts.
+# shellcheck source=tests/bench/guest/lib/bench.sh
+. "$(dirname "$0")/lib/bench.sh"
+enter_guest $SHAPED_SHIFT
+
+readonly k=32 m=4
+
+# predicted xor|mds LOSS: an MDS group survives m losses. An XOR group is m stripes of k/m + 1
+# packets, and each stripe survives one.
+predicted() {
+	awk -v code="$1" -v p="$2e-2" -v k=$k -v m=$m '
+		function at_most(losses, n,    i, term, sum) {
+			term = (1 - p) ^ n
+			for (i = 0; i <= losses; i++) {
+				sum += term
+				term *= (n - i) / (i + 1) * p / (1 - p)
+			}
+			return sum
+		}
+		BEGIN { printf "%.5g\n", 100 * (code == "mds" ? at_most(m, k + m) : at_most(1, k / m + 1) ^ m) }'
+}
+
+peer_up sdr
+for code in xor mds; do
+	lock_code $code $k $m
+	for loss in 1 5; do
+		name="$code ($k,$m), 25 ms, $loss% loss"
+		net_path rate=100 rtt=25 loss=$loss
+		groups=$(counter b ec_groups)
+		failed=$(counter b ec_groups_failed)
+		figure "$name" sdr Mb/s "$(rdma_goodput ib_write_bw)"
+		groups=$(($(counter b ec_groups) - groups))
+		failed=$(($(counter b ec_groups_failed) - failed))
+		share=''
+		((groups == 0)) || share=$(calculate "100 - 100 * $failed / $groups")
+		figure "$name, groups seen" sdr groups $groups
+		figure "$name, groups whole" sdr % "$share"
+		figure "$name, groups whole" formula % "$(predicted $code $loss)"
+	done
+done
