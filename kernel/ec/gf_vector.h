@@ -25,7 +25,6 @@
 
 #define GF_WIDTH sizeof(gf_vec)
 #define GF_MAX_COLUMNS 4
-#define GF_ADD_COLUMNS 8
 
 /* A kernel that clears automatic variables would put these arrays on the stack to do so. */
 #if __has_attribute(__uninitialized__)
@@ -74,25 +73,25 @@ static __always_inline GF_TARGET void add_tile(const struct sdr_gf_sum *sum, siz
 {
 	const struct sdr_shard *src = sum->src;
 	u8 *out = sum->out[0] + pos;
-	gf_vec tile[GF_ADD_COLUMNS] GF_IN_REGISTERS;
+	gf_vec tile[GF_MAX_COLUMNS] GF_IN_REGISTERS;
 	size_t i, c;
 
 #pragma GCC unroll 8
-	for (c = 0; c < GF_ADD_COLUMNS && c < columns; c++)
+	for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 		tile[c] = gf_load(src->data + pos + c * GF_WIDTH);
 	for (i = 1; i < sum->n; i++) {
 		src += sum->stride;
 #pragma GCC unroll 8
-		for (c = 0; c < GF_ADD_COLUMNS && c < columns; c++)
+		for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 			tile[c] ^= gf_load(src->data + pos + c * GF_WIDTH);
 	}
 	if (!sum->fresh) {
 #pragma GCC unroll 8
-		for (c = 0; c < GF_ADD_COLUMNS && c < columns; c++)
+		for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 			tile[c] ^= gf_load(out + c * GF_WIDTH);
 	}
 #pragma GCC unroll 8
-	for (c = 0; c < GF_ADD_COLUMNS && c < columns; c++)
+	for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 		gf_finish(out + c * GF_WIDTH, tile[c], skip);
 }
 
@@ -100,10 +99,10 @@ static GF_TARGET void vector_add(const struct sdr_gf_sum *sum, u32 from, u32 to)
 {
 	size_t pos = from;
 
-	for (; pos + GF_ADD_COLUMNS * GF_WIDTH <= to; pos += GF_ADD_COLUMNS * GF_WIDTH)
-		add_tile(sum, pos, 0, GF_ADD_COLUMNS);
-	for (; pos + 3 * GF_WIDTH <= to; pos += 3 * GF_WIDTH)
-		add_tile(sum, pos, 0, 3);
+	for (; pos + GF_MAX_COLUMNS * GF_WIDTH <= to; pos += GF_MAX_COLUMNS * GF_WIDTH)
+		add_tile(sum, pos, 0, GF_MAX_COLUMNS);
+	for (; pos + 2 * GF_WIDTH <= to; pos += 2 * GF_WIDTH)
+		add_tile(sum, pos, 0, 2);
 	for (; pos < to; pos += GF_WIDTH) {
 		const size_t at = min_t(size_t, pos, to - GF_WIDTH);
 
