@@ -38,7 +38,9 @@ struct sdr_pairing {
 	u32 nonce;
 	u32 peer_nonce;
 	u8 tries;
+	u8 hellos;
 	bool paired;
+	bool used;		/* A segment has passed, so the nonces are final. */
 };
 
 /* Invariant: first_msn <= next_msn, and started lists the requests between them, in order,
@@ -66,7 +68,9 @@ struct sdr_requester {
 	bool heard;
 	bool probe_due;
 	bool draining;
-	bool blocked;			/* Waits for a completion or for budget. */
+	bool blocked;			/* Waits for the peer's budget. */
+	bool halted;			/* A request has failed; it completes in its turn. */
+	bool abandoned;			/* UC whose peer never paired: requests go nowhere. */
 };
 
 struct sdr_responder {
@@ -89,6 +93,7 @@ struct sdr_qp {
 	struct sdr_requester req;
 	struct sdr_responder resp;
 	u64 timer_ns;			/* What the flow was last asked for. */
+	u64 resume_ns;			/* When to go on with work that was cut short. */
 	u32 qpn;
 	u32 peer_qpn;
 	u8 state;			/* enum sdr_qp_state */
@@ -96,7 +101,6 @@ struct sdr_qp {
 	bool reliable;
 	bool fill_wanted;
 	bool respond_first;
-	bool gate_pending;		/* The gate stopped at its work budget. */
 };
 
 void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, u32 qpn, bool reliable);

@@ -46,6 +46,7 @@ void sdr_source_want_fill(struct sdr_source *source);
 void sdr_source_want_report(struct sdr_source *source, bool now);
 void sdr_source_want_timer(struct sdr_source *source, u64 deadline_ns);
 
+struct sdr_host *sdr_flow_host(const struct sdr_flow *flow);
 const struct sdr_flow_key *sdr_flow_key(const struct sdr_flow *flow);
 /* 0 until it has been measured. */
 u64 sdr_flow_rtt_ns(const struct sdr_flow *flow);
@@ -104,8 +105,7 @@ void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_n
 /* Whether a body is well formed. One that is not is never acknowledged. */
 bool sdr_upper_check(const u8 *body, u32 len);
 /* Once for each data number. */
-void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_flow *flow, const u8 *body, u32 len,
-		       u64 now_ns);
+void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_flow *flow, const u8 *body, u32 len);
 /* A HELLO or DATAGRAM packet. */
 enum sdr_drop sdr_upper_unbound(struct sdr_host *host, const struct sdr_origin *from, u8 type,
 				const u8 *body, u32 len);

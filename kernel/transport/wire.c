@@ -57,6 +57,8 @@ enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr
 	if (len < sizeof(wire))
 		return SDR_DROP_SHORT_HEADER;
 	memcpy(&wire, packet, sizeof(wire));
+	/* The packet may be in pages that their sender can still change. */
+	barrier();
 	if (wire.version != SDR_WIRE_VERSION)
 		return SDR_DROP_VERSION;
 	if (be32_to_cpu(wire.header_crc) != header_crc(&wire))

@@ -14,6 +14,9 @@ typedef struct {
 } atomic64_t;
 
 #ifndef __cplusplus
+#define __acquires(lock)
+#define __releases(lock)
+#define barrier() __asm__ __volatile__("" ::: "memory")
 #define lockdep_assert_held(lock) ((void)WARN_ON_ONCE(!(lock)->held))
 
 static inline void spin_lock_init(spinlock_t *lock)
@@ -41,6 +44,16 @@ static inline s64 atomic64_read(const atomic64_t *v)
 static inline void atomic64_add(s64 n, atomic64_t *v)
 {
 	v->counter += n;
+}
+
+static inline void atomic64_set(atomic64_t *v, s64 n)
+{
+	v->counter = n;
+}
+
+static inline bool atomic64_dec_and_test(atomic64_t *v)
+{
+	return !--v->counter;
 }
 #endif /* !__cplusplus */
 

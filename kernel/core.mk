@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The portable core. The codecs and the congestion controllers have lists of their own.
+sdr-core-y := lib/tree.o \
+	$(addprefix ec/, decoder.o estimate.o policy.o stripe.o) \
+	$(addprefix transport/, ack.o arrivals.o batch.o budget.o coding.o flow.o history.o \
+		info.o loss.o mtu.o path.o receive.o send.o source.o wire.o) \
+	$(addprefix rdma/, complete.o count.o datagram.o deliver.o emit.o gate.o hold.o pair.o \
+		qp.o request.o respond.o segment.o sgl.o watch.o)
+
+sdr_rdma-y += $(sdr-core-y)

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Responses and reports, and the completions that follow from them, in posting order.
+ *
+ * A response lands on arrival, unless an earlier fetch into the same memory is still incomplete;
+ * then it is held until its own request is the oldest.
+ */
+#include "rdma/internal.h"
+
+/* A queue cannot hold more, so only a process that keeps posting gets this far. */
+#define FLUSH_LIMIT (4 * SDR_MAX_WR)
+
+static struct sdr_request *oldest(struct sdr_requester *req)
+{
+	return list_first_entry_or_null(&req->started, struct sdr_request, link);
+}
+
+static void drop_request(struct sdr_qp *qp, struct sdr_request *request)
+{
+	struct sdr_requester *req = &qp->req;
+
+	if (sdr_op_is_fetch(request->op)) {
+		sdr_hold_release_all(qp, &request->held);
+		sdr_tree_remove(&req->fetches, &request->node);
+		req->nr_fetches--;
+		if (request->after_msn)
+			req->overlap_bytes -= request->length;
+	}
+	list_del(&request->link);
+	sdr_free(request);
+}
+
+static void finish(struct sdr_qp *qp, struct sdr_request *request, enum sdr_status status)
+{
+	const struct sdr_send_done done = {
+		.id = request->id,
+		.status = status,
+		.tag = request->tag,
+		.length = request->length,
+		.signaled = request->flags & SDR_WR_SIGNALED || status != SDR_OK,
+	};
+
+	if (request == qp->req.sending)
+		sdr_request_sent(qp);
+	drop_request(qp, request);
+	sdr_drv_sq_complete(qp, &done);
+}
+
+static void land(struct sdr_qp *qp, struct sdr_request *fetch, u32 offset, const u8 *data, u32 len,
+		 enum sdr_counter counter)
+{
+	const struct sdr_sgl sgl = { fetch->sge, fetch->nr_sge, fetch->length };
+
+	if (fetch->status != SDR_OK)
+		return;
+	if (!sdr_sgl_scatter(qp, &sgl, offset, data, len)) {
+		fetch->status = SDR_LOC_PROT_ERR;
+		return;
+	}
+	fetch->done += len;
+	sdr_count(qp->host, counter, len);
+}
+
+static bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
+{
+	if (request == qp->req.sending)
+		return false;
+	if (sdr_op_is_fetch(request->op))
+		return request->answered && request->done == request->length;
+	return request->op == SDR_OP_LOCAL || !qp->reliable || request->node.key < qp->req.acked_msn;
+}
+
+/* Does one step of work on the oldest request, if there is any. */
+static bool work_off(struct sdr_qp *qp, struct sdr_request *request)
+{
+	struct sdr_requester *req = &qp->req;
+	enum sdr_status status = request->status;
+
+	if (!status && request->op != SDR_OP_LOCAL && request->node.key == req->acked_msn)
+		status = req->refusal;
+	if (status != SDR_OK) {
+		sdr_qp_enter_error(qp, SDR_EVENT_FAILED);
+		finish(qp, request, status);
+		return false;
+	}
+	if (sdr_op_is_fetch(request->op) && !list_empty(&request->held)) {
+		struct sdr_held *held = list_first_entry(&request->held, struct sdr_held, link);
+
+		land(qp, request, held->offset, held->data, held->len, SDR_CNT_PLACED_HELD_BYTES);
+		sdr_hold_release(qp, held);
+		return true;
+	}
+	if (!is_done(qp, request))
+		return false;
+	finish(qp, request, SDR_OK);
+	return true;
+}
+
+void sdr_requester_run(struct sdr_qp *qp)
+{
+	struct sdr_requester *req = &qp->req;
+	u32 steps;
+
+	for (steps = 0; steps < SDR_WORK_STEPS; steps++) {
+		if (oldest(req) && work_off(qp, oldest(req)))
+			continue;
+		if (qp->state != SDR_QP_CONNECTED)
+			return;
+		if (!sdr_request_start(qp))
+			break;
+	}
+	if (steps == SDR_WORK_STEPS)
+		sdr_qp_resume_at(qp, 0);
+	if (req->draining && !oldest(req)) {
+		req->draining = false;
+		sdr_drv_qp_event(qp, SDR_EVENT_DRAINED);
+	}
+}
+
+static u64 expand_msn(const struct sdr_qp *qp, const struct sdr_segment *seg)
+{
+	return sdr_seq_expand(seg->msn - qp->pairing.peer_nonce, qp->req.next_msn);
+}
+
+enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_segment *seg)
+{
+	struct sdr_requester *req = &qp->req;
+	const u64 msn = expand_msn(qp, seg);
+	struct sdr_request *fetch;
+	u64 value;
+
+	fetch = sdr_tree_entry(sdr_tree_find(&req->fetches, msn), struct sdr_request);
+	if (!fetch || fetch == req->sending || seg->total != fetch->length ||
+	    seg->len > fetch->length - fetch->arrived)
+		return SDR_DROP_BAD_SEGMENT;
+	if (fetch->op != SDR_OP_READ) {
+		__be64 wire;
+
+		if (seg->len != sizeof(wire))
+			return SDR_DROP_BAD_SEGMENT;
+		memcpy(&wire, seg->payload, sizeof(wire));
+		value = be64_to_cpu(wire);
+		seg->payload = (const u8 *)&value;
+	}
+	fetch->answered = true;
+	fetch->arrived += seg->len;
+	/* The responder answers a fetch only when all before it is done. */
+	req->acked_msn = max(req->acked_msn, msn);
+
+	if (oldest(req)->node.key >= fetch->after_msn)
+		land(qp, fetch, seg->offset, seg->payload, seg->len, SDR_CNT_PLACED_DIRECT_BYTES);
+	else if (!sdr_hold(qp, rx, &fetch->held, seg, false))
+		fetch->status = SDR_BAD_RESP_ERR;
+	seg->payload = NULL;
+	sdr_requester_run(qp);
+	return SDR_DROP_NONE;
+}
+
+static bool is_refusal(u32 status)
+{
+	return status == SDR_REM_INV_REQ_ERR || status == SDR_REM_ACCESS_ERR ||
+	       status == SDR_REM_OP_ERR || status == SDR_RNR_RETRY_EXC_ERR;
+}
+
+enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *seg)
+{
+	struct sdr_requester *req = &qp->req;
+	const u64 msn = expand_msn(qp, seg);
+
+	if (msn > req->next_msn - !!req->sending || seg->addr > req->sent_cost ||
+	    (seg->imm && !is_refusal(seg->imm)))
+		return SDR_DROP_BAD_SEGMENT;
+	/* Reports are cumulative, and may overtake each other. */
+	if (seg->addr >= req->placed_cost) {
+		req->placed_cost = seg->addr;
+		req->peer_held_cost = (u64)seg->total << 10;
+	}
+	if (msn >= req->acked_msn && !req->refusal) {
+		req->acked_msn = msn;
+		req->refusal = seg->imm;
+	}
+	req->blocked = false;
+	sdr_requester_run(qp);
+	return SDR_DROP_NONE;
+}
+
+void sdr_requester_clear(struct sdr_qp *qp, bool flush)
+{
+	struct sdr_request *request;
+	const struct sdr_wqe *wqe;
+	u32 n;
+
+	while ((request = oldest(&qp->req))) {
+		if (flush)
+			finish(qp, request, SDR_FLUSH_ERR);
+		else
+			drop_request(qp, request);
+	}
+	qp->req.sending = NULL;
+	qp->req.probe_due = false;
+	for (n = 0; flush && n < FLUSH_LIMIT && (wqe = sdr_drv_sq_peek(qp)); n++) {
+		const struct sdr_send_done done = {
+			.id = wqe->id,
+			.status = SDR_FLUSH_ERR,
+			.tag = wqe->tag,
+			.signaled = true,
+		};
+
+		sdr_drv_sq_pop(qp);
+		sdr_drv_sq_complete(qp, &done);
+	}
+}

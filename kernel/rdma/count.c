@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The responder's messages.
+ *
+ * The flow delivers each segment exactly once, so a message is tracked by counting: it is complete
+ * when the bytes placed reach its length. A record exists only from a message's first segment until
+ * it completes, and one that is not the oldest is charged to the flow's budget.
+ */
+#include "rdma/internal.h"
+
+#define MSN_WINDOW BIT(30)
+
+static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 32 <=
+	      (SDR_RESERVE_BYTES - SDR_MAX_PACKET) / SDR_MAX_UNITS, "the reserve must suffice");
+
+struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp)
+{
+	struct sdr_node *node = qp->resp.messages.first;
+
+	return node && node->key == qp->resp.msn ? container_of(node, struct sdr_message, node) : NULL;
+}
+
+static void drop_message(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	sdr_hold_release_all(qp, &msg->held);
+	if (msg->charged) {
+		sdr_flow_charge(qp->source.flow, -SDR_MESSAGE_COST);
+		qp->resp.held_cost -= SDR_MESSAGE_COST;
+	}
+	sdr_tree_remove(&qp->resp.messages, &msg->node);
+	sdr_rx_release(msg);
+}
+
+void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	sdr_qp_want_report(qp, msg->flags & SDR_SEG_URGENT ? SDR_REPORT_URGENT : SDR_REPORT_LAZY);
+	qp->resp.placed_cost += SDR_MESSAGE_COST;
+	qp->resp.msn++;
+	drop_message(qp, msg);
+}
+
+void sdr_responder_clear(struct sdr_qp *qp)
+{
+	struct sdr_responder *resp = &qp->resp;
+
+	while (resp->messages.first)
+		drop_message(qp, container_of(resp->messages.first, struct sdr_message, node));
+	resp->held_cost = 0;
+	resp->rnr_ns = 0;
+}
+
+void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status)
+{
+	qp->resp.refusal = status;
+	sdr_responder_clear(qp);
+	sdr_qp_want_report(qp, SDR_REPORT_URGENT);
+}
+
+/* The peer has sent more than the budget allows, and the QP cannot go on without this segment. */
+static enum sdr_drop overflow(struct sdr_qp *qp)
+{
+	sdr_responder_refuse(qp, SDR_REM_OP_ERR);
+	sdr_qp_enter_error(qp, SDR_EVENT_FATAL);
+	return SDR_DROP_OVER_BUDGET;
+}
+
+static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u64 msn,
+					const struct sdr_segment *seg)
+{
+	struct sdr_message *msg = sdr_rx_alloc(rx, sizeof(*msg));
+
+	*msg = (struct sdr_message){
+		.after_msn = seg->barrier ? msn + 1 - min_t(u64, seg->barrier, msn + 1) : 0,
+		.addr = seg->addr,
+		.key = seg->key,
+		.imm = seg->imm,
+		.total = seg->total,
+		.op = seg->op,
+		.flags = seg->flags,
+		.charged = msn != qp->resp.msn,
+	};
+	INIT_LIST_HEAD(&msg->held);
+	if (sdr_op_is_atomic(seg->op)) {
+		const struct sdr_wire_atomic *wire = (const struct sdr_wire_atomic *)seg->payload;
+
+		msg->operand = be64_to_cpu(wire->operand);
+		msg->swap = be64_to_cpu(wire->swap);
+	}
+	if (msg->charged) {
+		sdr_flow_charge(qp->source.flow, SDR_MESSAGE_COST);
+		qp->resp.held_cost += SDR_MESSAGE_COST;
+	}
+	sdr_tree_insert(&qp->resp.messages, &msg->node, msn);
+	return msg;
+}
+
+static bool continues(const struct sdr_message *msg, const struct sdr_segment *seg)
+{
+	return sdr_op_has_data(msg->op) && seg->op == msg->op && seg->total == msg->total &&
+	       seg->key == msg->key && seg->addr == msg->addr && seg->len &&
+	       seg->len <= msg->total - msg->arrived;
+}
+
+static bool holds_final(const struct sdr_message *msg)
+{
+	const struct sdr_held *last;
+
+	if (list_empty(&msg->held))
+		return false;
+	last = list_last_entry(&msg->held, struct sdr_held, link);
+	return last->offset + last->len == msg->total;
+}
+
+enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
+				    const struct sdr_segment *seg)
+{
+	struct sdr_responder *resp = &qp->resp;
+	const u64 msn = sdr_seq_expand(seg->msn - qp->pairing.nonce, resp->msn);
+	const u32 cost = seg->len + SDR_SEGMENT_COST;
+	struct sdr_message *msg;
+
+	if (resp->refusal)
+		return SDR_DROP_QP_STATE;
+	if (msn - resp->msn >= MSN_WINDOW || (!qp->reliable && !sdr_op_has_data(seg->op)))
+		return SDR_DROP_BAD_SEGMENT;
+	if (!resp->began) {
+		resp->began = true;
+		sdr_drv_qp_event(qp, SDR_EVENT_FIRST_REQUEST);
+	}
+	msg = sdr_tree_entry(sdr_tree_find(&resp->messages, msn), struct sdr_message);
+	if (msg && !continues(msg, seg))
+		return SDR_DROP_BAD_SEGMENT;
+	if (!msg && msn != resp->msn && sdr_flow_overdrawn(qp->source.flow))
+		return overflow(qp);
+	if (!msg)
+		msg = open_message(qp, rx, msn, seg);
+	msg->flags |= seg->flags & SDR_SEG_URGENT;
+	msg->arrived += seg->len;
+
+	if (!sdr_op_has_data(seg->op) || !seg->len || sdr_gate_pass(qp, msg, seg))
+		resp->placed_cost += cost;
+	else if (sdr_hold(qp, rx, &msg->held, seg, holds_final(msg)))
+		resp->held_cost += cost;
+	else
+		return overflow(qp);
+	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
+	if (msn == resp->msn)
+		sdr_gate_run(qp);
+	return SDR_DROP_NONE;
+}

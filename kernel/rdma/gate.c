@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The order gate: what may touch memory, and when.
+ *
+ * The oldest incomplete message may always, but for a WRITE's final segment, which goes last.
+ * Of later ones, only a SEND whose receive is posted and a WRITE to a relaxed region may, and
+ * neither passes an atomic or an invalidation. Everything else is held until it is the oldest.
+ * Errors and RNR are decided only then, so a later message that cannot be placed just waits.
+ */
+#include "rdma/internal.h"
+
+enum sdr_early {
+	EARLY_UNKNOWN,
+	EARLY_ALLOWED,
+	EARLY_FORBIDDEN,
+};
+
+/* What the checks on the oldest message can come to. */
+enum verdict {
+	GO,
+	NO_RECEIVE,
+	RECEIVE_FAILS,
+	BAD_REQUEST,
+	BAD_ACCESS,
+};
+
+static u32 right_for(enum sdr_op op)
+{
+	if (op == SDR_OP_READ)
+		return SDR_ACCESS_REMOTE_READ;
+	return sdr_op_is_fetch(op) ? SDR_ACCESS_REMOTE_ATOMIC : SDR_ACCESS_REMOTE_WRITE;
+}
+
+static enum sdr_status receive_status(struct sdr_qp *qp, const struct sdr_rqe *rqe, u32 total)
+{
+	if (rqe->status != SDR_OK)
+		return rqe->status;
+	if (total > rqe->sgl.length)
+		return SDR_LOC_LEN_ERR;
+	return sdr_sgl_check(qp, &rqe->sgl, total, SDR_ACCESS_LOCAL_WRITE) ? SDR_OK : SDR_LOC_PROT_ERR;
+}
+
+/* The whole message is checked before its first byte lands, so that a bad one changes nothing. */
+static enum verdict admit(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	const u32 right = right_for(msg->op);
+
+	if (msg->admitted)
+		return GO;
+	if (msg->op == SDR_OP_SEND) {
+		const struct sdr_rqe *rqe = sdr_drv_rq_peek(qp, 0, true);
+
+		if (!rqe)
+			return NO_RECEIVE;
+		if (receive_status(qp, rqe, msg->total) != SDR_OK)
+			return RECEIVE_FAILS;
+	} else if (msg->op != SDR_OP_FLUSH) {
+		if (!(qp->attr.access & right) || (sdr_op_is_atomic(msg->op) && msg->addr % 8))
+			return BAD_REQUEST;
+		if (msg->total && !sdr_drv_mem_check(qp, msg->key, msg->addr, msg->total, right))
+			return BAD_ACCESS;
+	}
+	msg->admitted = true;
+	return GO;
+}
+
+static const struct sdr_rqe *later_receive(struct sdr_qp *qp, const struct sdr_message *msg)
+{
+	const u32 ahead = msg->key - qp->pairing.nonce - qp->resp.receive;
+
+	return ahead < SDR_MAX_WR ? sdr_drv_rq_peek(qp, ahead, false) : NULL;
+}
+
+static bool may_go_early(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	const struct sdr_rqe *rqe;
+	bool allowed;
+
+	if (qp->resp.msn < msg->after_msn)
+		return false;
+	if (msg->early != EARLY_UNKNOWN)
+		return msg->early == EARLY_ALLOWED;
+	if (msg->op == SDR_OP_WRITE) {
+		allowed = qp->attr.access & SDR_ACCESS_REMOTE_WRITE &&
+			  sdr_drv_mem_check(qp, msg->key, msg->addr, msg->total,
+					    SDR_ACCESS_REMOTE_WRITE) == SDR_GRANTED_RELAXED;
+	} else {
+		/* UC skips messages, so it cannot tell which receive a later one will get. */
+		rqe = qp->reliable ? later_receive(qp, msg) : NULL;
+		if (!rqe)
+			return false;
+		allowed = receive_status(qp, rqe, msg->total) == SDR_OK;
+	}
+	msg->early = allowed ? EARLY_ALLOWED : EARLY_FORBIDDEN;
+	return allowed;
+}
+
+static bool is_premature(const struct sdr_message *msg, u32 offset, u32 len)
+{
+	return msg->op == SDR_OP_WRITE && offset + len == msg->total && msg->placed + len < msg->total;
+}
+
+/* The count rises only after the copy. */
+static bool place(struct sdr_qp *qp, struct sdr_message *msg, u32 offset, const u8 *data, u32 len,
+		  enum sdr_counter counter)
+{
+	const struct sdr_rqe *rqe;
+
+	if (msg->skipped) {
+		msg->placed += len;
+		return true;
+	}
+	if (msg->op == SDR_OP_WRITE) {
+		if (!sdr_drv_mem_write(qp, msg->key, msg->addr + offset, data, len,
+				       SDR_ACCESS_REMOTE_WRITE, offset + len == msg->total))
+			return false;
+	} else {
+		rqe = msg->admitted ? sdr_drv_rq_peek(qp, 0, true) : later_receive(qp, msg);
+		if (!rqe || rqe->status != SDR_OK || !sdr_sgl_scatter(qp, &rqe->sgl, offset, data, len))
+			return false;
+	}
+	msg->placed += len;
+	sdr_count(qp->host, counter, len);
+	return true;
+}
+
+bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg)
+{
+	if (is_premature(msg, seg->offset, seg->len))
+		return false;
+	if (msg->node.key == qp->resp.msn ? admit(qp, msg) != GO : !may_go_early(qp, msg))
+		return false;
+	return place(qp, msg, seg->offset, seg->payload, seg->len, SDR_CNT_PLACED_DIRECT_BYTES);
+}
+
+static void complete_receive(struct sdr_qp *qp, const struct sdr_message *msg,
+			     enum sdr_status status)
+{
+	const struct sdr_recv_done done = {
+		.status = status,
+		.op = msg->op,
+		.flags = msg->flags & SDR_SEG_WR_FLAGS,
+		.length = msg->total,
+		.imm = msg->imm,
+	};
+
+	qp->resp.receive++;
+	sdr_drv_rq_complete(qp, &done);
+}
+
+/* 10 and 15 us, doubling with every second code; code 0 comes after 31. */
+static u64 rnr_timer_ns(u32 code)
+{
+	code = code % 32 ?: 32;
+	if (code == 1)
+		return 10 * NSEC_PER_USEC;
+	return (code % 2 ? 15 : 10) * NSEC_PER_USEC << code / 2;
+}
+
+/* The message stays, and the wait stands for as many retries as its requester would have made. */
+static void wait_for_receive(struct sdr_qp *qp, const struct sdr_message *msg)
+{
+	const u32 retries = msg->flags >> SDR_SEG_RNR_SHIFT;
+	const u64 now_ns = sdr_now_ns();
+	struct sdr_responder *resp = &qp->resp;
+
+	if (!resp->rnr_ns) {
+		sdr_count(qp->host, SDR_CNT_RNR_WAITS, 1);
+		resp->rnr_ns = retries == SDR_RNR_FOREVER ? SDR_NEVER :
+			       now_ns + retries * (rnr_timer_ns(qp->attr.min_rnr_timer) +
+						   sdr_flow_rtt_ns(qp->source.flow));
+	}
+	if (now_ns >= resp->rnr_ns)
+		sdr_responder_refuse(qp, SDR_RNR_RETRY_EXC_ERR);
+}
+
+static void fail_receive(struct sdr_qp *qp, const struct sdr_message *msg)
+{
+	const struct sdr_rqe *rqe = sdr_drv_rq_peek(qp, 0, true);
+	enum sdr_status status = rqe ? receive_status(qp, rqe, msg->total) : SDR_OK;
+
+	if (status == SDR_OK)
+		status = SDR_LOC_PROT_ERR;
+	sdr_qp_enter_error(qp, rqe ? SDR_EVENT_FAILED : SDR_EVENT_FATAL);
+	if (rqe)
+		complete_receive(qp, msg, status);
+	/* UC's requester hears of no errors. */
+	if (qp->reliable)
+		sdr_responder_refuse(qp, status == SDR_LOC_LEN_ERR ? SDR_REM_INV_REQ_ERR :
+								     SDR_REM_OP_ERR);
+}
+
+/* Returns whether the gate can go on. */
+static bool reject(struct sdr_qp *qp, struct sdr_message *msg, enum verdict verdict)
+{
+	if (verdict == RECEIVE_FAILS) {
+		fail_receive(qp, msg);
+	} else if (!qp->reliable) {
+		sdr_host_drop(qp->host, verdict == NO_RECEIVE ? SDR_DROP_NO_RECEIVE :
+								SDR_DROP_BAD_SEGMENT);
+		msg->admitted = true;
+		msg->skipped = true;
+		return true;
+	} else if (verdict == NO_RECEIVE) {
+		wait_for_receive(qp, msg);
+	} else {
+		sdr_responder_refuse(qp, verdict == BAD_ACCESS ? SDR_REM_ACCESS_ERR :
+								 SDR_REM_INV_REQ_ERR);
+		sdr_qp_enter_error(qp, verdict == BAD_ACCESS ? SDR_EVENT_ACCESS_ERROR :
+							       SDR_EVENT_REQUEST_ERROR);
+	}
+	return false;
+}
+
+/* What is left to do once all of a message is in place. */
+static enum verdict conclude(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	u64 old;
+
+	if (msg->skipped)
+		return GO;
+	if (msg->op == SDR_OP_FLUSH)
+		return (!msg->total && !(msg->imm & SDR_FLUSH_WHOLE_REGION)) ||
+		       sdr_drv_mem_flush(qp, msg->key, msg->addr, msg->total, msg->imm) ? GO : BAD_ACCESS;
+	if (msg->op == SDR_OP_ATOMIC_WRITE)
+		return sdr_drv_mem_atomic(qp, msg->key, msg->addr, msg->op, msg->operand, 0, &old) ?
+		       GO : BAD_ACCESS;
+	if (msg->op == SDR_OP_WRITE) {
+		msg->flags &= ~SDR_WR_INVALIDATE;
+		if (!(msg->flags & SDR_WR_IMM))
+			return GO;
+	}
+	if (!sdr_drv_rq_peek(qp, 0, true))
+		return NO_RECEIVE;
+	if (msg->flags & SDR_WR_INVALIDATE && !sdr_drv_mem_invalidate(qp, msg->imm))
+		return BAD_ACCESS;
+	complete_receive(qp, msg, SDR_OK);
+	return GO;
+}
+
+static bool release_one(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	struct sdr_held *held = list_first_entry(&msg->held, struct sdr_held, link);
+	u32 cost;
+
+	if (is_premature(msg, held->offset, held->len))
+		return false;
+	if (!place(qp, msg, held->offset, held->data, held->len, SDR_CNT_PLACED_HELD_BYTES))
+		return reject(qp, msg, msg->op == SDR_OP_SEND ? RECEIVE_FAILS : BAD_ACCESS);
+	cost = sdr_hold_release(qp, held);
+	qp->resp.held_cost -= cost;
+	qp->resp.placed_cost += cost;
+	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
+	return true;
+}
+
+/* Returns whether there may be more to do. */
+static bool step(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	enum verdict verdict = admit(qp, msg);
+
+	if (verdict != GO)
+		return reject(qp, msg, verdict);
+	if (msg->op == SDR_OP_SEND)
+		qp->resp.rnr_ns = 0;
+	/* A fetch is carried out as its response is sent. */
+	if (sdr_op_is_fetch(msg->op))
+		return false;
+	if (!list_empty(&msg->held))
+		return release_one(qp, msg);
+	if (sdr_op_has_data(msg->op) && msg->placed < msg->total)
+		return false;
+	verdict = conclude(qp, msg);
+	if (verdict != GO)
+		return reject(qp, msg, verdict);
+	qp->resp.rnr_ns = 0;
+	sdr_responder_retire(qp, msg);
+	return true;
+}
+
+void sdr_gate_run(struct sdr_qp *qp)
+{
+	struct sdr_message *msg;
+	u32 steps = SDR_WORK_STEPS;
+
+	while ((msg = sdr_responder_oldest(qp)) && step(qp, msg)) {
+		if (!--steps) {
+			sdr_qp_resume_at(qp, 0);
+			break;
+		}
+	}
+}

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the files of the RDMA layer share. Whatever takes a QP runs under its lock. */
+#ifndef SDR_RDMA_INTERNAL_H
+#define SDR_RDMA_INTERNAL_H
+
+#include "rdma/driver.h"
+#include "rdma/qp.h"
+#include "rdma/segment.h"
+#include "rdma/sgl.h"
+
+/* Segments, messages or requests that one call works off before it lets others run. */
+#define SDR_WORK_STEPS 128
+
+enum sdr_urgency {
+	SDR_REPORT_NONE,
+	SDR_REPORT_LAZY,
+	SDR_REPORT_URGENT,
+};
+
+/* A segment's payload, waiting for its turn. */
+struct sdr_held {
+	struct list_head link;
+	u32 offset;
+	u32 len;
+	u8 data[];
+};
+
+/* A request that has started and not completed. */
+struct sdr_request {
+	struct list_head link;
+	struct sdr_node node;	/* The key is its number. Only a fetch is in a tree. */
+	u64 id;
+	u32 tag;
+	u32 length;
+	u32 done;		/* Bytes sent; for a fetch, bytes placed. */
+	u32 receive;
+	u32 barrier;
+	u8 op;
+	u8 flags;
+	u8 status;
+	bool answered;
+
+	/* Only a fetch has the rest. */
+	struct list_head held;
+	u64 after_msn;		/* One past the latest fetch that it may overlap, or 0. */
+	u64 lo;
+	u64 hi;
+	u32 arrived;
+	u32 nr_sge;
+	struct sdr_sge sge[];
+};
+
+/* A message that has begun to arrive. It is complete when placed reaches total. */
+struct sdr_message {
+	struct sdr_node node;
+	struct list_head held;	/* A WRITE's final segment is last. */
+	u64 after_msn;		/* Nothing of it lands before the QP has reached this message. */
+	u64 addr;
+	u64 operand;
+	u64 swap;
+	u32 key;
+	u32 imm;
+	u32 total;
+	u32 arrived;
+	u32 placed;		/* For a READ: bytes of the response sent. */
+	u8 op;
+	u8 flags;
+	u8 early;		/* enum sdr_early */
+	bool admitted;		/* It is the oldest, and passed its checks. */
+	bool skipped;		/* UC: it is counted, but goes nowhere. */
+	bool charged;
+};
+
+/* qp.c */
+/* Ends each piece of work on a QP: asks the flow for what the QP now needs, or flushes it. */
+void sdr_qp_settle(struct sdr_qp *qp);
+/* The flush is left to sdr_qp_settle(), so that callers can finish what they hold. */
+void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event);
+void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency);
+int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key);
+
+static inline void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns)
+{
+	qp->resume_ns = min(qp->resume_ns, when_ns);
+}
+
+/* emit.c */
+/* Room for a segment with some of @left payload bytes, and how many; NULL ends the QP's turn. */
+u8 *sdr_emit_reserve(struct sdr_fill *fill, u32 left, u32 hints, u16 *len);
+/* Addresses @seg, and puts it in front of the payload that was reserved. */
+void sdr_emit_commit(struct sdr_qp *qp, struct sdr_fill *fill, u8 *payload,
+		     struct sdr_segment *seg, u32 cost, u32 hints);
+/* For a message of @total bytes with @backlog_bytes queued behind its next segment. */
+u32 sdr_emit_hints(const struct sdr_qp *qp, struct sdr_fill *fill, u32 total, u64 backlog_bytes);
+void sdr_emit_last_report(struct sdr_qp *qp, u8 *unit);
+
+/* hold.c */
+/* Adds a copy of the payload to the end of @list, or just before. False if the budget forbids it. */
+bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
+	      const struct sdr_segment *seg, bool before_last);
+/* Returns what it had cost. */
+u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held);
+void sdr_hold_release_all(struct sdr_qp *qp, struct list_head *list);
+
+/* pair.c */
+void sdr_pair_start(struct sdr_qp *qp);
+/* Has hellos go on, because work is waiting for them. */
+void sdr_pair_insist(struct sdr_qp *qp);
+void sdr_pair_retry(struct sdr_qp *qp, u64 now_ns);
+enum sdr_drop sdr_pair_hello(struct sdr_host *host, const struct sdr_origin *from, const u8 *body,
+			     u32 len);
+enum sdr_drop sdr_pair_admit(struct sdr_qp *qp, const struct sdr_segment *seg);
+
+/* datagram.c */
+enum sdr_drop sdr_datagram_receive(struct sdr_host *host, const struct sdr_origin *from,
+				   const u8 *body, u32 len);
+
+/* request.c */
+/* Starts the next request, if it may. Returns whether one was done without sending anything. */
+bool sdr_request_start(struct sdr_qp *qp);
+void sdr_request_fill(struct sdr_qp *qp, struct sdr_fill *fill);
+/* The request that was being sent needs no more sending. */
+void sdr_request_sent(struct sdr_qp *qp);
+
+/* complete.c */
+/* Completes what is done, and starts what can then start. */
+void sdr_requester_run(struct sdr_qp *qp);
+enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_segment *seg);
+enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *seg);
+/* Drops the started requests; with @flush, completes them and all posted ones as flushed. */
+void sdr_requester_clear(struct sdr_qp *qp, bool flush);
+
+/* watch.c */
+void sdr_watch_start(struct sdr_qp *qp);
+void sdr_watch_look(struct sdr_qp *qp, u64 now_ns);
+
+/* count.c */
+enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
+				    const struct sdr_segment *seg);
+/* The oldest message, if it has begun to arrive. */
+struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp);
+/* The oldest message is complete. */
+void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg);
+/* The oldest message fails with @status, and no later one is looked at. */
+void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status);
+void sdr_responder_clear(struct sdr_qp *qp);
+
+/* gate.c */
+/* Places a segment on arrival, if the promises of order allow it. */
+bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg);
+/* Works off the oldest messages as far as they have arrived. */
+void sdr_gate_run(struct sdr_qp *qp);
+
+/* respond.c */
+bool sdr_respond_pending(const struct sdr_qp *qp);
+void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill);
+
+#endif

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The states of a QP, and what it asks of its flow. */
+#include "rdma/internal.h"
+
+static void forget_connection(struct sdr_qp *qp)
+{
+	qp->pairing = (struct sdr_pairing){ .retry_ns = SDR_NEVER };
+	qp->req = (struct sdr_requester){ .watch_ns = SDR_NEVER };
+	INIT_LIST_HEAD(&qp->req.started);
+	memset(&qp->resp, 0, sizeof(qp->resp));
+	qp->state = SDR_QP_IDLE;
+	qp->resume_ns = SDR_NEVER;
+}
+
+static void forget_requests_to_flow(struct sdr_qp *qp)
+{
+	qp->timer_ns = SDR_NEVER;
+	qp->report = SDR_REPORT_NONE;
+	qp->fill_wanted = false;
+}
+
+void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, u32 qpn, bool reliable)
+{
+	memset(qp, 0, sizeof(*qp));
+	spin_lock_init(&qp->lock);
+	sdr_source_init(&qp->source);
+	qp->host = host;
+	qp->qpn = qpn;
+	qp->reliable = reliable;
+	forget_connection(qp);
+	forget_requests_to_flow(qp);
+}
+
+void sdr_qp_lock(struct sdr_qp *qp)
+	__acquires(&qp->lock)
+{
+	spin_lock(&qp->lock);
+}
+
+void sdr_qp_unlock(struct sdr_qp *qp)
+	__releases(&qp->lock)
+{
+	struct sdr_flow *flow = qp->source.flow;
+
+	spin_unlock(&qp->lock);
+	if (flow)
+		sdr_flow_run(flow);
+}
+
+int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key)
+{
+	const int err = sdr_source_attach(&qp->source, qp->host, key);
+
+	if (!err)
+		forget_requests_to_flow(qp);
+	return err;
+}
+
+void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency)
+{
+	if (qp->report >= urgency)
+		return;
+	qp->report = urgency;
+	sdr_source_want_report(&qp->source, urgency == SDR_REPORT_URGENT);
+}
+
+void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event)
+{
+	qp->state = SDR_QP_ERROR;
+	sdr_drv_qp_event(qp, event);
+}
+
+static u64 deadline_ns(const struct sdr_qp *qp)
+{
+	const u64 rnr_ns = qp->resp.rnr_ns ?: SDR_NEVER;
+
+	return min(min(qp->pairing.retry_ns, qp->req.watch_ns), min(rnr_ns, qp->resume_ns));
+}
+
+void sdr_qp_settle(struct sdr_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	if (qp->state == SDR_QP_ERROR) {
+		sdr_responder_clear(qp);
+		sdr_requester_clear(qp, true);
+		sdr_drv_rq_flush(qp);
+	}
+	if (qp->state != SDR_QP_CONNECTED)
+		return;
+	if (!qp->fill_wanted && qp->pairing.paired &&
+	    ((qp->req.sending && !qp->req.blocked) || sdr_respond_pending(qp))) {
+		qp->fill_wanted = true;
+		sdr_source_want_fill(&qp->source);
+	}
+	if (deadline_ns(qp) < qp->timer_ns) {
+		qp->timer_ns = deadline_ns(qp);
+		sdr_source_want_timer(&qp->source, qp->timer_ns);
+	}
+}
+
+void sdr_qp_kick(struct sdr_qp *qp)
+{
+	if (qp->state == SDR_QP_CONNECTED)
+		sdr_gate_run(qp);
+	if (qp->state == SDR_QP_CONNECTED)
+		sdr_requester_run(qp);
+	sdr_qp_settle(qp);
+}
+
+void sdr_qp_configure(struct sdr_qp *qp, const struct sdr_qp_attr *attr)
+{
+	if (attr->sending != qp->attr.sending)
+		qp->req.draining = !attr->sending && qp->state == SDR_QP_CONNECTED;
+	qp->attr = *attr;
+	if (qp->state == SDR_QP_CONNECTED)
+		sdr_qp_kick(qp);
+}
+
+int sdr_qp_connect(struct sdr_qp *qp, const struct sdr_addr *local, const struct sdr_addr *peer,
+		   u8 tclass, u32 peer_qpn)
+{
+	/* Most peers use the same class; pairing moves the QP if this one does not. */
+	const struct sdr_flow_key key = { *local, *peer, tclass, tclass };
+	const int err = sdr_qp_join(qp, &key);
+
+	if (err)
+		return err;
+	qp->peer_qpn = peer_qpn;
+	qp->state = SDR_QP_CONNECTED;
+	sdr_pair_start(qp);
+	sdr_qp_kick(qp);
+	return 0;
+}
+
+void sdr_qp_fail(struct sdr_qp *qp)
+{
+	qp->state = SDR_QP_ERROR;
+	sdr_qp_settle(qp);
+}
+
+void sdr_qp_reset(struct sdr_qp *qp)
+{
+	u8 unit[SDR_UNIT_HDR_BYTES];
+
+	lockdep_assert_held(&qp->lock);
+	sdr_responder_clear(qp);
+	sdr_requester_clear(qp, false);
+	/* A program may end as soon as its last receive completes. Its peer still needs to know. */
+	if (qp->report)
+		sdr_emit_last_report(qp, unit);
+	if (qp->source.flow)
+		sdr_source_detach(&qp->source, qp->report ? unit : NULL);
+	qp->attr.sending = false;
+	forget_connection(qp);
+	forget_requests_to_flow(qp);
+}
+
+void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_qp *qp = container_of(source, struct sdr_qp, source);
+
+	spin_lock(&qp->lock);
+	if (source->flow == flow && qp->state == SDR_QP_CONNECTED) {
+		qp->timer_ns = SDR_NEVER;
+		qp->resume_ns = SDR_NEVER;
+		if (now_ns >= qp->pairing.retry_ns)
+			sdr_pair_retry(qp, now_ns);
+		if (now_ns >= qp->req.watch_ns)
+			sdr_watch_look(qp, now_ns);
+		sdr_qp_kick(qp);
+	}
+	spin_unlock(&qp->lock);
+}

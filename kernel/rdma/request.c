@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Starting requests, and cutting them into segments.
+ *
+ * One request at a time is being sent. It stays at the head of the driver's queue until its last
+ * byte is copied; after that only a small record of it is left, and for a fetch its scatter list.
+ */
+#include "rdma/internal.h"
+
+#define MAX_FETCHES 4096
+/* Beyond so many fetches, an overlap with all of them together counts as one with each. */
+#define OVERLAP_SEARCH 64
+#define ALLOC_RETRY_NS NSEC_PER_MSEC
+
+struct extent {
+	u64 lo;
+	u64 hi;
+	u64 after_msn;
+};
+
+/* Where a fetch will land, and the latest earlier one that lands there too. */
+static struct extent find_overlap(const struct sdr_requester *req, const struct sdr_sgl *sgl)
+{
+	struct extent extent = { .lo = U64_MAX };
+	struct sdr_node *node = req->fetches.last;
+	u32 i;
+
+	for (i = 0; i < sgl->count; i++) {
+		if (!sgl->sge[i].length)
+			continue;
+		extent.lo = min(extent.lo, sgl->sge[i].addr);
+		extent.hi = max(extent.hi, sgl->sge[i].addr + sgl->sge[i].length);
+	}
+	if (extent.lo >= req->fetch_hi || extent.hi <= req->fetch_lo)
+		return extent;
+	for (i = 0; node; i++, node = sdr_tree_prev(node)) {
+		const struct sdr_request *fetch = container_of(node, struct sdr_request, node);
+
+		if (i == OVERLAP_SEARCH || (extent.lo < fetch->hi && fetch->lo < extent.hi)) {
+			extent.after_msn = node->key + 1;
+			break;
+		}
+	}
+	return extent;
+}
+
+static bool must_wait(struct sdr_qp *qp, const struct sdr_wqe *wqe, const struct extent *extent)
+{
+	const struct sdr_requester *req = &qp->req;
+
+	if (wqe->op == SDR_OP_LOCAL_INV)
+		return !list_empty(&req->started);
+	if (wqe->flags & SDR_WR_FENCE && req->nr_fetches)
+		return true;
+	if (sdr_op_is_fetch(wqe->op) && req->nr_fetches == MAX_FETCHES)
+		return true;
+	/* Responses ignore the budget, so those that might be held are limited here. */
+	return extent->after_msn &&
+	       req->overlap_bytes + wqe->sgl.length > sdr_flow_free_bytes(qp->source.flow) / 2;
+}
+
+static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
+{
+	const u32 access = sdr_op_is_fetch(wqe->op) ? SDR_ACCESS_LOCAL_WRITE : SDR_ACCESS_LOCAL_READ;
+
+	if (wqe->status != SDR_OK)
+		return wqe->status;
+	if (wqe->op >= SDR_OP_LOCAL)
+		return sdr_drv_sq_run_local(qp);
+	if (!qp->reliable && !sdr_op_has_data(wqe->op))
+		return SDR_LOC_QP_OP_ERR;
+	if (wqe->op == SDR_OP_FLUSH || wqe->op == SDR_OP_ATOMIC_WRITE)
+		return SDR_OK;
+	if (sdr_op_is_atomic(wqe->op) && wqe->sgl.length != sizeof(u64))
+		return SDR_LOC_LEN_ERR;
+	if (wqe->inline_data)
+		return sdr_op_has_data(wqe->op) ? SDR_OK : SDR_LOC_QP_OP_ERR;
+	return sdr_sgl_check(qp, &wqe->sgl, wqe->sgl.length, access) ? SDR_OK : SDR_LOC_PROT_ERR;
+}
+
+static void add_fetch(struct sdr_requester *req, struct sdr_request *request,
+		      const struct sdr_sgl *sgl, const struct extent *extent)
+{
+	INIT_LIST_HEAD(&request->held);
+	request->after_msn = extent->after_msn;
+	request->lo = extent->lo;
+	request->hi = extent->hi;
+	request->arrived = 0;
+	request->nr_sge = sgl->count;
+	if (sgl->count)
+		memcpy(request->sge, sgl->sge, sgl->count * sizeof(sgl->sge[0]));
+	req->fetch_lo = req->nr_fetches ? min(req->fetch_lo, extent->lo) : extent->lo;
+	req->fetch_hi = req->nr_fetches ? max(req->fetch_hi, extent->hi) : extent->hi;
+	req->nr_fetches++;
+	if (extent->after_msn)
+		req->overlap_bytes += request->length;
+	sdr_tree_insert(&req->fetches, &request->node, request->node.key);
+}
+
+static void number(struct sdr_requester *req, struct sdr_request *request)
+{
+	const u64 msn = req->next_msn++;
+
+	request->receive = req->next_receive;
+	if (request->op == SDR_OP_SEND || (request->op == SDR_OP_WRITE && request->flags & SDR_WR_IMM))
+		req->next_receive++;
+	request->barrier = req->barrier_msn > req->acked_msn ? msn + 1 - req->barrier_msn : 0;
+	if (sdr_op_is_atomic(request->op) || request->flags & SDR_WR_INVALIDATE)
+		req->barrier_msn = msn + 1;
+	req->mean_length += request->length / 8 - req->mean_length / 8;
+	req->sending = request;
+}
+
+bool sdr_request_start(struct sdr_qp *qp)
+{
+	struct sdr_requester *req = &qp->req;
+	struct sdr_request *request;
+	struct extent extent = {};
+	const struct sdr_wqe *wqe;
+	bool fetch;
+
+	wqe = req->sending || req->halted || !qp->attr.sending ? NULL : sdr_drv_sq_peek(qp);
+	if (!wqe)
+		return false;
+	fetch = wqe->status == SDR_OK && sdr_op_is_fetch(wqe->op);
+	if (fetch)
+		extent = find_overlap(req, &wqe->sgl);
+	if (must_wait(qp, wqe, &extent))
+		return false;
+	request = sdr_alloc(sizeof(*request) + (fetch ? wqe->sgl.count * sizeof(struct sdr_sge) : 0));
+	if (!request) {
+		sdr_qp_resume_at(qp, sdr_now_ns() + ALLOC_RETRY_NS);
+		return false;
+	}
+
+	request->node.key = req->next_msn;
+	request->id = wqe->id;
+	request->tag = wqe->tag;
+	request->length = sdr_op_is_atomic(wqe->op) ? sizeof(u64) : wqe->sgl.length;
+	request->done = 0;
+	request->op = wqe->op;
+	request->flags = wqe->flags;
+	request->answered = false;
+	request->status = check(qp, wqe);
+	list_add_tail(&request->link, &req->started);
+	if (request->status != SDR_OK || request->op >= SDR_OP_LOCAL || req->abandoned) {
+		request->op = SDR_OP_LOCAL;
+		req->halted = request->status != SDR_OK;
+		sdr_drv_sq_pop(qp);
+		return true;
+	}
+	if (fetch)
+		add_fetch(req, request, &wqe->sgl, &extent);
+	number(req, request);
+	sdr_pair_insist(qp);
+	sdr_watch_start(qp);
+	return false;
+}
+
+void sdr_request_sent(struct sdr_qp *qp)
+{
+	qp->req.sending = NULL;
+	sdr_drv_sq_pop(qp);
+}
+
+/* A QP may have three quarters of what others leave, and always one packet. */
+static bool within_budget(const struct sdr_requester *req, const struct sdr_outlook *outlook)
+{
+	const u64 unplaced = req->sent_cost - req->placed_cost;
+
+	return unplaced <= SDR_MESSAGE_COST ||
+	       (unplaced < (outlook->peer_free_bytes + req->peer_held_cost) / 4 * 3 &&
+		outlook->unacked_cost < outlook->peer_free_bytes);
+}
+
+static bool copy_payload(struct sdr_qp *qp, const struct sdr_wqe *wqe, u32 offset, u8 *to, u32 len)
+{
+	if (sdr_op_is_atomic(wqe->op))
+		*(struct sdr_wire_atomic *)to = (struct sdr_wire_atomic){ cpu_to_be64(wqe->operand),
+									  cpu_to_be64(wqe->swap) };
+	else if (len && wqe->inline_data)
+		memcpy(to, wqe->inline_data + offset, len);
+	else
+		return sdr_sgl_gather(qp, &wqe->sgl, offset, to, len);
+	return true;
+}
+
+static u32 payload_bytes(const struct sdr_request *request)
+{
+	if (sdr_op_has_data(request->op))
+		return request->length;
+	return sdr_op_is_atomic(request->op) ? sizeof(struct sdr_wire_atomic) : 0;
+}
+
+/* Sends segments of one request. Returns whether it needs no more. */
+static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct sdr_fill *fill)
+{
+	struct sdr_outlook *outlook = sdr_fill_outlook(fill);
+	const struct sdr_wqe *wqe = sdr_drv_sq_peek(qp);
+	const u32 size = payload_bytes(request), base = qp->pairing.peer_nonce;
+	struct sdr_requester *req = &qp->req;
+	const u64 behind_bytes = sdr_op_has_data(request->op) ?
+				 (u64)sdr_drv_sq_waiting(qp) * req->mean_length : 0;
+	struct sdr_segment seg = {
+		.op = request->op,
+		.flags = (request->flags & SDR_SEG_WR_FLAGS) | qp->attr.rnr_retry << SDR_SEG_RNR_SHIFT,
+		.msn = request->node.key + base,
+		.barrier = request->barrier,
+		.offset = request->done,
+		.total = request->length,
+		.key = request->op == SDR_OP_SEND ? request->receive + base : wqe->rkey,
+		.imm = wqe->imm,
+		.addr = request->op == SDR_OP_SEND ? 0 : wqe->remote_addr,
+	};
+
+	do {
+		const u32 left = size - seg.offset;
+		u32 cost, hints = sdr_emit_hints(qp, fill, size, behind_bytes + left);
+		u8 *payload;
+
+		req->blocked = !within_budget(req, outlook);
+		outlook->budget_limited |= req->blocked;
+		payload = req->blocked ? NULL : sdr_emit_reserve(fill, left, hints, &seg.len);
+		if (!payload) {
+			request->done = seg.offset;
+			return false;
+		}
+		if (!copy_payload(qp, wqe, seg.offset, payload, seg.len)) {
+			request->status = SDR_LOC_PROT_ERR;
+			req->halted = true;
+			return true;
+		}
+		if (seg.len == left) {
+			hints |= SDR_HINT_END;
+			/* A fetch needs no report: its response says it all. */
+			if (request->flags & SDR_WR_SIGNALED && behind_bytes <= outlook->bdp_bytes &&
+			    qp->reliable && !sdr_op_is_fetch(request->op))
+				seg.flags |= SDR_SEG_URGENT;
+		}
+		cost = seg.len + SDR_SEGMENT_COST + (seg.offset ? 0 : SDR_MESSAGE_COST);
+		req->sent_cost += cost;
+		sdr_emit_commit(qp, fill, payload, &seg, cost, hints);
+		seg.offset += seg.len;
+	} while (seg.offset < size);
+	return true;
+}
+
+void sdr_request_fill(struct sdr_qp *qp, struct sdr_fill *fill)
+{
+	while (qp->state == SDR_QP_CONNECTED && qp->req.sending &&
+	       fill_request(qp, qp->req.sending, fill)) {
+		qp->req.sending->done = 0;
+		sdr_request_sent(qp);
+		sdr_requester_run(qp);
+	}
+}

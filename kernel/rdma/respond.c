@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Responses to READs and atomics.
+ *
+ * A fetch stays the oldest message until its last byte is in a packet. So it sees all that came
+ * before it and nothing ordered after it, reads its memory once in address order, and needs no
+ * buffer: the flow's window paces it.
+ */
+#include "rdma/internal.h"
+
+bool sdr_respond_pending(const struct sdr_qp *qp)
+{
+	const struct sdr_message *msg = sdr_responder_oldest(qp);
+
+	return msg && msg->admitted && sdr_op_is_fetch(msg->op);
+}
+
+static bool fetch(struct sdr_qp *qp, const struct sdr_message *msg, u8 *to, u32 len)
+{
+	__be64 wire;
+	u64 old;
+
+	if (msg->op == SDR_OP_READ)
+		return !len || sdr_drv_mem_read(qp, msg->key, msg->addr + msg->placed, to, len,
+						SDR_ACCESS_REMOTE_READ);
+	if (!sdr_drv_mem_atomic(qp, msg->key, msg->addr, msg->op, msg->operand, msg->swap, &old))
+		return false;
+	wire = cpu_to_be64(old);
+	memcpy(to, &wire, sizeof(wire));
+	return true;
+}
+
+/* Sends one segment of the oldest message's response. */
+static bool respond(struct sdr_qp *qp, struct sdr_message *msg, struct sdr_fill *fill)
+{
+	const u64 behind = qp->resp.messages.last->key - msg->node.key;
+	const u32 left = msg->total - msg->placed;
+	u32 hints = sdr_emit_hints(qp, fill, msg->total, behind * msg->total + left);
+	struct sdr_segment seg = {
+		.op = SDR_SEG_RESPONSE,
+		.msn = msg->node.key + qp->pairing.nonce,
+		.offset = msg->placed,
+		.total = msg->total,
+	};
+	u8 *payload = sdr_emit_reserve(fill, left, hints, &seg.len);
+
+	if (!payload)
+		return false;
+	if (!fetch(qp, msg, payload, seg.len)) {
+		sdr_responder_refuse(qp, SDR_REM_ACCESS_ERR);
+		sdr_qp_enter_error(qp, SDR_EVENT_ACCESS_ERROR);
+		return false;
+	}
+	sdr_emit_commit(qp, fill, payload, &seg, 0, hints | (seg.len == left ? SDR_HINT_END : 0));
+	msg->placed += seg.len;
+	if (msg->placed == msg->total) {
+		sdr_responder_retire(qp, msg);
+		sdr_gate_run(qp);
+	}
+	return true;
+}
+
+void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill)
+{
+	while (qp->state == SDR_QP_CONNECTED && sdr_respond_pending(qp) &&
+	       respond(qp, sdr_responder_oldest(qp), fill))
+		;
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Segments, the units of a data packet, and the hello that pairs two QPs.
+ * Documentation/wire-format.md gives their meaning.
+ */
+#ifndef SDR_SEGMENT_H
+#define SDR_SEGMENT_H
+
+#include "rdma/work.h"
+
+/* Requests have their enum sdr_op. */
+enum sdr_segment_op {
+	SDR_SEG_PADDING = 0,
+	SDR_SEG_RESPONSE = 16,
+	SDR_SEG_REPORT,
+	SDR_SEG_PROBE,
+};
+
+#define SDR_SEG_WR_FLAGS (SDR_WR_IMM | SDR_WR_INVALIDATE | SDR_WR_SOLICITED)
+#define SDR_SEG_URGENT BIT(3)
+#define SDR_SEG_RNR_SHIFT 5
+#define SDR_RNR_FOREVER 7
+
+/* What holding costs, besides the payload. Both ends count it, so it is part of the protocol. */
+#define SDR_SEGMENT_COST 128
+#define SDR_MESSAGE_COST 256
+
+struct sdr_wire_segment {
+	u8 op;
+	u8 flags;
+	__be16 len;
+	__be32 qpn;
+	__be32 nonce;
+	__be32 sender_nonce;
+	__be32 msn;
+	__be32 barrier;
+	__be32 offset;
+	__be32 total;
+	__be32 key;
+	__be32 imm;
+	__be64 addr;
+} __packed;
+
+/* The payload of the three atomic requests. */
+struct sdr_wire_atomic {
+	__be64 operand;
+	__be64 swap;
+} __packed;
+
+#define SDR_HELLO_PAIRED BIT(0)
+#define SDR_HELLO_UNRELIABLE BIT(1)
+
+struct sdr_wire_hello {
+	__be32 qpn;
+	__be32 sender_qpn;
+	__be32 echo_nonce;
+	__be32 sender_nonce;
+	__be64 flow_id;
+	__be64 sender_flow_id;
+	__be64 echo_stamp;
+	__be64 sender_stamp;
+	__be32 free_kib;
+	__be16 max_packet;
+	u8 tclass;
+	u8 sender_tclass;
+	u8 flags;
+	u8 reserved[3];
+} __packed;
+
+struct sdr_segment {
+	const u8 *payload;
+	u64 addr;		/* In a report: the cost placed so far. */
+	u32 qpn;
+	u32 nonce;
+	u32 sender_nonce;
+	u32 msn;		/* Counted from the responder's nonce, as is a receive's index. */
+	u32 barrier;		/* How far before it is the message that it must not pass; or 0. */
+	u32 offset;
+	u32 total;		/* In a report: the cost held, in KiB. */
+	u32 key;		/* In a SEND: the index of its receive. */
+	u32 imm;		/* In a report: the status of a refusal. */
+	u16 len;
+	u8 op;
+	u8 flags;
+};
+
+void sdr_segment_put(u8 *to, const struct sdr_segment *seg);
+/* Reads the segment at *@pos and moves past it. False at padding, at @end, or if it overruns. */
+bool sdr_segment_next(const u8 **pos, const u8 *end, struct sdr_segment *seg);
+/* Whether its lengths suit its operation. */
+bool sdr_segment_is_valid(const struct sdr_segment *seg);
+
+static inline bool sdr_op_has_data(u32 op)
+{
+	return op == SDR_OP_SEND || op == SDR_OP_WRITE;
+}
+
+static inline bool sdr_op_is_atomic(u32 op)
+{
+	return op == SDR_OP_CMP_SWAP || op == SDR_OP_FETCH_ADD || op == SDR_OP_ATOMIC_WRITE;
+}
+
+/* A fetch has a response. */
+static inline bool sdr_op_is_fetch(u32 op)
+{
+	return op == SDR_OP_READ || op == SDR_OP_CMP_SWAP || op == SDR_OP_FETCH_ADD;
+}
+
+#endif

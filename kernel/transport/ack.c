@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What the sender makes of ACKs and of returned headers. */
+#include "transport/flow.h"
+
+struct reading {
+	struct sdr_cc_event event;
+	struct sdr_sent *newest;	/* The last sent of the packets that newly arrived. */
+};
+
+static void take_echo(struct sdr_flow *flow, const struct sdr_wire_echo *echo, u64 clock_ns,
+		      struct sdr_cc_event *event)
+{
+	struct sdr_history *history = &flow->books.history;
+	const u64 txn = sdr_seq_expand(be32_to_cpu(echo->txn), history->next_txn);
+	const struct sdr_sent *sent = sdr_history_flying(history, txn);
+	const u32 age_ns = be32_to_cpu(echo->age_ns);
+	u64 rtt_ns;
+
+	if (!sent || age_ns == U32_MAX || event->now_ns <= sent->sent_ns + age_ns)
+		return;
+	rtt_ns = event->now_ns - sent->sent_ns - age_ns;
+	sdr_paths_measure(&flow->paths, sent->path, rtt_ns, clock_ns - age_ns - sent->sent_ns);
+	if (!event->rtt_ns || rtt_ns < event->rtt_ns)
+		event->rtt_ns = rtt_ns;
+}
+
+static void take_arrival(struct sdr_flow *flow, struct sdr_sent *sent, struct reading *reading)
+{
+	struct sdr_path *path = &flow->paths.path[sent->path];
+	const u64 txn = sdr_sent_txn(sent), now_ns = reading->event.now_ns;
+
+	if (txn > path->newest_txn) {
+		path->newest_txn = txn;
+		path->newest_rtt_ns = now_ns - min(sent->sent_ns, now_ns);
+	} else {
+		sdr_loss_reordered(flow, sent, now_ns);
+	}
+	if (!reading->newest || sent->sent_ns >= reading->newest->sent_ns)
+		reading->newest = sent;
+	sdr_paths_arrived(&flow->paths, sent->path);
+	if (sent->flags & SDR_SENT_LARGE)
+		sdr_mtu_large_arrived(&flow->mtu);
+	reading->event.acked_bytes += sent->len;
+	reading->event.acked_packets++;
+	sdr_books_land(flow, sent);
+	sdr_books_release(flow, sent);
+}
+
+static void take_rebuild(struct sdr_flow *flow, struct sdr_sent *sent)
+{
+	if (!sent->buf.data)
+		return;
+	sent->flags |= SDR_SENT_REBUILT;
+	flow->books.inflight_bytes -= sent->len;
+	sdr_books_release(flow, sent);
+}
+
+static void take_block(struct sdr_flow *flow, const struct sdr_wire_block *wire,
+		       struct reading *reading)
+{
+	struct sdr_history *history = &flow->books.history;
+	const u64 arrived = be64_to_cpu(wire->arrived), rebuilt = be64_to_cpu(wire->rebuilt);
+	struct sdr_block *block;
+	u64 bits;
+
+	block = sdr_history_block(history,
+				  sdr_seq_expand(be32_to_cpu(wire->first_txn), history->next_txn));
+	if (!block)
+		return;
+	for (bits = arrived & block->flying; bits; bits &= bits - 1)
+		take_arrival(flow, &block->sent[__ffs64(bits)], reading);
+	for (bits = rebuilt & block->flying; bits; bits &= bits - 1)
+		take_rebuild(flow, &block->sent[__ffs64(bits)]);
+	for (bits = (arrived | rebuilt) & block->queued; bits; bits &= bits - 1) {
+		sdr_books_unqueue(&block->sent[__ffs64(bits)]);
+		sdr_books_release(flow, &block->sent[__ffs64(bits)]);
+	}
+	for (bits = arrived & block->lost; bits; bits &= bits - 1) {
+		sdr_count(flow->host, SDR_CNT_SPURIOUS_LOSSES, 1);
+		sdr_loss_reordered(flow, &block->sent[__ffs64(bits)], reading->event.now_ns);
+	}
+	block->lost &= ~arrived;
+}
+
+static void sample_rate(struct sdr_books *books, struct reading *reading)
+{
+	const struct sdr_sent *newest = reading->newest;
+	struct sdr_cc_event *event = &reading->event;
+
+	event->prior_delivered_bytes = newest->delivered_bytes;
+	event->interval_ns = max(newest->sent_ns - newest->first_sent_ns,
+				 event->now_ns - min(newest->delivered_ns, event->now_ns));
+	event->sent_ns = newest->sent_ns;
+	event->app_limited = newest->flags & SDR_SENT_APP_LIMITED;
+
+	books->delivered_bytes += event->acked_bytes;
+	books->delivered_ns = event->now_ns;
+	books->first_sent_ns = max(books->first_sent_ns, newest->sent_ns);
+	books->newest_sent_ns = max(books->newest_sent_ns, newest->sent_ns);
+	books->backoff = 0;
+	if (books->delivered_bytes > books->app_limited_until)
+		books->app_limited_until = 0;
+}
+
+/* The fields that a newer ACK replaces. */
+static void take_state(struct sdr_flow *flow, const struct sdr_wire_ack *ack,
+		       struct sdr_cc_event *event)
+{
+	const u32 serial = be32_to_cpu(ack->serial), ce_packets = be32_to_cpu(ack->ce_packets);
+	struct sdr_books *books = &flow->books;
+
+	if (!sdr_seq_before(books->peer_serial, serial))
+		return;
+	books->peer_serial = serial;
+	books->peer_next_dsn = be32_to_cpu(ack->next_dsn);
+	books->peer_free_bytes = (u64)be32_to_cpu(ack->free_kib) << 10;
+	flow->mtu.peer_bytes = be16_to_cpu(ack->max_packet);
+	event->ce_packets = min(ce_packets - books->peer_ce_packets, books->nr_flying);
+	books->peer_ce_packets = ce_packets;
+	sdr_count(flow->host, SDR_CNT_ECN_MARKS, event->ce_packets);
+}
+
+static bool claims_unsent(const struct sdr_flow *flow, const struct sdr_wire_ack *ack,
+			  const struct sdr_wire_block *blocks)
+{
+	const u32 next_txn = flow->books.history.next_txn;
+	u32 i;
+
+	for (i = 0; i < ack->nr_blocks; i++) {
+		const u32 first = be32_to_cpu(blocks[i].first_txn);
+		const u64 bits = be64_to_cpu(blocks[i].arrived | blocks[i].rebuilt);
+
+		if (first % SDR_BLOCK_TXNS || sdr_seq_before(next_txn, first + fls64(bits)))
+			return true;
+	}
+	return sdr_seq_before(READ_ONCE(flow->out.next_dsn), be32_to_cpu(ack->next_dsn));
+}
+
+enum sdr_drop sdr_ack_receive(struct sdr_flow *flow, const u8 *body, u32 len, u64 now_ns)
+{
+	struct reading reading = { .event.now_ns = now_ns };
+	const struct sdr_wire_block *blocks;
+	const struct sdr_wire_echo *echoes;
+	struct sdr_wire_ack ack;
+	u32 i;
+
+	lockdep_assert_held(&flow->lock);
+	if (len < sizeof(ack))
+		return SDR_DROP_MALFORMED;
+	memcpy(&ack, body, sizeof(ack));
+	barrier(); /* The counts that are checked must be the ones that are used. */
+	if (len < sizeof(ack) + ack.nr_echoes * sizeof(*echoes) + ack.nr_blocks * sizeof(*blocks))
+		return SDR_DROP_MALFORMED;
+	echoes = (const struct sdr_wire_echo *)(body + sizeof(ack));
+	blocks = (const struct sdr_wire_block *)(echoes + ack.nr_echoes);
+	if (claims_unsent(flow, &ack, blocks))
+		return SDR_DROP_BAD_ACK;
+
+	take_state(flow, &ack, &reading.event);
+	for (i = 0; i < ack.nr_echoes; i++)
+		take_echo(flow, &echoes[i], be64_to_cpu(ack.clock_ns), &reading.event);
+	for (i = 0; i < ack.nr_blocks; i++)
+		take_block(flow, &blocks[i], &reading);
+	if (reading.newest)
+		sample_rate(&flow->books, &reading);
+	sdr_loss_settle(flow, &reading.event);
+	return SDR_DROP_NONE;
+}
+
+static bool take_trim(struct sdr_flow *flow, const struct sdr_wire_ho *ho,
+		      struct sdr_cc_event *event)
+{
+	struct sdr_history *history = &flow->books.history;
+	struct sdr_sent *sent;
+
+	sent = sdr_history_flying(history, sdr_seq_expand(be32_to_cpu(ho->txn), history->next_txn));
+	if (!sent ||
+	    (sent->buf.data && ((struct sdr_wire_hdr *)sent->buf.data)->prefix.dsn != ho->dsn))
+		return false;
+	event->trimmed_bytes += sent->len;
+	flow->books.backoff = 0;
+	sdr_paths_arrived(&flow->paths, sent->path);
+	sdr_books_requeue(flow, sent, SDR_REPAIR_HO);
+	return true;
+}
+
+enum sdr_drop sdr_ho_receive(struct sdr_flow *flow, const u8 *body, u32 len, u64 now_ns)
+{
+	const struct sdr_wire_ho *ho = (const struct sdr_wire_ho *)body;
+	struct sdr_cc_event event = { .now_ns = now_ns };
+
+	lockdep_assert_held(&flow->lock);
+	if (!len || len % sizeof(*ho))
+		return SDR_DROP_MALFORMED;
+	for (; len; len -= sizeof(*ho), ho++)
+		if (!take_trim(flow, ho, &event))
+			sdr_host_drop(flow->host, SDR_DROP_STALE_HO);
+	sdr_loss_settle(flow, &event);
+	return SDR_DROP_NONE;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the receiver remembers: which data is missing, and what the next ACKs must say. */
+#ifndef SDR_ARRIVALS_H
+#define SDR_ARRIVALS_H
+
+#include "lib/tree.h"
+#include "transport/host.h"
+
+/* All of them fit in an ACK of SDR_MIN_PACKET bytes. */
+#define SDR_ACK_BLOCKS 40
+
+struct sdr_news {
+	u64 arrived;
+	u64 rebuilt;
+	u32 first_txn;
+	u8 repeats;		/* ACKs that have yet to carry it. */
+};
+
+struct sdr_echo {
+	u64 arrived_ns;
+	u32 txn;
+};
+
+struct sdr_arrivals {
+	struct sdr_tree gaps;	/* Ranges of missing data numbers, by their first. */
+	u64 top_dsn;		/* One past the highest that has arrived. */
+	u32 nr_gaps;
+
+	struct sdr_news news[SDR_ACK_BLOCKS];	/* A ring. */
+	struct sdr_echo echoes[SDR_MAX_PATHS];
+	u32 newest;
+	u32 nr_live;		/* Blocks with repeats left. */
+	u32 nr_fresh;		/* Blocks that changed since the last ACK. */
+	u32 echo_mask;
+	u32 unacked_packets;
+	u32 ce_packets;
+	u32 serial;
+};
+
+void sdr_arrivals_init(struct sdr_arrivals *arr, u64 first_dsn);
+void sdr_arrivals_fini(struct sdr_arrivals *arr);
+/* SDR_DROP_NONE once for each data number. With @in_order_only, only for the first missing one. */
+enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 dsn, bool in_order_only);
+/* Has the next ACKs report a transmission. Returns whether so much has gathered that one is due. */
+bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool rebuilt,
+		       u64 now_ns);
+u32 sdr_arrivals_ack_bytes(const struct sdr_arrivals *arr);
+/* Writes sdr_arrivals_ack_bytes() bytes. */
+void sdr_arrivals_put_ack(struct sdr_arrivals *arr, u8 *body, u32 free_kib, u16 max_packet,
+			  u64 now_ns);
+
+#endif

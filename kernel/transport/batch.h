@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The batch that a flow's runner is building, outside the flow's lock. */
+#ifndef SDR_BATCH_H
+#define SDR_BATCH_H
+
+#include "transport/driver.h"
+#include "transport/source.h"
+
+struct sdr_sent;
+
+/* What is known of a frame before it has a header. */
+struct sdr_draft {
+	struct sdr_hdr hdr;
+	u32 cost;
+	u8 hints;
+	u8 resends;
+};
+
+/* The frame at batch.count is the open packet, if there is one: reserved, but not committed. */
+struct sdr_fill {
+	struct sdr_outlook outlook;
+	struct sdr_batch batch;
+	struct sdr_draft drafts[SDR_BATCH_PACKETS];
+	u64 first_txn;
+	u32 next_dsn;
+	u32 bytes;		/* In the closed frames. */
+	u32 quota_bytes;	/* A new frame may start while there are fewer. */
+	u32 packet_bytes;
+	u32 largest_bytes;	/* The longest data packet there has been. */
+	u32 open_size;		/* What the open packet may grow to; 0 if none is open. */
+	u32 open_units;
+	u32 trailer_bytes;	/* An ACK that follows the last frame's body. */
+	u8 path;
+	bool full;		/* It was refused more. */
+	bool starved;		/* For lack of memory. */
+};
+
+void sdr_batch_begin(struct sdr_fill *fill, u64 first_txn, u32 quota_bytes);
+bool sdr_batch_has_room(struct sdr_fill *fill);
+void sdr_batch_add_parity(struct sdr_fill *fill);
+void sdr_batch_add_probe(struct sdr_fill *fill);
+/* Takes the flow's lock. False if no more can be added. */
+bool sdr_batch_add_resend(struct sdr_fill *fill);
+/* Bytes that are free in the open packet. */
+u32 sdr_batch_spare_bytes(const struct sdr_fill *fill);
+/* Closes the open packet, keeping trailer_bytes after it, and writes every header. */
+void sdr_batch_seal(struct sdr_fill *fill, bool ack_now);
+
+#endif

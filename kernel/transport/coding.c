@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/flow.h"
+
+#define REVIEW_NS (50 * NSEC_PER_MSEC)
+#define LOAD_MEMORY_NS (500 * NSEC_PER_MSEC)
+/* Between the two, a flow stays as it was. */
+#define SATURATED_PERMILLE 700
+#define UNSATURATED_PERMILLE 600
+/* For so long after a queue has shown its tail, resends are worth their parity. */
+#define EXPOSED_ROUNDS 8
+/* A shard is the end of the header, and the body. */
+#define SHARD_OFFSET (SDR_HDR_BYTES - SDR_PREFIX_BYTES)
+
+void sdr_coding_init(struct sdr_coding_state *coding, u32 first_group, u64 now_ns)
+{
+	memset(coding, 0, sizeof(*coding));
+	coding->stripe.first_group = first_group;
+	coding->load.since_ns = now_ns;
+}
+
+static void release_stripe(struct sdr_stripe *stripe)
+{
+	u32 i, j;
+
+	for (i = 0; i < stripe->nr_lanes && stripe->lanes[i]; i++) {
+		const struct sdr_lane *lane = stripe->lanes[i];
+
+		for (j = 0; j < lane->k; j++) {
+			const struct sdr_buf buf = { lane->data[j].data - SHARD_OFFSET, lane->tokens[j] };
+
+			sdr_drv_buf_put(&buf);
+		}
+	}
+	sdr_stripe_reset(stripe);
+}
+
+static void release_parity(struct sdr_coding_state *coding)
+{
+	while (coding->next_parity < coding->nr_parity)
+		sdr_drv_buf_put(&coding->parity[coding->next_parity++].frame.buf);
+	sdr_free(coding->parity);
+	coding->parity = NULL;
+	coding->nr_parity = 0;
+	coding->next_parity = 0;
+}
+
+void sdr_coding_fini(struct sdr_coding_state *coding)
+{
+	release_stripe(&coding->stripe);
+	release_parity(coding);
+}
+
+/* Moves a mean toward @amount per @span_ns, scaled by @scale, as far as @span_ns of @memory_ns. */
+static u64 blend(u64 mean, u64 amount, u64 scale, u64 span_ns, u64 memory_ns)
+{
+	return mul_u64_u64_div_u64(mean, memory_ns - span_ns, memory_ns) +
+	       mul_u64_u64_div_u64(amount, scale, memory_ns);
+}
+
+static void measure_load(struct sdr_load *load, u64 rtt_ns, u64 now_ns)
+{
+	const u64 span_ns = now_ns - load->since_ns;
+	u64 memory_ns, data_ns;
+
+	if (span_ns < REVIEW_NS)
+		return;
+	load->age_ns += span_ns;
+	memory_ns = max(min(max_t(u64, 6 * rtt_ns, LOAD_MEMORY_NS), load->age_ns), span_ns);
+	data_ns = mul_u64_u64_div_u64(min(load->busy_ns, span_ns), load->data_bytes + 1,
+				      load->data_bytes + load->parity_bytes + 1);
+
+	load->rate_Bps = blend(load->rate_Bps, load->data_bytes, NSEC_PER_SEC, span_ns, memory_ns);
+	load->rate_pps = blend(load->rate_pps, load->data_packets, NSEC_PER_SEC, span_ns, memory_ns);
+	load->share_permille = blend(load->share_permille, data_ns, 1000, span_ns, memory_ns);
+	load->saturated = load->share_permille >
+			  (load->saturated ? UNSATURATED_PERMILLE : SATURATED_PERMILLE);
+	load->since_ns = now_ns;
+	load->busy_ns = 0;
+	load->data_bytes = 0;
+	load->parity_bytes = 0;
+	load->data_packets = 0;
+}
+
+static bool lock_changed(const struct sdr_plan *plan, const struct sdr_ec_config *config)
+{
+	return READ_ONCE(config->manual) ? !plan->locked || plan->code != READ_ONCE(config->code) :
+					   plan->locked;
+}
+
+void sdr_coding_review(struct sdr_flow *flow, u64 now_ns)
+{
+	const struct sdr_ec_config *config = &flow->host->config->ec;
+	struct sdr_coding_state *coding = &flow->coding;
+	const struct sdr_plan *plan = &coding->policy.plan;
+	const enum sdr_code was = plan->code;
+	struct sdr_facts facts;
+
+	if (now_ns < coding->review_ns && !lock_changed(plan, config))
+		return;
+	coding->review_ns = now_ns + REVIEW_NS;
+	measure_load(&coding->load, flow->paths.rtt.smooth_ns, now_ns);
+	sdr_estimate_read(&coding->estimate, now_ns, &coding->loss);
+	facts = (struct sdr_facts){
+		.loss = coding->loss,
+		.rtt_ns = flow->paths.rtt.smooth_ns,
+		.jitter_ns = flow->paths.rtt.deviation_ns,
+		.rate_Bps = coding->load.rate_Bps,
+		.rate_pps = coding->load.rate_pps,
+		.peer_free_bytes = flow->books.peer_free_bytes,
+		.packet_bytes = flow->mtu.packet_bytes,
+		.saturated = coding->load.saturated,
+	};
+	sdr_policy_update(&coding->policy, config, &facts, now_ns);
+	if (plan->code != was) {
+		sdr_count(flow->host, SDR_CNT_EC_SWITCHES, 1);
+		sdr_drv_trace_policy(flow->link, was, plan->code, facts.loss.ppm, plan->reason);
+	}
+}
+
+bool sdr_coding_wanted(struct sdr_flow *flow, u32 hints, u32 resends, u64 now_ns)
+{
+	const struct sdr_coding_state *coding = &flow->coding;
+	const struct sdr_plan *plan = &coding->policy.plan;
+
+	if (plan->code == SDR_CODE_NONE && !(hints & SDR_HINT_ALWAYS))
+		return false;
+	if (!(hints & SDR_HINT_CODABLE) || resends > READ_ONCE(flow->host->config->ec.max_retry))
+		return false;
+	if (plan->locked || hints & (SDR_HINT_ALWAYS | SDR_HINT_EXPOSED))
+		return true;
+	return resends && now_ns - coding->exposed_ns < EXPOSED_ROUNDS * sdr_flow_rtt_ns(flow);
+}
+
+void sdr_coding_enlist(struct sdr_flow *flow, struct sdr_draft *draft,
+		       const struct sdr_frame *frame, u64 txn, u64 now_ns)
+{
+	const struct sdr_shard shard = { frame->buf.data + SHARD_OFFSET, frame->len - SHARD_OFFSET };
+	struct sdr_coding_state *coding = &flow->coding;
+	const struct sdr_plan *plan = &coding->policy.plan;
+	struct sdr_stripe *stripe = &coding->stripe;
+
+	if (!sdr_stripe_deadline_ns(stripe) ||
+	    !sdr_stripe_add(stripe, plan, &shard, frame->buf.owner, now_ns, &draft->hdr.group,
+			    &draft->hdr.index))
+		return;
+	sdr_drv_buf_get(&frame->buf);
+	draft->hdr.flags |= SDR_HDR_CODED;
+	if (stripe->count == 1)
+		coding->stripe_txn = txn;
+	if (!draft->resends && draft->hints & SDR_HINT_DATA)
+		coding->exposed_ns = now_ns;
+	sdr_stripe_note(stripe, plan, draft->hints & SDR_HINT_LARGE,
+			draft->resends || draft->hints & SDR_HINT_END, now_ns);
+	sdr_count(flow->host, SDR_CNT_EC_DATA_BYTES, frame->len);
+}
+
+u64 sdr_coding_deadline_ns(const struct sdr_coding_state *coding)
+{
+	return coding->parity ? SDR_NEVER : sdr_stripe_deadline_ns(&coding->stripe);
+}
+
+/* Queues parity j of each group before parity j + 1 of any, so that a burst is shared here too. */
+static bool queue_parity(struct sdr_flow *flow, u32 nr_lanes, u32 most_m, enum sdr_code code)
+{
+	struct sdr_coding_state *coding = &flow->coding;
+	u32 i, j;
+
+	for (j = 0; j < most_m; j++) {
+		for (i = 0; i < nr_lanes; i++) {
+			const struct sdr_lane *lane = coding->stripe.lanes[i];
+			struct sdr_parity *parity = &coding->parity[coding->nr_parity];
+
+			if (j >= lane->m)
+				continue;
+			parity->frame.len = SDR_HDR_BYTES + lane->len;
+			parity->group = coding->stripe.first_group + i;
+			parity->shape = code << 16 | lane->k << 8 | lane->m;
+			parity->index = j;
+			if (!sdr_drv_buf_reserve(flow->link, parity->frame.len, &parity->frame.buf))
+				return false;
+			sdr_drv_buf_commit(flow->link, &parity->frame.buf, parity->frame.len);
+			coding->nr_parity++;
+		}
+	}
+	return true;
+}
+
+static void encode_lane(struct sdr_coding_state *coding, u32 index, enum sdr_code code)
+{
+	const struct sdr_lane *lane = coding->stripe.lanes[index];
+	u8 *bodies[SDR_EC_MAX_M];
+	u32 i;
+
+	for (i = 0; i < coding->nr_parity; i++)
+		if (coding->parity[i].group == coding->stripe.first_group + index)
+			bodies[coding->parity[i].index] = coding->parity[i].frame.buf.data +
+							  SDR_HDR_BYTES;
+	sdr_codec_encode_first(code, lane->data, lane->k, bodies, lane->m, lane->len);
+}
+
+void sdr_coding_close(struct sdr_flow *flow, u64 end_txn)
+{
+	struct sdr_coding_state *coding = &flow->coding;
+	const enum sdr_code code = coding->policy.plan.sizing.code;
+	struct sdr_stripe *stripe = &coding->stripe;
+	const u32 nr_lanes = min(stripe->nr_lanes, stripe->count);
+	u32 i, most_m = 0;
+
+	for (i = 0; i < nr_lanes; i++) {
+		stripe->lanes[i]->m = sdr_policy_parity(&coding->policy, stripe->lanes[i]->k);
+		most_m = max(most_m, stripe->lanes[i]->m);
+	}
+	/* Without memory the groups go without parity, and resends repair them. */
+	coding->parity = sdr_alloc(nr_lanes * most_m * sizeof(*coding->parity));
+	if (coding->parity && queue_parity(flow, nr_lanes, most_m, code))
+		for (i = 0; i < nr_lanes; i++)
+			encode_lane(coding, i, code);
+	else
+		release_parity(coding);
+
+	sdr_count(flow->host, SDR_CNT_EC_GROUPS, nr_lanes);
+	coding->guard_first_txn = coding->stripe_txn;
+	coding->guard_end_txn = end_txn;
+	release_stripe(stripe);
+}
+
+void sdr_coding_take_parity(struct sdr_coding_state *coding, struct sdr_draft *draft,
+			    struct sdr_frame *frame)
+{
+	const struct sdr_parity *parity = &coding->parity[coding->next_parity++];
+
+	*frame = parity->frame;
+	*draft = (struct sdr_draft){
+		.hdr.type = SDR_PKT_PARITY,
+		.hdr.group = parity->group,
+		.hdr.index = parity->index,
+		.hdr.dsn = parity->shape,
+	};
+	if (coding->next_parity == coding->nr_parity)
+		release_parity(coding);
+}

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Loss detection, by time.
+ *
+ * A packet is lost once a later one on its path has arrived and it is a reordering window overdue.
+ * If its path has gone quiet, an arrival on any other path will do, after a longer wait. Coded data
+ * is given the time that its last parity needs. If no ACK comes at all, tail probes ask for one;
+ * only when those go unanswered too is everything in flight resent.
+ *
+ * A packet that the peer rebuilt stays in its path's flight, without its data, until it arrives
+ * after all or is found lost. So the sender sees the loss of each path as it is before repair.
+ */
+#include "transport/flow.h"
+
+#define LOSSES_PER_CALL 512
+#define TALLIES_PER_CALL 1024
+/* Covers the time that a busy host takes to answer. */
+#define MIN_SLACK_NS (200 * NSEC_PER_USEC)
+#define MAX_BACKOFF_NS NSEC_PER_SEC
+#define BACKOFF_TIMEOUT 3
+#define REORDER_FADE_ROUNDS 16
+
+void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_bytes)
+{
+	*books = (struct sdr_books){
+		.loss_ns = SDR_NEVER,
+		.trim_ns = SDR_NEVER,
+		.peer_free_bytes = peer_free_bytes,
+		.peer_next_dsn = first_number,
+	};
+	sdr_history_init(&books->history, first_number);
+	INIT_LIST_HEAD(&books->resends);
+}
+
+void sdr_books_land(struct sdr_flow *flow, struct sdr_sent *sent)
+{
+	sdr_sent_block(sent)->flying &= ~BIT_ULL(sent->slot);
+	list_del(&sent->link);
+	flow->books.nr_flying--;
+	if (!(sent->flags & SDR_SENT_REBUILT))
+		flow->books.inflight_bytes -= sent->len;
+}
+
+void sdr_books_release(struct sdr_flow *flow, struct sdr_sent *sent)
+{
+	if (!sent->buf.data)
+		return;
+	sdr_drv_buf_put(&sent->buf);
+	sent->buf.data = NULL;
+	flow->books.unacked_cost -= sent->cost;
+}
+
+void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_repair why)
+{
+	sdr_books_land(flow, sent);
+	if (!sent->buf.data)
+		return;
+	sent->repair = why;
+	sdr_sent_block(sent)->queued |= BIT_ULL(sent->slot);
+	list_add_tail(&sent->link, &flow->books.resends);
+}
+
+void sdr_books_unqueue(struct sdr_sent *sent)
+{
+	sdr_sent_block(sent)->queued &= ~BIT_ULL(sent->slot);
+	list_del(&sent->link);
+}
+
+void sdr_loss_reordered(struct sdr_flow *flow, const struct sdr_sent *sent, u64 now_ns)
+{
+	const u64 expected_ns = sent->sent_ns + flow->paths.path[sent->path].newest_rtt_ns;
+	const u64 late_ns = now_ns - min(expected_ns, now_ns), rtt_ns = flow->paths.rtt.smooth_ns;
+	struct sdr_books *books = &flow->books;
+
+	if (2 * late_ns < books->reorder_ns)
+		return;
+	books->reorder_ns = max(books->reorder_ns, min(late_ns + late_ns / 4, 2 * rtt_ns + MIN_SLACK_NS));
+	books->reorder_fade_ns = now_ns + REORDER_FADE_ROUNDS * rtt_ns;
+}
+
+static u64 reorder_window_ns(struct sdr_flow *flow, u64 now_ns)
+{
+	const u64 rtt_ns = flow->paths.rtt.smooth_ns;
+	struct sdr_books *books = &flow->books;
+
+	if (books->reorder_ns && now_ns >= books->reorder_fade_ns) {
+		books->reorder_ns = books->reorder_ns * 3 / 4;
+		books->reorder_fade_ns = now_ns + REORDER_FADE_ROUNDS * rtt_ns;
+	}
+	return max(books->reorder_ns, rtt_ns / 16);
+}
+
+/* How long an ACK may take when nothing is known about the packet's own path. */
+static u64 patience_ns(const struct sdr_flow *flow)
+{
+	const struct sdr_rtt *rtt = &flow->paths.rtt;
+
+	return max(flow->paths.slowest_rtt_ns, rtt->smooth_ns) +
+	       max(4 * rtt->deviation_ns, rtt->smooth_ns / 8) + sdr_flow_ack_delay_ns(flow);
+}
+
+static u64 overdue_ns(const struct sdr_flow *flow, struct sdr_sent *sent, u64 window_ns)
+{
+	const struct sdr_path *path = &flow->paths.path[sent->path];
+	const u64 newest_sent_ns = flow->books.newest_sent_ns;
+	u64 due_ns;
+
+	if (path->newest_txn > sdr_sent_txn(sent))
+		due_ns = sent->sent_ns + path->newest_rtt_ns + window_ns;
+	else if (newest_sent_ns > sent->sent_ns)
+		due_ns = sent->sent_ns + patience_ns(flow) + window_ns;
+	else
+		return SDR_NEVER;
+
+	if (!(sent->flags & SDR_SENT_CODED) || !sent->buf.data)
+		return due_ns;
+	if (newest_sent_ns < sent->guard_ns)
+		return SDR_NEVER;
+	return max(due_ns, sent->guard_ns + flow->paths.slowest_rtt_ns + window_ns +
+			   sdr_flow_ack_delay_ns(flow));
+}
+
+static void count_failed_group(struct sdr_flow *flow, u32 group)
+{
+	u32 *seen = &flow->books.failed_groups[group % SDR_FAILED_GROUPS];
+
+	if (*seen != group + 1)
+		sdr_count(flow->host, SDR_CNT_EC_GROUPS_FAILED, 1);
+	*seen = group + 1;
+}
+
+static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_cc_event *event)
+{
+	sdr_count(flow->host, SDR_CNT_LOST_PACKETS, 1);
+	sdr_drv_trace_loss(flow->link, sdr_sent_txn(sent), sent->path);
+	if (sent->flags & SDR_SENT_CODED && sent->buf.data)
+		count_failed_group(flow, sent->group);
+	if (sent->flags & SDR_SENT_LARGE &&
+	    sdr_mtu_large_lost(&flow->mtu, sent->sent_ns, event->now_ns))
+		sdr_count(flow->host, SDR_CNT_MTU_REDUCTIONS, 1);
+	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
+	if (flow->paths.path[sent->path].usable)
+		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
+	sdr_paths_lost(&flow->paths, sent->path, sent->sent_ns, event->now_ns);
+	event->lost_bytes += sent->len;
+	sdr_books_requeue(flow, sent, SDR_REPAIR_SACK);
+}
+
+static struct sdr_sent *first_flying(struct sdr_flow *flow, u32 path)
+{
+	return list_first_entry_or_null(&flow->paths.path[path].flight, struct sdr_sent, link);
+}
+
+static void detect(struct sdr_flow *flow, struct sdr_cc_event *event)
+{
+	const u64 window_ns = reorder_window_ns(flow, event->now_ns);
+	struct sdr_books *books = &flow->books;
+	u32 i, budget = LOSSES_PER_CALL;
+	struct sdr_sent *sent;
+
+	books->loss_ns = SDR_NEVER;
+	for (i = 0; i < SDR_MAX_PATHS && books->nr_flying; i++) {
+		while ((sent = first_flying(flow, i)) && sent->sent_ns <= books->newest_sent_ns) {
+			const u64 due_ns = overdue_ns(flow, sent, window_ns);
+
+			if (due_ns > event->now_ns || !budget) {
+				books->loss_ns = min(books->loss_ns, due_ns);
+				break;
+			}
+			mark_lost(flow, sent, event);
+			budget--;
+		}
+	}
+}
+
+/* Hands settled packets to the loss estimate in sending order, so that it sees true bursts. */
+static void tally(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_history *history = &flow->books.history;
+	u32 budget;
+
+	for (budget = TALLIES_PER_CALL; budget && history->tallied_txn < history->next_txn; budget--) {
+		const struct sdr_block *block = sdr_history_block(history, history->tallied_txn);
+		const u32 slot = history->tallied_txn % SDR_BLOCK_TXNS;
+		const bool lost = block->lost >> slot & 1;
+		const u64 ends = (block->flying | (lost ? ~block->lost : block->lost)) >> slot;
+		u32 run = ends ? __ffs64(ends) : SDR_BLOCK_TXNS - slot;
+
+		run = min_t(u64, run, history->next_txn - history->tallied_txn);
+		if (!run)
+			break;
+		if (!flow->cc.congested)
+			sdr_estimate_add(&flow->coding.estimate, run, lost, now_ns);
+		history->tallied_txn += run;
+	}
+}
+
+static void trim_history(struct sdr_flow *flow, u64 now_ns)
+{
+	const u64 keep_ns = 2 * flow->paths.slowest_rtt_ns + flow->books.reorder_ns + NSEC_PER_MSEC;
+	const u64 sent_ns = sdr_history_trim(&flow->books.history, now_ns - min(keep_ns, now_ns));
+
+	/* While packets fly, their ACKs come here often enough. */
+	flow->books.trim_ns = sent_ns == SDR_NEVER || flow->books.nr_flying ? SDR_NEVER :
+			      max(sent_ns + 2 * keep_ns, now_ns + MIN_SLACK_NS);
+}
+
+void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event)
+{
+	detect(flow, event);
+	event->inflight_bytes = flow->books.inflight_bytes;
+	event->delivered_bytes = flow->books.delivered_bytes;
+	event->srtt_ns = flow->paths.rtt.smooth_ns;
+	if (event->acked_bytes || event->lost_bytes || event->trimmed_bytes || event->ce_packets)
+		sdr_cc_update(&flow->cc, event);
+	tally(flow, event->now_ns);
+	trim_history(flow, event->now_ns);
+}
+
+void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_ns)
+{
+	struct sdr_history *history = &flow->books.history;
+	u64 txn;
+
+	for (txn = max(first_txn, history->tallied_txn); txn < end_txn; txn++) {
+		struct sdr_sent *sent = sdr_history_flying(history, txn);
+
+		if (sent)
+			sent->guard_ns = now_ns;
+	}
+}
+
+static u64 probe_deadline_ns(const struct sdr_flow *flow)
+{
+	const struct sdr_books *books = &flow->books;
+	const u64 wait_ns = patience_ns(flow) + MIN_SLACK_NS;
+
+	if (!books->nr_flying || books->probes_due)
+		return SDR_NEVER;
+	return books->last_sent_ns +
+	       max(min_t(u64, wait_ns << min(books->backoff, 16u), MAX_BACKOFF_NS), wait_ns);
+}
+
+/* If the tail was lost, this saves the round trip of a probe that carries nothing. */
+static void resend_newest(struct sdr_flow *flow)
+{
+	struct sdr_history *history = &flow->books.history;
+	u32 back;
+
+	for (back = 1; back <= SDR_BLOCK_TXNS; back++) {
+		struct sdr_sent *sent = sdr_history_flying(history, history->next_txn - back);
+
+		if (!sent || !sent->buf.data)
+			continue;
+		/* Parity has most likely repaired it, and only the ACK is missing. */
+		if (!(sent->flags & SDR_SENT_CODED))
+			sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
+		return;
+	}
+}
+
+static void time_out(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_sent *sent;
+	u32 i;
+
+	sdr_count(flow->host, SDR_CNT_TIMEOUTS, 1);
+	for (i = 0; i < SDR_MAX_PATHS; i++)
+		while ((sent = first_flying(flow, i)))
+			sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
+	/* Silence says nothing of the rate at which single packets are lost. */
+	flow->books.history.tallied_txn = flow->books.history.next_txn;
+	trim_history(flow, now_ns);
+	sdr_cc_timeout(&flow->cc, now_ns);
+}
+
+void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_books *books = &flow->books;
+
+	if (now_ns >= min(books->loss_ns, books->trim_ns)) {
+		struct sdr_cc_event event = { .now_ns = now_ns };
+
+		sdr_loss_settle(flow, &event);
+	}
+	if (now_ns < probe_deadline_ns(flow))
+		return;
+	sdr_count(flow->host, SDR_CNT_TAIL_PROBES, 1);
+	/* Two, on different paths, so that one more loss does not cost another wait. */
+	books->probes_due = 2;
+	if (++books->backoff == 1 && books->loss_ns == SDR_NEVER)
+		resend_newest(flow);
+	else if (books->backoff >= BACKOFF_TIMEOUT)
+		time_out(flow, now_ns);
+}
+
+u64 sdr_loss_deadline_ns(const struct sdr_flow *flow)
+{
+	return min(probe_deadline_ns(flow), min(flow->books.loss_ns, flow->books.trim_ns));
+}

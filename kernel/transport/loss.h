@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The sender's books: what is in flight, what arrived, and what must go again.
+ * All of it is under the flow's lock.
+ */
+#ifndef SDR_LOSS_H
+#define SDR_LOSS_H
+
+#include "transport/cc.h"
+#include "transport/history.h"
+
+#define SDR_FAILED_GROUPS 32
+
+struct sdr_books {
+	struct sdr_history history;
+	struct list_head resends;
+	u64 inflight_bytes;
+	u64 unacked_cost;
+	u32 nr_flying;
+
+	/* For samples of the delivery rate. */
+	u64 delivered_bytes;
+	u64 delivered_ns;
+	u64 first_sent_ns;
+	u64 app_limited_until;		/* A value of delivered_bytes, or 0. */
+
+	u64 last_sent_ns;
+	u64 newest_sent_ns;		/* Of the packets that arrived. */
+	u64 reorder_ns;			/* How late packets have been seen to come. */
+	u64 reorder_fade_ns;
+	u64 loss_ns;			/* When the next packet may turn out lost. */
+	u64 trim_ns;			/* When the history can next shrink. */
+	u32 backoff;			/* Probe timeouts in a row. */
+	u32 probes_due;
+
+	/* From the newest ACK. */
+	u64 peer_free_bytes;
+	u32 peer_serial;
+	u32 peer_next_dsn;
+	u32 peer_ce_packets;
+
+	u32 failed_groups[SDR_FAILED_GROUPS];	/* Counted lately, plus one. */
+};
+
+/* loss.c */
+void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_bytes);
+/* Takes a packet whose fate is now known out of its path's flight. */
+void sdr_books_land(struct sdr_flow *flow, struct sdr_sent *sent);
+/* The packet's data needs no resend. */
+void sdr_books_release(struct sdr_flow *flow, struct sdr_sent *sent);
+/* Lands the packet, and queues its data, if any, to be resent. */
+void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_repair why);
+void sdr_books_unqueue(struct sdr_sent *sent);
+/* A packet arrived after a later one on its path, or after it was given up. */
+void sdr_loss_reordered(struct sdr_flow *flow, const struct sdr_sent *sent, u64 now_ns);
+/* Finds lost packets, adds them to @event, and tells the controller and the loss estimate. */
+void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event);
+/* The packets from @first_txn to before @end_txn have had all their parity. */
+void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_ns);
+void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns);
+u64 sdr_loss_deadline_ns(const struct sdr_flow *flow);
+
+/* ack.c */
+enum sdr_drop sdr_ack_receive(struct sdr_flow *flow, const u8 *body, u32 len, u64 now_ns);
+enum sdr_drop sdr_ho_receive(struct sdr_flow *flow, const u8 *body, u32 len, u64 now_ns);
+
+#endif

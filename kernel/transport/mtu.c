@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Routes and ICMP give the MTU. A hop that drops long packets in silence shows when, round after
+ * round, every long packet is lost and short ones arrive. The flow then steps down to the next
+ * common MTU, and tries the route's own again much later.
+ */
+#include "transport/mtu.h"
+#include "transport/source.h"
+
+/* Rounds without one long packet. Sparse traffic at 5% loss gives that once in 64 million. */
+#define STRIKES 6
+#define HOLE_NS (600 * NSEC_PER_SEC)
+
+/* IPv6 MTUs of 4096, 1500, 1400 and 1280, and the last inside a tunnel. */
+static const u16 steps[] = { 4048, 1452, 1352, 1232, SDR_MIN_PACKET };
+
+void sdr_mtu_init(struct sdr_mtu *mtu, u32 local_bytes, u32 peer_bytes)
+{
+	*mtu = (struct sdr_mtu){ .route_bytes = local_bytes, .peer_bytes = peer_bytes };
+	sdr_mtu_update(mtu, 0);
+}
+
+bool sdr_mtu_update(struct sdr_mtu *mtu, u64 now_ns)
+{
+	const u32 headers = SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES, was = mtu->packet_bytes;
+	u32 i, limit;
+
+	if (now_ns >= mtu->hole_until_ns)
+		mtu->hole_bytes = SDR_MAX_PACKET;
+	limit = min(mtu->route_bytes, min(mtu->peer_bytes, mtu->hole_bytes));
+	limit = max_t(u32, limit, SDR_MIN_PACKET / 2);
+	if (limit == mtu->limit_bytes)
+		return false;
+
+	mtu->limit_bytes = limit;
+	/* Parity is longer than the data it covers, by the prefix. */
+	limit = max_t(u32, limit, SDR_MIN_PACKET) - SDR_PREFIX_BYTES;
+	mtu->packet_bytes = headers + round_down(limit - headers, SDR_CUT_BYTES);
+	for (i = 0; i < ARRAY_SIZE(steps) && steps[i] >= mtu->packet_bytes; i++)
+		;
+	mtu->smaller_bytes = i < ARRAY_SIZE(steps) ? steps[i] : U32_MAX;
+	return mtu->packet_bytes != was;
+}
+
+bool sdr_mtu_large_lost(struct sdr_mtu *mtu, u64 sent_ns, u64 now_ns)
+{
+	if (sent_ns < mtu->strike_ns || mtu->smaller_bytes == U32_MAX)
+		return false;
+	mtu->strike_ns = now_ns;
+	if (++mtu->strikes < STRIKES)
+		return false;
+	/* Once there is a hole, less proof is needed that it is smaller yet. */
+	mtu->strikes = STRIKES / 2;
+	mtu->hole_bytes = mtu->smaller_bytes;
+	mtu->hole_until_ns = now_ns + HOLE_NS;
+	return true;
+}

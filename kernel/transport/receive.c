@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The receive path. A packet is checked in full, and all memory that it could need is at hand,
+ * before its data number is claimed: from then on it will be acknowledged, and must not be lost.
+ */
+#include "transport/flow.h"
+
+#define ECN_MASK 3
+#define MAX_HOS 64
+/* A DATA packet, and an ACK behind it. */
+#define PACKETS_PER_DATAGRAM 2
+
+/* Memory for one packet, used only when the allocator fails. */
+struct reserve {
+	atomic64_t users;
+	u32 used;
+	u8 bytes[SDR_RESERVE_BYTES] __aligned(8);
+};
+
+struct piece {
+	struct reserve *reserve;	/* NULL if it came from the allocator. */
+};
+
+struct sdr_rx {
+	struct sdr_flow *flow;		/* Of the current batch. */
+	struct reserve *reserve;
+	u64 now_ns;
+	u32 nr_hos;
+	u8 ho_packet[SDR_HDR_BYTES + MAX_HOS * sizeof(struct sdr_wire_ho)];
+	struct sdr_decoding decoding;
+};
+
+size_t sdr_rx_bytes(void)
+{
+	return sizeof(struct sdr_rx);
+}
+
+static void reserve_put(struct reserve *reserve)
+{
+	if (reserve && atomic64_dec_and_test(&reserve->users))
+		sdr_free(reserve);
+}
+
+void sdr_rx_fini(struct sdr_rx *rx)
+{
+	reserve_put(rx->reserve);
+	rx->reserve = NULL;
+}
+
+static bool reserve_renew(struct sdr_rx *rx)
+{
+	if (rx->reserve && atomic64_read(&rx->reserve->users) > 1)
+		sdr_rx_fini(rx);
+	if (!rx->reserve) {
+		rx->reserve = sdr_alloc(sizeof(*rx->reserve));
+		if (!rx->reserve)
+			return false;
+		atomic64_set(&rx->reserve->users, 1);
+	}
+	rx->reserve->used = 0;
+	return true;
+}
+
+void *sdr_rx_alloc(struct sdr_rx *rx, u32 bytes)
+{
+	struct reserve *reserve = rx->reserve;
+	struct piece *piece;
+
+	bytes = round_up(sizeof(*piece) + bytes, 8);
+	piece = sdr_alloc(bytes);
+	if (piece) {
+		piece->reserve = NULL;
+		return piece + 1;
+	}
+	piece = (struct piece *)&reserve->bytes[reserve->used];
+	piece->reserve = reserve;
+	reserve->used += bytes;
+	WARN_ON_ONCE(reserve->used > sizeof(reserve->bytes));
+	atomic64_add(1, &reserve->users);
+	return piece + 1;
+}
+
+void sdr_rx_release(void *ptr)
+{
+	struct piece *piece = (struct piece *)ptr - 1;
+
+	if (piece->reserve)
+		reserve_put(piece->reserve);
+	else
+		sdr_free(piece);
+}
+
+void sdr_host_drop(struct sdr_host *host, enum sdr_drop reason)
+{
+	sdr_count(host, sdr_drop_counter(reason), 1);
+	/* The rest are well-formed packets that came too early, too late or twice. */
+	if (reason <= SDR_DROP_MALFORMED)
+		sdr_count(host, SDR_CNT_RCV_ERRORS, 1);
+	sdr_drv_trace_drop(host, reason);
+}
+
+static void return_headers(struct sdr_rx *rx)
+{
+	struct sdr_flow *flow = rx->flow;
+	struct sdr_hdr hdr = {
+		.type = SDR_PKT_HO,
+		.flow_id = flow->peer_id,
+		.body_len = rx->nr_hos * sizeof(struct sdr_wire_ho),
+	};
+	u16 entropy;
+
+	spin_lock(&flow->lock);
+	entropy = sdr_paths_control_entropy(&flow->paths);
+	spin_unlock(&flow->lock);
+	sdr_wire_seal(rx->ho_packet, &hdr);
+	sdr_drv_send_control(flow->host, &flow->key, entropy, rx->ho_packet,
+			     SDR_HDR_BYTES + hdr.body_len);
+	rx->nr_hos = 0;
+}
+
+void sdr_rx_flush(struct sdr_rx *rx)
+{
+	struct sdr_flow *flow = rx->flow;
+
+	if (!flow)
+		return;
+	if (rx->nr_hos)
+		return_headers(rx);
+	rx->flow = NULL;
+	sdr_flow_run(flow);
+}
+
+static enum sdr_drop take_trimmed(struct sdr_rx *rx, const struct sdr_hdr *hdr)
+{
+	struct sdr_wire_ho *hos = (struct sdr_wire_ho *)(rx->ho_packet + SDR_HDR_BYTES);
+
+	hos[rx->nr_hos].txn = cpu_to_be32(hdr->txn);
+	hos[rx->nr_hos].dsn = cpu_to_be32(hdr->dsn);
+	sdr_count(rx->flow->host, SDR_CNT_HO_RECEIVED, 1);
+	if (++rx->nr_hos == MAX_HOS)
+		return_headers(rx);
+	return SDR_DROP_NONE;
+}
+
+/* Claims the packet's numbers. @from is NULL if it was rebuilt. */
+static enum sdr_drop claim(struct sdr_rx *rx, const struct sdr_hdr *hdr,
+			   const struct sdr_origin *from)
+{
+	struct sdr_flow *flow = rx->flow;
+	const bool over_budget = sdr_flow_over_budget(flow);
+	enum sdr_drop drop = SDR_DROP_NONE;
+	u64 due_ns = rx->now_ns;
+
+	spin_lock(&flow->lock);
+	if (hdr->type == SDR_PKT_DATA)
+		drop = sdr_arrivals_claim(&flow->arrivals, hdr->dsn, over_budget);
+	if (drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE) {
+		if (from && (from->tclass & ECN_MASK) == ECN_MASK)
+			flow->arrivals.ce_packets++;
+		if (!sdr_arrivals_note(&flow->arrivals, hdr, !from, rx->now_ns) &&
+		    !(hdr->flags & SDR_HDR_ACK_NOW))
+			due_ns += sdr_flow_ack_delay_ns(flow);
+		flow->ack_ns = min(flow->ack_ns, due_ns);
+	}
+	if (flow->pool_ns == SDR_NEVER && (hdr->flags & SDR_HDR_CODED || hdr->type == SDR_PKT_PARITY))
+		flow->pool_ns = rx->now_ns + sdr_flow_pool_life_ns(flow);
+	spin_unlock(&flow->lock);
+	return drop;
+}
+
+static enum sdr_drop take_data(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
+			       const struct sdr_origin *from)
+{
+	enum sdr_drop drop;
+
+	if (!sdr_upper_check(body, hdr->body_len))
+		return SDR_DROP_MALFORMED;
+	if (!reserve_renew(rx))
+		return SDR_DROP_NO_MEMORY;
+	drop = claim(rx, hdr, from);
+	if (drop == SDR_DROP_NONE)
+		sdr_upper_deliver(rx, rx->flow, body, hdr->body_len);
+	return drop;
+}
+
+static void take_rebuilt(struct sdr_rx *rx, const u8 *shard, u32 len, u32 group)
+{
+	struct sdr_hdr hdr = { .type = SDR_PKT_DATA };
+	const u8 *body = shard + SDR_PREFIX_BYTES;
+	struct sdr_flow *flow = rx->flow;
+	enum sdr_drop drop;
+
+	sdr_wire_get_prefix((const struct sdr_wire_prefix *)shard, &hdr);
+	if (hdr.body_len > len - SDR_PREFIX_BYTES || hdr.body_crc != sdr_wire_body_crc(&hdr, body)) {
+		sdr_count(flow->host, SDR_CNT_EC_DECODE_ERRORS, 1);
+		sdr_drv_trace_decode_error(flow->link, group);
+		return;
+	}
+	drop = take_data(rx, &hdr, body, NULL);
+	if (drop) {
+		sdr_host_drop(flow->host, drop);
+		return;
+	}
+	sdr_count(flow->host, SDR_CNT_EC_RECOVERED, 1);
+	sdr_drv_trace_repair(flow->link, hdr.dsn, SDR_REPAIR_PARITY);
+}
+
+static void decode(struct sdr_rx *rx, const struct sdr_member *member)
+{
+	struct sdr_decoding *work = &rx->decoding;
+	u32 i, rebuilt;
+
+	rebuilt = sdr_decoder_add(&rx->flow->decoder, member, sdr_flow_pool_limit_bytes(rx->flow),
+				  rx->now_ns, work);
+	for (i = 0; i < rebuilt; i++) {
+		take_rebuilt(rx, work->rebuilt[i], work->len, member->group);
+		sdr_free(work->rebuilt[i]);
+	}
+}
+
+static enum sdr_drop take_coded(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
+				const struct sdr_origin *from)
+{
+	const struct sdr_member member = {
+		.data = body - SDR_PREFIX_BYTES,
+		.len = hdr->body_len + SDR_PREFIX_BYTES,
+		.group = hdr->group,
+		.index = hdr->index,
+	};
+	enum sdr_drop drop;
+
+	if (!sdr_member_is_valid(&member))
+		return SDR_DROP_MALFORMED;
+	drop = take_data(rx, hdr, body, from);
+	/* The group needs a needless resend as much as any other member. */
+	if (drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE)
+		decode(rx, &member);
+	return drop;
+}
+
+static enum sdr_drop take_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
+				 const struct sdr_origin *from)
+{
+	const struct sdr_member member = {
+		.data = body,
+		.len = hdr->body_len,
+		.group = hdr->group,
+		.index = hdr->index,
+		.code = hdr->dsn >> 16,
+		.k = hdr->dsn >> 8,
+		.m = hdr->dsn,
+	};
+
+	if (!member.code || member.len < SDR_PREFIX_BYTES || !sdr_member_is_valid(&member))
+		return SDR_DROP_MALFORMED;
+	/* First, so that no ACK names the parity but not what it rebuilt. */
+	decode(rx, &member);
+	return claim(rx, hdr, from);
+}
+
+static enum sdr_drop take_feedback(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body)
+{
+	struct sdr_flow *flow = rx->flow;
+	enum sdr_drop drop;
+
+	spin_lock(&flow->lock);
+	if (hdr->type == SDR_PKT_ACK)
+		drop = sdr_ack_receive(flow, body, hdr->body_len, sdr_now_ns());
+	else
+		drop = sdr_ho_receive(flow, body, hdr->body_len, sdr_now_ns());
+	spin_unlock(&flow->lock);
+	return drop;
+}
+
+static enum sdr_drop enter_flow(struct sdr_rx *rx, struct sdr_host *host,
+				const struct sdr_origin *from, u64 id)
+{
+	struct sdr_flow *flow = rx->flow;
+	bool established;
+
+	if (!flow || flow->id != id || flow->host != host) {
+		flow = sdr_flow_find(host, id);
+		if (!flow)
+			return SDR_DROP_NO_FLOW;
+		spin_lock(&flow->lock);
+		established = flow->peer_id;
+		spin_unlock(&flow->lock);
+		if (!established)
+			return SDR_DROP_NO_FLOW;
+		sdr_rx_flush(rx);
+		rx->flow = flow;
+		rx->now_ns = sdr_now_ns();
+	}
+	if (memcmp(&from->peer, &flow->key.peer, sizeof(from->peer)) ||
+	    memcmp(&from->local, &flow->key.local, sizeof(from->local)))
+		return SDR_DROP_WRONG_ADDRESS;
+	return SDR_DROP_NONE;
+}
+
+static enum sdr_drop take_packet(struct sdr_rx *rx, struct sdr_host *host,
+				 const struct sdr_origin *from, const struct sdr_hdr *hdr,
+				 const u8 *body, bool trimmed)
+{
+	const bool unbound = hdr->type == SDR_PKT_HELLO || hdr->type == SDR_PKT_DATAGRAM;
+	enum sdr_drop drop;
+
+	if (hdr->type < SDR_PKT_DATA || hdr->type > SDR_PKT_DATAGRAM || hdr->path >= SDR_MAX_PATHS ||
+	    (trimmed && hdr->type != SDR_PKT_DATA && hdr->type != SDR_PKT_PARITY))
+		return SDR_DROP_MALFORMED;
+	drop = unbound ? SDR_DROP_NONE : enter_flow(rx, host, from, hdr->flow_id);
+	if (drop)
+		return drop;
+	if (trimmed)
+		return take_trimmed(rx, hdr);
+	if (hdr->body_crc != sdr_wire_body_crc(hdr, body))
+		return SDR_DROP_PAYLOAD_CRC;
+
+	switch (hdr->type) {
+	case SDR_PKT_DATA:
+		if (hdr->flags & SDR_HDR_CODED)
+			return take_coded(rx, hdr, body, from);
+		return take_data(rx, hdr, body, from);
+	case SDR_PKT_PARITY:
+		return take_parity(rx, hdr, body, from);
+	case SDR_PKT_PROBE:
+		return claim(rx, hdr, from);
+	case SDR_PKT_ACK:
+	case SDR_PKT_HO:
+		return take_feedback(rx, hdr, body);
+	default:
+		return sdr_upper_unbound(host, from, hdr->type, body, hdr->body_len);
+	}
+}
+
+void sdr_rx_packet(struct sdr_rx *rx, struct sdr_host *host, const struct sdr_origin *from,
+		   const u8 *data, u32 len)
+{
+	u32 n = PACKETS_PER_DATAGRAM;
+	enum sdr_drop drop;
+	struct sdr_hdr hdr;
+
+	do {
+		drop = sdr_wire_get_header(data, len, &hdr);
+		if (drop) {
+			sdr_host_drop(host, drop);
+			return;
+		}
+		data += SDR_HDR_BYTES;
+		len -= SDR_HDR_BYTES;
+		drop = take_packet(rx, host, from, &hdr, data, len < hdr.body_len);
+		if (drop)
+			sdr_host_drop(host, drop);
+		if (len < hdr.body_len)
+			return;
+		data += hdr.body_len;
+		len -= hdr.body_len;
+	} while (len && --n);
+}

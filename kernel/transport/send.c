@@ -1,0 +1,499 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The runner of a flow.
+ *
+ * Each step decides under the lock what may be sent, builds one batch for one path without it,
+ * enters the batch in the books, and sends it. A batch takes parity first, then resends, then
+ * reports, then the sources in turn. Reports and probes are small and free others, so neither the
+ * window nor the pacer holds them; parity waits only for the pacer.
+ */
+#include "transport/flow.h"
+
+#define STEPS_PER_RUN 16
+#define TIMERS_PER_STEP 16
+#define SOURCES_PER_STEP 256
+#define BATCH_NS (500 * NSEC_PER_USEC)
+/* How much of a late timer the pacer makes up for. */
+#define MAX_CATCH_UP_NS (4 * NSEC_PER_MSEC)
+#define RETRY_NS NSEC_PER_MSEC
+/* With this much spare, the last packet of a batch takes reports and an ACK before they are due. */
+#define RIDE_BYTES 384
+
+/* What a step is going to do. */
+struct agenda {
+	u64 now_ns;
+	u32 paced_bytes;	/* For parity. */
+	u32 quota_bytes;	/* For data: the same, if the window is open. */
+	u16 ack_entropy;
+	bool probe;
+	bool resends;
+	bool sources;
+	bool ack;
+	bool ack_pending;
+	bool reports;
+};
+
+static bool has_backlog(const struct sdr_flow *flow)
+{
+	return !list_empty(&flow->ready) || !list_empty(&flow->books.resends);
+}
+
+static bool has_reports(const struct sdr_flow *flow)
+{
+	return !list_empty(&flow->reporting) || !list_empty(&flow->notes);
+}
+
+static bool window_is_open(const struct sdr_flow *flow)
+{
+	return flow->books.inflight_bytes < flow->cc.window_bytes;
+}
+
+static bool run_source_timers(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_source *source;
+	u32 n;
+
+	for (n = 0; n < TIMERS_PER_STEP; n++) {
+		source = sdr_tree_entry(flow->timers.first, struct sdr_source);
+		if (!source || source->node.key > now_ns)
+			break;
+		sdr_tree_remove(&flow->timers, &source->node);
+		source->armed = false;
+		spin_unlock(&flow->lock);
+		sdr_upper_timer(source, flow, now_ns);
+		spin_lock(&flow->lock);
+	}
+	return n;
+}
+
+static void age_pool(struct sdr_flow *flow, u64 now_ns)
+{
+	const u64 life_ns = sdr_flow_pool_life_ns(flow);
+	u64 oldest_ns;
+
+	flow->pool_ns = SDR_NEVER;
+	spin_unlock(&flow->lock);
+	oldest_ns = sdr_decoder_expire(&flow->decoder, now_ns - min(life_ns, now_ns));
+	spin_lock(&flow->lock);
+	if (oldest_ns != SDR_NEVER)
+		flow->pool_ns = min(flow->pool_ns, oldest_ns + life_ns + life_ns / 16);
+}
+
+static u32 batch_bytes(const struct sdr_cc *cc)
+{
+	const u64 bytes = div_u64(cc->pacing_Bps, NSEC_PER_SEC / BATCH_NS);
+
+	return clamp_t(u64, min(bytes, cc->window_bytes / 4), 1, SDR_BATCH_BYTES);
+}
+
+/* Returns whether there is anything to do. */
+static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
+{
+	struct sdr_books *books = &flow->books;
+	const u64 now_ns = agenda->now_ns;
+	int path = -1;
+
+	if (now_ns >= flow->pace_ns) {
+		agenda->paced_bytes = batch_bytes(&flow->cc);
+		if (window_is_open(flow))
+			agenda->quota_bytes = min_t(u64, agenda->paced_bytes,
+						    flow->cc.window_bytes - books->inflight_bytes);
+	}
+	agenda->resends = agenda->quota_bytes && !list_empty(&books->resends);
+	agenda->sources = agenda->quota_bytes && !list_empty(&flow->ready);
+	agenda->ack = now_ns >= flow->ack_ns;
+	agenda->ack_pending = flow->ack_ns != SDR_NEVER;
+	agenda->reports = has_reports(flow);
+	/* Paths are probed only while there is traffic to give them. */
+	if (agenda->resends || agenda->sources || agenda->ack)
+		path = agenda->reports || !agenda->ack ? sdr_paths_take_probe(&flow->paths, now_ns) : -1;
+	agenda->probe = path >= 0 || books->probes_due;
+
+	if (agenda->ack)
+		agenda->ack_entropy = sdr_paths_control_entropy(&flow->paths);
+	if (agenda->probe || agenda->resends || agenda->sources || (agenda->ack && agenda->reports) ||
+	    (agenda->paced_bytes && flow->coding.parity) ||
+	    now_ns >= sdr_coding_deadline_ns(&flow->coding)) {
+		if (path < 0 && books->probes_due)
+			books->probes_due--;
+		flow->out.path = path >= 0 ? path : sdr_paths_pick(&flow->paths);
+		return true;
+	}
+	return agenda->ack;
+}
+
+static void prepare_batch(struct sdr_flow *flow, const struct agenda *agenda)
+{
+	const struct sdr_cc *cc = &flow->cc;
+	struct sdr_fill *fill = &flow->out;
+
+	if (sdr_mtu_update(&flow->mtu, agenda->now_ns))
+		sdr_cc_set_packet_bytes(&flow->cc, flow->mtu.packet_bytes);
+	fill->packet_bytes = flow->mtu.packet_bytes;
+	fill->batch.max_packet = flow->mtu.limit_bytes;
+	fill->batch.entropy = flow->paths.path[fill->path].entropy;
+	fill->outlook.now_ns = agenda->now_ns;
+	fill->outlook.bdp_bytes = mul_u64_u64_div_u64(cc->bottleneck_Bps, cc->min_rtt_ns, NSEC_PER_SEC);
+	fill->outlook.peer_free_bytes = flow->books.peer_free_bytes;
+	fill->outlook.unacked_cost = flow->books.unacked_cost;
+	fill->outlook.budget_limited = false;
+	sdr_batch_begin(fill, flow->books.history.next_txn, agenda->paced_bytes);
+}
+
+static void add_sources(struct sdr_flow *flow)
+{
+	struct sdr_source *source;
+	u32 n;
+
+	for (n = 0; n < SOURCES_PER_STEP && !flow->out.full; n++) {
+		spin_lock(&flow->lock);
+		source = list_first_entry_or_null(&flow->ready, struct sdr_source, ready);
+		if (source)
+			list_del_init(&source->ready);
+		spin_unlock(&flow->lock);
+		if (!source)
+			break;
+		sdr_upper_fill(source, &flow->out);
+	}
+}
+
+static bool add_note(struct sdr_flow *flow)
+{
+	const u32 hints = SDR_HINT_EXPOSED | SDR_HINT_CODABLE | SDR_HINT_END;
+	struct sdr_note *note;
+	u32 room;
+	u8 *unit = sdr_fill_reserve(&flow->out, SDR_UNIT_HDR_BYTES, hints, &room);
+
+	if (!unit)
+		return false;
+	/* Only the runner takes notes away, so the one it saw is still there. */
+	spin_lock(&flow->lock);
+	note = list_first_entry(&flow->notes, struct sdr_note, link);
+	list_del(&note->link);
+	spin_unlock(&flow->lock);
+	memcpy(unit, note->unit, sizeof(note->unit));
+	sdr_fill_commit(&flow->out, sizeof(note->unit), 0, hints);
+	sdr_free(note);
+	return true;
+}
+
+static void add_reports(struct sdr_flow *flow)
+{
+	struct sdr_source *source;
+	bool noted;
+	u32 n;
+
+	flow->out.quota_bytes = SDR_BATCH_BYTES;
+	flow->out.full = false;
+	for (n = 0; n < SOURCES_PER_STEP && !flow->out.full; n++) {
+		spin_lock(&flow->lock);
+		noted = !list_empty(&flow->notes);
+		source = list_first_entry_or_null(&flow->reporting, struct sdr_source, reporting);
+		if (source)
+			list_del_init(&source->reporting);
+		spin_unlock(&flow->lock);
+		if (source)
+			sdr_upper_report(source, &flow->out);
+		else if (!noted || !add_note(flow))
+			break;
+	}
+}
+
+/* Writes an ACK packet if it fits in @room. Returns its length, or 0. */
+static u32 put_ack(struct sdr_flow *flow, u8 *packet, u32 room)
+{
+	struct sdr_hdr hdr = { .type = SDR_PKT_ACK, .flow_id = flow->peer_id };
+	const u32 max_packet = min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), SDR_MAX_PACKET);
+	u64 now_ns;
+
+	spin_lock(&flow->lock);
+	hdr.body_len = sdr_arrivals_ack_bytes(&flow->arrivals);
+	if (SDR_HDR_BYTES + hdr.body_len > room) {
+		spin_unlock(&flow->lock);
+		return 0;
+	}
+	now_ns = sdr_now_ns();
+	sdr_arrivals_put_ack(&flow->arrivals, packet + SDR_HDR_BYTES, sdr_flow_free_kib(flow),
+			     max_packet, now_ns);
+	flow->last_ack_ns = now_ns;
+	if (!has_reports(flow))
+		flow->ack_ns = SDR_NEVER;
+	spin_unlock(&flow->lock);
+	sdr_wire_seal(packet, &hdr);
+	return SDR_HDR_BYTES + hdr.body_len;
+}
+
+static void send_ack_alone(struct sdr_flow *flow, u16 entropy)
+{
+	struct sdr_batch *batch = &flow->out.batch;
+	struct sdr_frame *frame = &batch->frames[0];
+
+	if (!sdr_drv_buf_reserve(flow->link, SDR_MIN_PACKET, &frame->buf)) {
+		flow->out.starved = true;
+		return;
+	}
+	frame->len = put_ack(flow, frame->buf.data, SDR_MIN_PACKET);
+	sdr_drv_buf_commit(flow->link, &frame->buf, frame->len);
+	batch->count = 1;
+	batch->entropy = entropy;
+	batch->control = true;
+	sdr_drv_link_send(flow->link, batch);
+}
+
+static void build_batch(struct sdr_flow *flow, const struct agenda *agenda)
+{
+	struct sdr_fill *fill = &flow->out;
+	bool ride;
+
+	if (agenda->now_ns >= sdr_coding_deadline_ns(&flow->coding))
+		sdr_coding_close(flow, fill->first_txn);
+	while (flow->coding.parity && sdr_batch_has_room(fill))
+		sdr_batch_add_parity(fill);
+	fill->quota_bytes = flow->coding.parity ? 0 : agenda->quota_bytes;
+	while (agenda->resends && sdr_batch_add_resend(fill))
+		;
+	if (agenda->ack && agenda->reports) {
+		add_reports(flow);
+		fill->quota_bytes = flow->coding.parity ? 0 : agenda->quota_bytes;
+	}
+	if (agenda->sources)
+		add_sources(flow);
+
+	ride = agenda->ack_pending && sdr_batch_spare_bytes(fill) >= RIDE_BYTES;
+	if (ride && agenda->reports && !agenda->ack)
+		add_reports(flow);
+	if (ride && fill->open_size && fill->open_units) {
+		const struct sdr_frame *last = &fill->batch.frames[fill->batch.count];
+
+		fill->trailer_bytes = put_ack(flow, last->buf.data + last->len,
+					      sdr_batch_spare_bytes(fill));
+	}
+}
+
+static void enter_packet(struct sdr_flow *flow, const struct sdr_draft *draft,
+			 const struct sdr_frame *frame, u64 now_ns)
+{
+	struct sdr_path *path = &flow->paths.path[draft->hdr.path];
+	struct sdr_books *books = &flow->books;
+	struct sdr_sent *sent = sdr_history_append(&books->history, now_ns);
+
+	sent->buf = frame->buf;
+	if (draft->hdr.type != SDR_PKT_DATA)
+		sent->buf.data = NULL;
+	sent->sent_ns = now_ns;
+	sent->guard_ns = SDR_NEVER;
+	sent->delivered_bytes = books->delivered_bytes;
+	sent->delivered_ns = books->delivered_ns;
+	sent->first_sent_ns = books->first_sent_ns;
+	sent->group = draft->hdr.group;
+	sent->cost = draft->cost;
+	sent->len = frame->len;
+	sent->path = draft->hdr.path;
+	sent->hints = draft->hints;
+	sent->resends = draft->resends;
+	sent->flags = (books->app_limited_until ? SDR_SENT_APP_LIMITED : 0) |
+		      (draft->hdr.flags & SDR_HDR_CODED ? SDR_SENT_CODED : 0) |
+		      (frame->len > flow->mtu.smaller_bytes ? SDR_SENT_LARGE : 0);
+	list_add_tail(&sent->link, &path->flight);
+	path->sent_packets++;
+	books->nr_flying++;
+	books->inflight_bytes += frame->len;
+	books->unacked_cost += draft->cost;
+}
+
+static void pace(struct sdr_flow *flow, u32 bytes, u64 now_ns)
+{
+	/* Only a flow that was waiting for its timer has anything to make up for. */
+	const u64 catch_up_ns = flow->limit == SDR_LIMIT_PACING ?
+				min_t(u64, flow->cc.min_rtt_ns / 4, MAX_CATCH_UP_NS) : 0;
+
+	flow->pace_ns = max(flow->pace_ns, now_ns - min(catch_up_ns, now_ns)) +
+			div64_u64((u64)bytes * NSEC_PER_SEC, flow->cc.pacing_Bps);
+}
+
+static void enter_batch(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_coding_state *coding = &flow->coding;
+	struct sdr_books *books = &flow->books;
+	const struct sdr_fill *fill = &flow->out;
+	u32 i;
+
+	if (fill->batch.count) {
+		if (!books->inflight_bytes) {
+			books->first_sent_ns = now_ns;
+			books->delivered_ns = now_ns;
+			sdr_cc_restart(&flow->cc, now_ns);
+		}
+		for (i = 0; i < fill->batch.count; i++)
+			enter_packet(flow, &fill->drafts[i], &fill->batch.frames[i], now_ns);
+		books->last_sent_ns = now_ns;
+		pace(flow, fill->bytes, now_ns);
+	}
+	if (coding->guard_end_txn && !coding->parity) {
+		sdr_loss_guard(flow, coding->guard_first_txn, coding->guard_end_txn, now_ns);
+		coding->guard_end_txn = 0;
+	}
+}
+
+static void note_limit(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_books *books = &flow->books;
+
+	if (now_ns < flow->retry_ns) {
+		flow->limit = SDR_LIMIT_MEMORY;
+	} else if (has_backlog(flow) || flow->coding.parity) {
+		flow->limit = window_is_open(flow) ? SDR_LIMIT_PACING : SDR_LIMIT_WINDOW;
+	} else {
+		flow->limit = flow->out.outlook.budget_limited ? SDR_LIMIT_BUDGET :
+								 SDR_LIMIT_APPLICATION;
+		if (window_is_open(flow))
+			books->app_limited_until = books->delivered_bytes + books->inflight_bytes + 1;
+		sdr_stripe_idle(&flow->coding.stripe, &flow->coding.policy.plan, now_ns);
+	}
+}
+
+/* Asks for four ACKs a window, however small it is. */
+static bool wants_ack(struct sdr_flow *flow, const struct agenda *agenda, u64 window_bytes)
+{
+	flow->unasked_bytes += flow->out.bytes + flow->out.open_size;
+	if (!agenda->probe && (flow->unasked_bytes < window_bytes / 4 ||
+			       !(agenda->resends || agenda->sources)))
+		return false;
+	flow->unasked_bytes = 0;
+	return true;
+}
+
+/* Called with the lock held, which it drops for the work. */
+static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
+{
+	const u64 window_bytes = flow->cc.window_bytes;
+	struct sdr_fill *fill = &flow->out;
+	struct sdr_batch *batch = &fill->batch;
+	u32 i;
+
+	prepare_batch(flow, agenda);
+	spin_unlock(&flow->lock);
+	if (agenda->probe)
+		sdr_batch_add_probe(fill);
+	else
+		build_batch(flow, agenda);
+	sdr_batch_seal(fill, wants_ack(flow, agenda, window_bytes));
+	/* An ACK may free the books' reference before the driver has taken the frame. */
+	for (i = 0; i < batch->count; i++)
+		if (fill->drafts[i].hdr.type == SDR_PKT_DATA)
+			sdr_drv_buf_get(&batch->frames[i].buf);
+
+	spin_lock(&flow->lock);
+	enter_batch(flow, sdr_now_ns());
+	spin_unlock(&flow->lock);
+
+	if (batch->count) {
+		batch->frames[batch->count - 1].len += fill->trailer_bytes;
+		sdr_drv_link_send(flow->link, batch);
+	}
+	if (agenda->ack && !agenda->probe && !fill->trailer_bytes)
+		send_ack_alone(flow, agenda->ack_entropy);
+	spin_lock(&flow->lock);
+}
+
+static void follow_route(struct sdr_flow *flow)
+{
+	struct sdr_route route;
+
+	sdr_drv_link_route(flow->link, &route);
+	if (route.max_packet)
+		flow->mtu.route_bytes = route.max_packet;
+	sdr_paths_set_count(&flow->paths, route.single_path ? 1 : READ_ONCE(flow->host->config->paths));
+}
+
+/* Returns whether it did anything. */
+static bool step(struct sdr_flow *flow, u64 now_ns)
+{
+	struct agenda agenda = { .now_ns = now_ns };
+	bool worked = run_source_timers(flow, now_ns);
+
+	if (!flow->peer_id)
+		return worked;
+	if (flow->limit == SDR_LIMIT_PACING || flow->limit == SDR_LIMIT_WINDOW)
+		flow->coding.load.busy_ns += now_ns - flow->last_step_ns;
+	flow->last_step_ns = now_ns;
+	if (now_ns >= flow->pool_ns)
+		age_pool(flow, now_ns);
+	sdr_loss_run_timers(flow, now_ns);
+	sdr_coding_review(flow, now_ns);
+
+	if (now_ns >= flow->retry_ns) {
+		if (!sdr_history_reserve(&flow->books.history)) {
+			flow->retry_ns = now_ns + RETRY_NS;
+		} else if (plan_step(flow, &agenda)) {
+			follow_route(flow);
+			send_step(flow, &agenda);
+			if (flow->out.starved)
+				flow->retry_ns = now_ns + RETRY_NS;
+			worked = true;
+		}
+	}
+	note_limit(flow, now_ns);
+	return worked;
+}
+
+static u64 deadline_ns(const struct sdr_flow *flow)
+{
+	u64 due_ns = flow->timers.first ? flow->timers.first->key : SDR_NEVER, send_ns;
+
+	if (!flow->nr_sources)
+		due_ns = min(due_ns, flow->linger_ns);
+	if (!flow->peer_id)
+		return due_ns;
+
+	send_ns = min(flow->ack_ns, sdr_coding_deadline_ns(&flow->coding));
+	if (flow->books.probes_due)
+		send_ns = 0;
+	if (flow->coding.parity || (has_backlog(flow) && window_is_open(flow)))
+		send_ns = min(send_ns, flow->pace_ns);
+	due_ns = min(due_ns, max(send_ns, flow->retry_ns));
+	return min(due_ns, min(flow->pool_ns, sdr_loss_deadline_ns(flow)));
+}
+
+/* A timer that is set too early is left alone: a needless run costs less than moving it often. */
+static void set_timer(struct sdr_flow *flow, u64 due_ns, u64 now_ns)
+{
+	if (flow->timer_ns > now_ns && flow->timer_ns <= due_ns)
+		return;
+	flow->timer_ns = due_ns;
+	if (due_ns != SDR_NEVER)
+		sdr_drv_link_timer(flow->link, due_ns);
+}
+
+void sdr_flow_run(struct sdr_flow *flow)
+{
+	u32 steps = STEPS_PER_RUN;
+	u64 now_ns, due_ns;
+	bool worked, expired;
+
+	spin_lock(&flow->lock);
+	if (flow->running || flow->closed) {
+		spin_unlock(&flow->lock);
+		return;
+	}
+	/* Whatever others ask for while the lock is dropped shows in the deadline. */
+	flow->running = true;
+	now_ns = sdr_now_ns();
+	do {
+		worked = step(flow, now_ns);
+		due_ns = deadline_ns(flow);
+		if (worked)
+			now_ns = sdr_now_ns();
+	} while (worked && due_ns <= now_ns && --steps);
+	flow->running = false;
+
+	expired = !flow->nr_sources && now_ns >= flow->linger_ns;
+	if (!expired && !flow->closed) {
+		if (due_ns <= now_ns)
+			sdr_drv_link_defer(flow->link);
+		else
+			set_timer(flow, due_ns, now_ns);
+	}
+	spin_unlock(&flow->lock);
+	if (expired)
+		sdr_flow_expire(flow, now_ns);
+}
