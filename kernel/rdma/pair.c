@@ -22,7 +22,6 @@ static void send_hello(struct sdr_qp *qp, const struct sdr_wire_hello *heard)
 		struct sdr_wire_hdr hdr;
 		struct sdr_wire_hello hello;
 	} __packed packet = {};
-	struct sdr_hdr hdr = { .type = SDR_PKT_HELLO, .body_len = sizeof(packet.hello) };
 	struct sdr_wire_hello *hello = &packet.hello;
 	struct sdr_terms terms;
 
@@ -45,10 +44,7 @@ static void send_hello(struct sdr_qp *qp, const struct sdr_wire_hello *heard)
 		if (pairing->paired && pairing->peer_nonce == be32_to_cpu(heard->sender_nonce))
 			hello->flags |= SDR_HELLO_PAIRED;
 	}
-	sdr_wire_seal((u8 *)&packet, &hdr);
-	/* Each takes another path, in case one is a black hole. */
-	sdr_drv_send_control(qp->host, key, pairing->hellos++ % READ_ONCE(qp->host->config->paths),
-			     (u8 *)&packet, sizeof(packet));
+	sdr_flow_send_hello(qp->source.flow, (u8 *)&packet, sizeof(packet), pairing->hellos++);
 }
 
 static void schedule_retry(struct sdr_qp *qp, u64 now_ns)

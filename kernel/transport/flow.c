@@ -162,6 +162,15 @@ void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms)
 	spin_unlock(&flow->lock);
 }
 
+void sdr_flow_send_hello(struct sdr_flow *flow, u8 *packet, u32 len, u32 turn)
+{
+	struct sdr_hdr hdr = { .type = SDR_PKT_HELLO, .body_len = len - SDR_HDR_BYTES };
+
+	sdr_wire_seal(packet, &hdr);
+	sdr_drv_send_control(flow->host, &flow->key, turn % READ_ONCE(flow->host->config->paths),
+			     packet, len);
+}
+
 static void establish(struct sdr_flow *flow, const struct sdr_terms *peer, u64 rtt_ns)
 {
 	const u64 now_ns = sdr_now_ns(), first = sdr_first_number(flow->id);

@@ -51,6 +51,8 @@ const struct sdr_flow_key *sdr_flow_key(const struct sdr_flow *flow);
 /* 0 until it has been measured. */
 u64 sdr_flow_rtt_ns(const struct sdr_flow *flow);
 void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms);
+/* @packet begins with room for the header. Each @turn takes another path, in case one is dead. */
+void sdr_flow_send_hello(struct sdr_flow *flow, u8 *packet, u32 len, u32 turn);
 
 enum sdr_agreement {
 	SDR_AGREED,
