@@ -133,10 +133,8 @@ ibv_cq_ex* create_cq_ex(ibv_context* context, ibv_cq_init_attr_ex* attr) noexcep
 
   auto cq = make<Cq>();
   if (!cq) return nullptr;
-  abi::ExtendedCommand<ib_uverbs_ex_create_cq> command{};
   abi::WithDriverData<ib_uverbs_ex_create_cq_resp, sdr_queue_resp> response{};
-  if (const int error = abi::ibv_cmd_create_cq_ex(
-          context, attr, cq.get(), &command, sizeof(command), &response, sizeof(response), 0)) {
+  if (const int error = abi::create_cq(context, attr, cq.get(), response)) {
     return failure(error);
   }
   if (const int error = cq->map(response.driver)) {

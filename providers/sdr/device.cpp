@@ -60,12 +60,7 @@ verbs_context* make_context(ibv_device* device, int cmd_fd, Attach attach) noexc
 }
 
 verbs_context* alloc_context(ibv_device* device, int cmd_fd, void*) noexcept {
-  return make_context(device, cmd_fd, [](verbs_context* context) {
-    abi::Command<ib_uverbs_get_context> command{};
-    abi::Opaque<ib_uverbs_get_context_resp> response{};
-    return abi::ibv_cmd_get_context(context, &command, sizeof(command), &response,
-                                    sizeof(response));
-  });
+  return make_context(device, cmd_fd, abi::get_context);
 }
 
 verbs_context* import_context(ibv_device* device, int cmd_fd) noexcept {
@@ -92,7 +87,7 @@ constexpr abi::DeviceOps kDeviceOps{
     .uninit_device = free_device,
 };
 
-[[gnu::constructor]] void register_provider() { abi::verbs_register_driver_34(&kDeviceOps); }
+[[gnu::constructor]] void register_provider() { abi::verbs_register_driver(&kDeviceOps); }
 
 }  // namespace
 
