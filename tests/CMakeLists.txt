@@ -4,5 +4,7 @@ include(GoogleTest)
 
 
 add_subdirectory(unit)
+add_subdirectory(sim)
+add_subdirectory(verbs)
 add_subdirectory(bench)
 add_subdirectory(bench/guest)

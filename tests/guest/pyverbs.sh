@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# rdma-core's own test suite, on one device. tests/verbs/pyverbs/skips.txt lists what it skips.
+# kernels: 6.12
+# tier: quick
+# timeout: 900
+# shellcheck source=tests/guest/lib/verbs.sh
+. "$TOP/tests/guest/lib/verbs.sh"
+
+setup() {
+	net_up
+	devices_up
+	huge_pages 8
+}
+
+test_suite() {
+	local here=$TOP/tests/verbs/pyverbs copy=$STATE/pyverbs result name status=0
+	mkdir -p "$copy"
+	cp -r /usr/share/doc/rdma-core/tests "$copy"
+	gunzip -f "$copy"/tests/*.gz
+	PYTHONPATH=$copy:$copy/tests /usr/bin/python3 "$here/judge.py" "$here/skips.txt" "$copy/results" \
+		--dev "$(device a)" --gid "$(gid_index a)" || status=$?
+	while read -r result name; do
+		record "$result" "$name"
+	done <"$copy/results"
+	expect "status of the suite" $status -eq 0
+	expect passes "$(grep -c '^pass' "$copy/results")" -ge 105
+}

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# The device does what the verbs specify, for good input and bad.
+# kernels: 6.12 debug 6.1
+# tier: quick
+# timeout: 900
+# shellcheck source=tests/guest/lib/verbs.sh
+. "$TOP/tests/guest/lib/verbs.sh"
+
+setup() {
+	net_up
+	devices_up
+	huge_pages 4
+}
+
+test_ipv4() {
+	device_tests '' '-Long*'
+}
+
+test_ipv6() {
+	IP_VERSION=6 device_tests ipv6/ "$(amount 'Datagrams.*' '-Long*')"
+}

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# Every byte is right and in order on a path that loses, reorders, duplicates and corrupts.
+# kernels: 6.12 debug
+# tier: quick
+# shellcheck source=tests/guest/lib/verbs.sh
+. "$TOP/tests/guest/lib/verbs.sh"
+
+# rises HOST COUNTER COMMAND...
+rises() {
+	local host=$1 name=$2 before
+	shift 2
+	before=$(counter "$host" "$name")
+	"$@"
+	expect "$name" "$(counter "$host" "$name")" -gt "$before"
+}
+
+# verify SEED ARGUMENT...
+verify() {
+	local messages
+	messages=$(amount 64 2048)
+	[[ $GUEST_KERNEL != debug ]] || messages=$(amount 16 256)
+	with_ports sdr_verify --messages "$messages" --seed "$@"
+}
+
+setup() {
+	net_up
+	devices_up
+	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=1
+}
+
+test_uncoded() {
+	lock_code none
+	rises a retransmits rises b drop_duplicate rises b placed_held_bytes verify 1
+}
+
+test_uncoded_relaxed_ipv6() {
+	lock_code none
+	IP_VERSION=6 rises a retransmits verify 2 --relaxed
+}
+
+test_xor_relaxed() {
+	lock_code xor
+	rises b ec_recovered verify 3 --relaxed
+}
+
+test_mds_ipv6() {
+	lock_code mds
+	IP_VERSION=6 rises b ec_recovered verify 4
+}
+
+keep_switching() {
+	local code
+	while [[ ! -e $STATE/stop ]]; do
+		for code in none xor mds; do
+			parameter current_policy $code
+			sleep 0.05
+		done
+	done
+}
+
+test_code_switched_under_traffic() {
+	lock_code none
+	keep_switching &
+	rises a ec_switches verify 5
+	: >"$STATE/stop"
+	wait $!
+	rm "$STATE/stop"
+}
+
+test_automatic() {
+	parameter policy_mode auto
+	rises b ec_recovered verify 6
+}
+
+test_automatic_relaxed_small_packets() {
+	MTU=1500 net_up
+	devices_up
+	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=1
+	IP_VERSION=6 rises b ec_recovered verify 7 --relaxed
+	expect "groups that decoded wrongly" "$(counter b ec_decode_errors)" -eq 0
+}
