@@ -3,7 +3,6 @@
 #ifndef SDR_NET_ENDPOINT_H
 #define SDR_NET_ENDPOINT_H
 
-#include <linux/mutex.h>
 #include <linux/netdevice.h>
 
 #include "transport/host.h"
@@ -11,6 +10,7 @@
 #define SDR_RECENT_COPIES 1024
 
 struct ib_device;
+struct sdr_ingress;
 struct sdr_sockets;
 
 struct sdr_endpoint {
@@ -23,7 +23,7 @@ struct sdr_endpoint {
 	struct sdr_sockets *sockets;
 	struct list_head node;		/* In its sockets' list, under RCU. */
 	struct sdr_ingress *ingress;
-	struct sdr_multicast *multicast;
+	netdevice_tracker netdev_tracker;
 	atomic_t links;
 	int numa_node;
 	u32 recent_copies[SDR_RECENT_COPIES];
@@ -33,6 +33,10 @@ static inline struct sdr_endpoint *sdr_endpoint_of(struct sdr_host *host)
 {
 	return container_of(host, struct sdr_endpoint, host);
 }
+
+int sdr_net_init(void);
+/* No endpoint may be left. */
+void sdr_net_exit(void);
 
 /* @ep starts zeroed. Packets reach the core from now on, so its QPs must already be findable.
  * Holds @netdev until sdr_endpoint_fini(). Both sleep, and neither may be called under RTNL.
@@ -46,7 +50,7 @@ void sdr_endpoint_fini(struct sdr_endpoint *ep);
  * so locks may be held. Returns 0 if a copy left; a failure is counted in port_xmit_discards.
  */
 int sdr_endpoint_send_datagram(struct sdr_endpoint *ep, const struct sdr_origin *route,
-			       const u8 *packet, u32 len, u32 copies);
+			       const u8 *data, u32 len, u32 copies);
 
 /* Counted: a group is left when each join has had its leave. Both sleep and take RTNL. */
 int sdr_endpoint_join(struct sdr_endpoint *ep, const struct sdr_addr *group);

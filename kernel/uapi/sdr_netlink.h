@@ -65,9 +65,9 @@ enum sdr_genl_attr {
 	SDR_A_PATH_LOST,	/* u64: packets */
 	SDR_A_PATH_USABLE,	/* flag */
 
-	/* QPs */
+	/* RC and UC QPs */
 	SDR_A_QPN,		/* u32 */
-	SDR_A_QP_TYPE,		/* u32: 1 is QP1; the rest as enum ibv_qp_type */
+	SDR_A_QP_TYPE,		/* u32: as enum ibv_qp_type */
 	SDR_A_QP_STATE,		/* u32: as enum ibv_qp_state */
 	SDR_A_PEER_QPN,		/* u32 */
 	SDR_A_QP_CODING,	/* u32: enum sdr_genl_coding */

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Loading and unloading of sdr_rdma. */
+#include <linux/module.h>
+
+#include "control/netlink.h"
+#include "control/params.h"
+#include "ec/codec.h"
+#include "net/endpoint.h"
+#include "port/linux/alloc.h"
+#include "verbs/device.h"
+
+static int __init sdr_module_init(void)
+{
+	int err;
+
+	sdr_params_init();
+	sdr_codec_init();
+
+	err = sdr_alloc_init();
+	if (err)
+		return err;
+	err = sdr_net_init();
+	if (err)
+		goto exit_alloc;
+	err = sdr_verbs_init();
+	if (err)
+		goto exit_net;
+	err = sdr_netlink_init();
+	if (err)
+		goto exit_verbs;
+	return 0;
+
+exit_verbs:
+	sdr_verbs_exit();
+exit_net:
+	sdr_net_exit();
+exit_alloc:
+	sdr_alloc_exit();
+	return err;
+}
+
+static void __exit sdr_module_exit(void)
+{
+	sdr_netlink_exit();
+	sdr_verbs_exit();
+	sdr_net_exit();
+	rcu_barrier();
+	sdr_alloc_exit();
+}
+
+module_init(sdr_module_init);
+module_exit(sdr_module_exit);
+
+MODULE_DESCRIPTION("Software RDMA for long, lossy and multipath networks");
+MODULE_LICENSE("Dual BSD/GPL");

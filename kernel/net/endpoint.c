@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/wait_bit.h>
+
+#include "net/ingress.h"
+#include "net/link.h"
+#include "net/receive.h"
+#include "net/settings.h"
+#include "net/socket.h"
+
+struct sdr_settings sdr_settings __read_mostly;
+
+/* Of all devices together. */
+static atomic64_t sdr_held_bytes;
+
+/* Sockets and hooks must not be added to a namespace that is being torn down. */
+static struct net *get_live_net(struct net_device *netdev)
+{
+	struct net *net;
+
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(netdev));
+	rcu_read_unlock();
+	return net;
+}
+
+int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct net_device *netdev)
+{
+	u64 __percpu *counters;
+	int err;
+
+	ep->ibdev = ibdev;
+	ep->netdev = netdev;
+	ep->numa_node = netdev->dev.parent ? dev_to_node(netdev->dev.parent) : NUMA_NO_NODE;
+	ep->net = get_live_net(netdev);
+	if (!ep->net)
+		return -ENODEV;
+
+	counters = __alloc_percpu(SDR_NR_COUNTERS * sizeof(u64), __alignof__(u64));
+	if (!counters) {
+		err = -ENOMEM;
+		goto put_net;
+	}
+	sdr_host_init(&ep->host, &sdr_settings.core, counters, &sdr_held_bytes);
+
+	err = sdr_ingress_attach(ep);
+	if (err)
+		goto free_counters;
+	err = sdr_sockets_attach(ep);
+	if (err)
+		goto detach_ingress;
+	netdev_hold(netdev, &ep->netdev_tracker, GFP_KERNEL);
+	put_net(ep->net);
+	return 0;
+
+detach_ingress:
+	sdr_ingress_detach(ep);
+free_counters:
+	free_percpu(counters);
+put_net:
+	put_net(ep->net);
+	return err;
+}
+
+void sdr_endpoint_fini(struct sdr_endpoint *ep)
+{
+	sdr_ingress_detach(ep);
+	sdr_sockets_silence(ep);
+
+	local_bh_disable();
+	sdr_host_fini(&ep->host);
+	local_bh_enable();
+	wait_var_event(&ep->links, !atomic_read(&ep->links));
+
+	sdr_sockets_detach(ep);
+	free_percpu(ep->host.counters);
+	netdev_put(ep->netdev, &ep->netdev_tracker);
+}
+
+/* Ids are random, so a newer one takes an entry's place only after about as many as there are. */
+bool sdr_endpoint_is_copy(struct sdr_endpoint *ep, u32 copy_id)
+{
+	return copy_id && xchg(&ep->recent_copies[copy_id % SDR_RECENT_COPIES], copy_id) == copy_id;
+}
+
+u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key)
+{
+	struct in6_addr local = sdr_addr_to_in6(&key->local);
+	u32 mtu = READ_ONCE(sdr_endpoint_of(host)->netdev->mtu);
+
+	return clamp_t(u32, sdr_mtu_to_payload(mtu, ipv6_addr_v4mapped(&local)), SDR_MIN_PACKET,
+		       SDR_MAX_PACKET);
+}
+
+int sdr_net_init(void)
+{
+	int err;
+
+	sdr_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_MEM_RECLAIM | WQ_CPU_INTENSIVE, 0);
+	if (!sdr_workqueue)
+		return -ENOMEM;
+	err = sdr_receive_init();
+	if (err)
+		goto destroy_workqueue;
+	err = sdr_sockets_init();
+	if (err)
+		goto exit_receive;
+	return 0;
+
+exit_receive:
+	sdr_receive_exit();
+destroy_workqueue:
+	destroy_workqueue(sdr_workqueue);
+	return err;
+}
+
+void sdr_net_exit(void)
+{
+	sdr_sockets_exit();
+	destroy_workqueue(sdr_workqueue);
+	sdr_receive_exit();
+	sdr_buffers_exit();
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <net/inet_ecn.h>
+#include <net/ip6_route.h>
+#include <net/l3mdev.h>
+#include <net/route.h>
+
+#include "net/peer_map.h"
+#include "net/routing.h"
+#include "net/settings.h"
+
+#define SDR_FIRST_DYNAMIC_PORT 0xc000
+
+u16 sdr_source_port(u16 entropy)
+{
+	return entropy ? SDR_FIRST_DYNAMIC_PORT | entropy : sdr_settings.udp_port;
+}
+
+void sdr_ends_init(struct sdr_ends *ends, const struct sdr_addr *local,
+		   const struct sdr_addr *peer, u8 tclass)
+{
+	ends->source = sdr_addr_to_in6(local);
+	ends->dest = sdr_addr_to_in6(peer);
+	ends->dest_port = htons(sdr_settings.udp_port);
+	ends->tclass = tclass & ~INET_ECN_MASK;
+	sdr_peer_map_to_address(&ends->dest);
+}
+
+/* Naming the interface would turn multipath routing off, so only scoped addresses do. */
+static int output_interface(struct sdr_endpoint *ep, const struct sdr_ends *ends)
+{
+	if (sdr_in6_is_multicast(&ends->dest) ||
+	    (ipv6_addr_type(&ends->dest) | ipv6_addr_type(&ends->source)) & IPV6_ADDR_LINKLOCAL)
+		return ep->netdev->ifindex;
+	return l3mdev_master_ifindex(ep->netdev);
+}
+
+static bool lookup_v4(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = output_interface(ep, ends),
+		.flowi4_proto = IPPROTO_UDP,
+		.flowi4_uid = sock_net_uid(ep->net, NULL),
+		.saddr = sdr_in6_to_v4(&ends->source),
+		.daddr = sdr_in6_to_v4(&ends->dest),
+		.fl4_sport = htons(sdr_source_port(hop->entropy)),
+		.fl4_dport = ends->dest_port,
+	};
+	struct rtable *rt;
+
+	sdr_flowi4_set_dsfield(&flow, ends->tclass);
+	rt = ip_route_output_flow(ep->net, &flow, NULL);
+	if (IS_ERR(rt))
+		return false;
+	if (rt->rt_flags & RTCF_BROADCAST) {
+		ip_rt_put(rt);
+		return false;
+	}
+	hop->dst = &rt->dst;
+	hop->cookie = 0;
+	hop->hop_limit = ip4_dst_hoplimit(&rt->dst);
+	return true;
+}
+
+static bool lookup_v6(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends)
+{
+	u16 port = sdr_source_port(hop->entropy);
+	struct flowi6 flow = {
+		.flowi6_oif = output_interface(ep, ends),
+		.flowi6_proto = IPPROTO_UDP,
+		.flowi6_uid = sock_net_uid(ep->net, NULL),
+		.flowlabel = ip6_make_flowinfo(ends->tclass, sdr_flow_label(port)),
+		.saddr = ends->source,
+		.daddr = ends->dest,
+		.fl6_sport = htons(port),
+		.fl6_dport = ends->dest_port,
+	};
+	struct dst_entry *dst;
+
+	if (!ipv6_mod_enabled())
+		return false;
+	dst = ip6_dst_lookup_flow(ep->net, NULL, &flow, NULL);
+	if (IS_ERR(dst))
+		return false;
+	hop->dst = dst;
+	hop->cookie = rt6_get_cookie(container_of(dst, struct rt6_info, dst));
+	hop->hop_limit = ip6_dst_hoplimit(dst);
+	return true;
+}
+
+static void forget(struct sdr_hop *hop)
+{
+	dst_release(hop->dst);
+	hop->dst = NULL;
+}
+
+static bool lookup(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends,
+		   u16 entropy)
+{
+	bool v4 = sdr_ends_are_v4(ends);
+
+	forget(hop);
+	hop->entropy = entropy;
+	if (ipv6_addr_v4mapped(&ends->source) != v4 || ipv6_addr_v4mapped(&ends->dest) != v4)
+		return false;
+	return v4 ? lookup_v4(hop, ep, ends) : lookup_v6(hop, ep, ends);
+}
+
+/* The device's own port is tried first: a policy that names it must not be evaded by another. */
+bool sdr_hop_find(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends,
+		  u16 entropy)
+{
+	if (!lookup(hop, ep, ends, 0))
+		return false;
+	return !entropy || dst_xfrm(hop->dst) || lookup(hop, ep, ends, entropy);
+}
+
+static bool refresh(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends,
+		    u16 entropy)
+{
+	if (likely(hop->dst && hop->entropy == entropy && dst_check(hop->dst, hop->cookie)))
+		return true;
+	return lookup(hop, ep, ends, entropy);
+}
+
+static struct sdr_hop *slot_for(struct sdr_routes *routes, u16 entropy)
+{
+	u32 i;
+
+	for (i = 0; i < SDR_MAX_PATHS; i++) {
+		if (routes->others[i].entropy == entropy)
+			return &routes->others[i];
+	}
+	return &routes->others[routes->next_victim++ % SDR_MAX_PATHS];
+}
+
+const struct sdr_hop *sdr_routes_get(struct sdr_routes *routes, struct sdr_endpoint *ep,
+				     u16 entropy)
+{
+	struct sdr_hop *hop = &routes->first;
+
+	if (!refresh(hop, ep, &routes->ends, 0))
+		return NULL;
+	if (!entropy || dst_xfrm(hop->dst))
+		return hop;
+	hop = slot_for(routes, entropy);
+	return refresh(hop, ep, &routes->ends, entropy) ? hop : NULL;
+}
+
+void sdr_routes_flush(struct sdr_routes *routes)
+{
+	u32 i;
+
+	forget(&routes->first);
+	for (i = 0; i < SDR_MAX_PATHS; i++)
+		forget(&routes->others[i]);
+}

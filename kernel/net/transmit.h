@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* From UDP payloads to IP packets. Bottom halves are disabled throughout. */
+#ifndef SDR_NET_TRANSMIT_H
+#define SDR_NET_TRANSMIT_H
+
+#include "net/routing.h"
+#include "transport/driver.h"
+
+/* As sdr_drv_link_send(). @hop is NULL if there is no route. */
+void sdr_transmit_batch(struct sdr_endpoint *ep, const struct sdr_ends *ends,
+			const struct sdr_hop *hop, const struct sdr_batch *batch);
+
+/* One packet outside any flow. */
+struct sdr_loose_packet {
+	const void *data;
+	u32 len;
+	u16 entropy;
+	u8 hop_limit;		/* 0 takes the route's. */
+	bool control;
+};
+
+/* Finds a route, and sends a copy of the packet or counts a discard. */
+int sdr_transmit_copy(struct sdr_endpoint *ep, const struct sdr_ends *ends,
+		      const struct sdr_loose_packet *packet);
+
+/* Whether this CPU is inside one of the above, and so may hold the core's locks. */
+bool sdr_is_transmitting(void);
+
+#endif
