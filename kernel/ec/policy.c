@@ -123,21 +123,14 @@ static void plan_sizing(const struct sdr_ec_config *config, const struct sdr_fac
 static void plan_batching(const struct sdr_ec_config *config, const struct sdr_facts *facts,
 			  struct sdr_plan *plan)
 {
-	const u64 bytes = per_interval(facts->rate_Bps, plan->wait_ns);
-
 	plan->batch_k = plan->max_k;
 	plan->max_batch_k = plan->max_k;
-	plan->pack_bytes = facts->packet_bytes;
+	plan->min_pack_bytes = READ_ONCE(config->min_pkt_bytes);
 	if (!READ_ONCE(config->batching))
 		return;
 	plan->max_batch_k = min_t(u32, plan->max_k, SDR_MAX_BATCH);
 	plan->batch_k = min_t(u64, max_t(u64, per_interval(facts->rate_pps, plan->wait_ns),
 					 SDR_MIN_BATCH), plan->max_batch_k);
-	/* At a low rate, smaller packets fill the window and so need less parity. */
-	if (!facts->saturated)
-		plan->pack_bytes = min_t(u64, max_t(u64, div_u64(bytes, SDR_MAX_BATCH),
-						    READ_ONCE(config->min_pkt_bytes)),
-					 facts->packet_bytes);
 }
 
 /* Fills in the plan for @code. */
@@ -146,7 +139,7 @@ static void plan_for(const struct sdr_ec_config *config, const struct sdr_facts 
 {
 	u64 packets, room;
 
-	*plan = (struct sdr_plan){ .code = code, .lanes = 1 };
+	*plan = (struct sdr_plan){ .code = code, .lanes = 1, .saturated = facts->saturated };
 	plan_times(config, facts, plan);
 	packets = per_interval(facts->rate_pps, plan->wait_ns);
 	if (is_bursty(&facts->loss))
@@ -161,9 +154,10 @@ static void plan_for(const struct sdr_ec_config *config, const struct sdr_facts 
 	while (code == SDR_CODE_MDS && plan->max_k > 8 &&
 	       parity_needed(&plan->sizing, plan->max_k) > SDR_EC_MAX_M)
 		plan->max_k = plan->max_k * 3 / 4;
-	plan->k = clamp_t(u64, div_u64(packets, plan->lanes), 1, plan->max_k);
-	plan->m = code == SDR_CODE_NONE ? 0 : sdr_plan_parity(&plan->sizing, plan->k);
 	plan_batching(config, facts, plan);
+	plan->k = clamp_t(u64, div_u64(packets, plan->lanes), 1,
+			  facts->small_messages ? plan->max_batch_k : plan->max_k);
+	plan->m = code == SDR_CODE_NONE ? 0 : sdr_plan_parity(&plan->sizing, plan->k);
 }
 
 static void plan_locked(const struct sdr_ec_config *config, const struct sdr_facts *facts,

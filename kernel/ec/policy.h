@@ -16,10 +16,10 @@ struct sdr_facts {
 	struct sdr_loss loss;
 	u64 rtt_ns;
 	u64 jitter_ns;
-	u64 rate_Bps;		/* Of data, on average. */
-	u64 rate_pps;
+	u64 rate_pps;		/* Of data, on average. */
 	u64 peer_free_bytes;
 	u32 packet_bytes;
+	bool small_messages;	/* Most packets hold nothing else. */
 	bool saturated;		/* The flow keeps the path full, so parity displaces data. */
 };
 
@@ -44,10 +44,11 @@ struct sdr_plan {
 	u32 batch_k;		/* A group of small messages may close at this size. */
 	u32 max_batch_k;	/* It must close at this one. */
 	u32 lanes;		/* Groups that are filled in turn, to spread bursts. */
-	u32 pack_bytes;		/* Coded small messages fill packets up to this size. */
+	u32 min_pack_bytes;	/* See sdr_stripe_pack_bytes(). */
 	u64 idle_ns;		/* A group closes this long after the queue ran empty, */
 	u64 wait_ns;		/* or after a message ended in it, */
 	u64 life_ns;		/* or after it opened. */
+	bool saturated;
 	bool locked;		/* Everything is coded. */
 };
 

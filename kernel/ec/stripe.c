@@ -57,6 +57,21 @@ void sdr_stripe_note(struct sdr_stripe *stripe, const struct sdr_plan *plan, boo
 		stripe->close_ns = min(stripe->close_ns, now_ns + plan->wait_ns);
 }
 
+/* Parity is as long as a group's longest packet, so packing pays only if the queue can keep it up
+ * for a whole window. A shorter queue fills packets no further than the group's longest.
+ */
+u32 sdr_stripe_pack_bytes(const struct sdr_stripe *stripe, const struct sdr_plan *plan,
+			  u64 queue_bytes)
+{
+	const u32 share = min_t(u64, div_u64(queue_bytes, SDR_MAX_BATCH * plan->lanes), U32_MAX);
+	const struct sdr_lane *lane;
+
+	if (plan->saturated)
+		return U32_MAX;
+	lane = stripe->count ? stripe->lanes[stripe->count % stripe->nr_lanes] : NULL;
+	return max(share >= plan->min_pack_bytes ? share : 0, lane ? lane->len : 0);
+}
+
 void sdr_stripe_idle(struct sdr_stripe *stripe, const struct sdr_plan *plan, u64 now_ns)
 {
 	if (!stripe->count)

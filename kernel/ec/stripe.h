@@ -31,6 +31,9 @@ bool sdr_stripe_add(struct sdr_stripe *stripe, const struct sdr_plan *plan,
 /* Says what the latest shard held. */
 void sdr_stripe_note(struct sdr_stripe *stripe, const struct sdr_plan *plan, bool large,
 		     bool ends_message, u64 now_ns);
+/* How far to fill a packet of small messages, with @queue_bytes of them waiting. */
+u32 sdr_stripe_pack_bytes(const struct sdr_stripe *stripe, const struct sdr_plan *plan,
+			  u64 queue_bytes);
 /* The sender has nothing more to send for now. */
 void sdr_stripe_idle(struct sdr_stripe *stripe, const struct sdr_plan *plan, u64 now_ns);
 /* When it should close: 0 if it is full, U64_MAX if none is open. */

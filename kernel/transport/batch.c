@@ -4,6 +4,9 @@
  */
 #include "transport/flow.h"
 
+/* Below this, headers cost more than uneven parity does. */
+#define MIN_PACK_BYTES 512u
+
 struct sdr_outlook *sdr_fill_outlook(struct sdr_fill *fill)
 {
 	return &fill->outlook;
@@ -72,6 +75,7 @@ static void push_data(struct sdr_fill *fill)
 		sdr_coding_enlist(flow, draft, frame, fill->first_txn + fill->batch.count, now_ns);
 	flow->coding.load.data_bytes += frame->len;
 	flow->coding.load.data_packets++;
+	flow->coding.load.large_packets += !!(draft->hints & SDR_HINT_LARGE);
 	push_frame(fill);
 }
 
@@ -160,19 +164,14 @@ static void close_packet(struct sdr_fill *fill)
 	push_data(fill);
 }
 
-static bool open_packet(struct sdr_fill *fill, u32 hints)
+static bool open_packet(struct sdr_fill *fill)
 {
-	struct sdr_flow *flow = fill->outlook.flow;
-
 	if (!sdr_batch_has_room(fill) || !reserve_frame(fill, fill->packet_bytes))
 		return false;
 	next_frame(fill)->len = SDR_HDR_BYTES;
 	*next_draft(fill) = (struct sdr_draft){ .hdr.type = SDR_PKT_DATA };
 	fill->open_units = 0;
 	fill->open_size = fill->packet_bytes;
-	if (!(hints & SDR_HINT_LARGE) && sdr_coding_wanted(flow, hints, 0, fill->outlook.now_ns))
-		fill->open_size = clamp_t(u32, flow->coding.policy.plan.pack_bytes, SDR_MIN_PACKET / 2,
-					  fill->packet_bytes);
 	return true;
 }
 
@@ -209,10 +208,24 @@ u8 *sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints, u32 *room)
 		if (next_frame(fill)->len + need > fill->open_size || !may_share(fill, hints))
 			turn_page(fill, need);
 	}
-	if (!fill->open_size && !open_packet(fill, hints))
+	if (!fill->open_size && !open_packet(fill))
 		return NULL;
 	*room = fill->open_size - next_frame(fill)->len;
 	return next_frame(fill)->buf.data + next_frame(fill)->len;
+}
+
+/* The first unit of a coded packet is never cut short, but it sets how much more may follow. */
+static void limit_packing(struct sdr_fill *fill, u32 hints)
+{
+	struct sdr_flow *flow = fill->outlook.flow;
+	const struct sdr_plan *plan = &flow->coding.policy.plan;
+	u32 bytes = plan->min_pack_bytes;
+
+	if (hints & SDR_HINT_LARGE || !sdr_coding_wanted(flow, hints, 0, fill->outlook.now_ns))
+		return;
+	if (hints & SDR_HINT_DATA)
+		bytes = sdr_stripe_pack_bytes(&flow->coding.stripe, plan, fill->outlook.queue_bytes);
+	fill->open_size = clamp(max(bytes, MIN_PACK_BYTES), next_frame(fill)->len, fill->packet_bytes);
 }
 
 void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints)
@@ -221,7 +234,8 @@ void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints)
 	next_draft(fill)->cost += cost;
 	next_draft(fill)->hints |= hints;
 	fill->outlook.unacked_cost += cost;
-	fill->open_units++;
+	if (!fill->open_units++)
+		limit_packing(fill, hints);
 }
 
 void sdr_batch_seal(struct sdr_fill *fill, bool ack_now)

@@ -407,7 +407,7 @@ static void model_publish(struct sdr_cc *cc)
 	}
 	if (app_limited)
 		cc->pacing_Bps = max(cc->pacing_Bps, m->burst_Bps);
-	cc->congested = m->above_ns || m->marks ||
+	cc->congested = (m->above_ns && !app_limited) || m->marks ||
 			(m->proven && m->shallow && !app_limited &&
 			 (m->phase == SDR_CC_DIP || m->pipe_bytes > m->safe_bytes));
 }

@@ -69,7 +69,7 @@ static void measure_load(struct sdr_load *load, u64 rtt_ns, u64 now_ns)
 	data_ns = mul_u64_u64_div_u64(min(load->busy_ns, span_ns), load->data_bytes + 1,
 				      load->data_bytes + load->parity_bytes + 1);
 
-	load->rate_Bps = blend(load->rate_Bps, load->data_bytes, NSEC_PER_SEC, span_ns, memory_ns);
+	load->large_pps = blend(load->large_pps, load->large_packets, NSEC_PER_SEC, span_ns, memory_ns);
 	load->rate_pps = blend(load->rate_pps, load->data_packets, NSEC_PER_SEC, span_ns, memory_ns);
 	load->share_permille = blend(load->share_permille, data_ns, 1000, span_ns, memory_ns);
 	load->saturated = load->share_permille >
@@ -79,6 +79,7 @@ static void measure_load(struct sdr_load *load, u64 rtt_ns, u64 now_ns)
 	load->data_bytes = 0;
 	load->parity_bytes = 0;
 	load->data_packets = 0;
+	load->large_packets = 0;
 }
 
 static bool lock_changed(const struct sdr_plan *plan, const struct sdr_ec_config *config)
@@ -104,10 +105,10 @@ void sdr_coding_review(struct sdr_flow *flow, u64 now_ns)
 		.loss = coding->loss,
 		.rtt_ns = flow->paths.rtt.smooth_ns,
 		.jitter_ns = flow->paths.rtt.deviation_ns,
-		.rate_Bps = coding->load.rate_Bps,
 		.rate_pps = coding->load.rate_pps,
 		.peer_free_bytes = flow->books.peer_free_bytes,
 		.packet_bytes = flow->mtu.packet_bytes,
+		.small_messages = coding->load.large_pps < coding->load.rate_pps / 2,
 		.saturated = coding->load.saturated,
 	};
 	sdr_policy_update(&coding->policy, config, &facts, now_ns);

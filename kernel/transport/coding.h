@@ -16,8 +16,9 @@ struct sdr_load {
 	u64 data_bytes;
 	u64 parity_bytes;
 	u64 data_packets;
-	u64 rate_Bps;
+	u64 large_packets;	/* Those of them with part of a large message. */
 	u64 rate_pps;
+	u64 large_pps;
 	u64 share_permille;	/* Of the path's time that data takes. */
 	bool saturated;
 };

@@ -89,6 +89,7 @@ struct sdr_outlook {
 	u64 bdp_bytes;
 	u64 peer_free_bytes;
 	u64 unacked_cost;	/* Of peer_free_bytes, what packets under way may take. */
+	u64 queue_bytes;	/* Set by the source: what it has waiting. */
 	bool budget_limited;	/* Set by a source that the peer's budget stopped. */
 };
 
