@@ -405,7 +405,7 @@ static void follow_route(struct sdr_flow *flow)
 	sdr_paths_set_count(&flow->paths, route.single_path ? 1 : READ_ONCE(flow->host->config->paths));
 }
 
-/* Returns whether it did anything. */
+/* Returns whether it did anything, and so dropped the lock. */
 static bool step(struct sdr_flow *flow, u64 now_ns)
 {
 	struct agenda agenda = { .now_ns = now_ns };
@@ -413,11 +413,18 @@ static bool step(struct sdr_flow *flow, u64 now_ns)
 
 	if (!flow->peer_id)
 		return worked;
+	if (now_ns >= flow->pool_ns) {
+		age_pool(flow, now_ns);
+		worked = true;
+	}
+	/* With the lock dropped, others have put later times in the books. */
+	if (worked) {
+		now_ns = sdr_now_ns();
+		agenda.now_ns = now_ns;
+	}
 	if (flow->limit == SDR_LIMIT_PACING || flow->limit == SDR_LIMIT_WINDOW)
 		flow->coding.load.busy_ns += now_ns - flow->last_step_ns;
 	flow->last_step_ns = now_ns;
-	if (now_ns >= flow->pool_ns)
-		age_pool(flow, now_ns);
 	sdr_loss_run_timers(flow, now_ns);
 	sdr_coding_review(flow, now_ns);
 
