@@ -109,7 +109,7 @@ void sdr_requester_run(struct sdr_qp *qp)
 			break;
 	}
 	if (steps == SDR_WORK_STEPS)
-		sdr_qp_resume_at(qp, 0);
+		sdr_qp_resume_at(qp, sdr_now_ns());
 	if (req->draining && !oldest(req)) {
 		req->draining = false;
 		sdr_drv_qp_event(qp, SDR_EVENT_DRAINED);

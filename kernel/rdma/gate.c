@@ -284,7 +284,7 @@ void sdr_gate_run(struct sdr_qp *qp)
 
 	while ((msg = sdr_responder_oldest(qp)) && step(qp, msg)) {
 		if (!--steps) {
-			sdr_qp_resume_at(qp, 0);
+			sdr_qp_resume_at(qp, sdr_now_ns());
 			break;
 		}
 	}
