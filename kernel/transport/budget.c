@@ -7,7 +7,8 @@
  */
 #include "transport/flow.h"
 
-#define SOURCE_SLACK_BYTES SDR_RESERVE_BYTES
+/* The most that holding one packet can cost. */
+#define SOURCE_SLACK_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 384)
 
 static u64 flow_budget_bytes(const struct sdr_flow *flow)
 {

@@ -16,6 +16,8 @@ struct reserve {
 	u8 bytes[SDR_RESERVE_BYTES] __aligned(8);
 };
 
+static_assert(sizeof(struct reserve) <= 32768, "larger atomic allocations fail too readily");
+
 struct piece {
 	struct reserve *reserve;	/* NULL if it came from the allocator. */
 };
@@ -340,6 +342,9 @@ void sdr_rx_packet(struct sdr_rx *rx, struct sdr_host *host, const struct sdr_or
 
 	do {
 		drop = sdr_wire_get_header(data, len, &hdr);
+		/* The driver has judged the datagram by its first packet. */
+		if (!drop && n < PACKETS_PER_DATAGRAM && hdr.type != SDR_PKT_ACK)
+			drop = SDR_DROP_MALFORMED;
 		if (drop) {
 			sdr_host_drop(host, drop);
 			return;

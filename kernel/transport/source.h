@@ -13,7 +13,7 @@
 #define SDR_CUT_BYTES 64
 #define SDR_MAX_UNITS 64
 /* What the receiver may allocate while it takes one packet, in all, without a failure. */
-#define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 384)
+#define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 256)
 
 struct sdr_fill;
 
