@@ -3,7 +3,8 @@
  *
  * It is opened for the first source that names its key, and established when pairing proves the
  * peer's id. If the peer turns out to have a newer id, the flow is retired: it serves the sources
- * it has, and the key gets a new flow. It closes a while after its last source has left.
+ * it has, and the key gets a new flow. It closes a while after its last source has left; a retired
+ * one at once, or a peer that kept changing its id could pile them up.
  */
 #include "transport/flow.h"
 
@@ -197,6 +198,7 @@ enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms 
 		agreement = SDR_PEER_IS_STALE;
 	else if (!flow->peer_id)
 		establish(flow, peer, rtt_ns);
+	flow->retired |= agreement == SDR_FLOW_IS_STALE;
 	spin_unlock(&flow->lock);
 
 	if (agreement == SDR_FLOW_IS_STALE) {
@@ -246,7 +248,7 @@ void sdr_source_detach(struct sdr_source *source, const u8 *last_words)
 		list_add_tail(&note->link, &flow->notes);
 		flow->ack_ns = now_ns;
 	}
-	flow->linger_ns = now_ns + (flow->peer_id ? LINGER_NS : 0);
+	flow->linger_ns = now_ns + (flow->peer_id && !flow->retired ? LINGER_NS : 0);
 	if (!--flow->nr_sources || note)
 		sdr_drv_link_defer(flow->link);
 	spin_unlock(&flow->lock);
