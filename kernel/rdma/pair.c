@@ -31,8 +31,7 @@ static void send_hello(struct sdr_qp *qp, const struct sdr_wire_hello *heard)
 	hello->sender_nonce = cpu_to_be32(pairing->nonce);
 	hello->flow_id = cpu_to_be64(terms.peer_id);
 	hello->sender_flow_id = cpu_to_be64(terms.id);
-	/* The nonce hides how long the host has been up. */
-	hello->sender_stamp = cpu_to_be64(sdr_now_ns() + ((u64)pairing->nonce << 32));
+	hello->sender_stamp = cpu_to_be64(sdr_now_ns());
 	hello->free_kib = cpu_to_be32(terms.free_kib);
 	hello->max_packet = cpu_to_be16(terms.max_packet);
 	hello->tclass = key->peer_tclass;
@@ -116,7 +115,7 @@ static enum sdr_drop move(struct sdr_qp *qp, u8 peer_tclass)
 
 static enum sdr_agreement agree(struct sdr_qp *qp, const struct sdr_wire_hello *hello)
 {
-	const u64 sent_ns = be64_to_cpu(hello->echo_stamp) - ((u64)qp->pairing.nonce << 32);
+	const u64 sent_ns = be64_to_cpu(hello->echo_stamp);
 	const struct sdr_terms terms = {
 		.id = be64_to_cpu(hello->sender_flow_id),
 		.peer_id = be64_to_cpu(hello->flow_id),
