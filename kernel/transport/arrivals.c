@@ -120,7 +120,7 @@ bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool
 		news->rebuilt |= BIT_ULL(hdr->txn % 64);
 	} else {
 		news->arrived |= BIT_ULL(hdr->txn % 64);
-		arr->echoes[hdr->path] = (struct sdr_echo){ now_ns, hdr->txn };
+		arr->echoes[hdr->path] = (struct sdr_latest){ now_ns, hdr->txn };
 		arr->echo_mask |= BIT(hdr->path);
 	}
 	return ++arr->unacked_packets >= ACK_EVERY_PACKETS || arr->nr_fresh >= SDR_ACK_BLOCKS / 4;
@@ -136,7 +136,7 @@ static struct sdr_wire_block *put_echoes(struct sdr_arrivals *arr, struct sdr_wi
 					 u64 now_ns)
 {
 	for (; arr->echo_mask; arr->echo_mask &= arr->echo_mask - 1, wire++) {
-		const struct sdr_echo *echo = &arr->echoes[__ffs64(arr->echo_mask)];
+		const struct sdr_latest *echo = &arr->echoes[__ffs64(arr->echo_mask)];
 		const u64 age_ns = now_ns - min(echo->arrived_ns, now_ns);
 
 		wire->txn = cpu_to_be32(echo->txn);

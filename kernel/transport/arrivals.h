@@ -16,7 +16,7 @@ struct sdr_news {
 	u8 repeats;		/* ACKs that have yet to carry it. */
 };
 
-struct sdr_echo {
+struct sdr_latest {
 	u64 arrived_ns;
 	u32 txn;
 };
@@ -27,7 +27,7 @@ struct sdr_arrivals {
 	u32 nr_gaps;
 
 	struct sdr_news news[SDR_ACK_BLOCKS];	/* A ring. */
-	struct sdr_echo echoes[SDR_MAX_PATHS];
+	struct sdr_latest echoes[SDR_MAX_PATHS];
 	u32 newest;
 	u32 nr_live;		/* Blocks with repeats left. */
 	u32 nr_fresh;		/* Blocks that changed since the last ACK. */
