@@ -7,14 +7,42 @@
 #include <rdma/ib_verbs.h>
 
 #include "net/endpoint.h"
+#include "verbs/key.h"
+#include "verbs/limits.h"
 
 struct sdr_qp;
+
+enum sdr_quota {
+	SDR_QUOTA_PD,
+	SDR_QUOTA_MR,
+	SDR_QUOTA_MW,
+	SDR_QUOTA_CQ,
+	SDR_QUOTA_QP,
+	SDR_QUOTA_SRQ,
+	SDR_QUOTA_AH,
+	SDR_NR_QUOTAS
+};
 
 struct sdr_device {
 	struct ib_device ibdev;
 	struct sdr_endpoint endpoint;
+	struct sdr_key_table keys;
 	struct xarray qps;		/* By number. */
+	struct xarray ahs;		/* By index. Its lock is taken in any context. */
+	atomic64_t qp_serial;
+	u32 next_qpn;
+	atomic_t quotas[SDR_NR_QUOTAS];	/* How many more objects processes may make. */
+
+	struct mutex mcast_mutex;	/* Changes to the attachments. */
+	struct hlist_head attachments[64];
+	u32 nr_groups;
+
+	struct list_head node;		/* In the list of devices, under RTNL. */
+	enum ib_port_state port_state;	/* As last announced, under RTNL. */
+	int id;
 };
+
+extern struct workqueue_struct *sdr_doorbell_wq;
 
 static inline struct sdr_device *to_sdr_device(struct ib_device *ibdev)
 {
@@ -25,6 +53,24 @@ static inline struct sdr_device *sdr_device_of_host(struct sdr_host *host)
 {
 	return container_of(host, struct sdr_device, endpoint.host);
 }
+
+static inline bool sdr_quota_take(struct sdr_device *dev, enum sdr_quota quota, bool user)
+{
+	return !user || atomic_dec_if_positive(&dev->quotas[quota]) >= 0;
+}
+
+static inline void sdr_quota_put(struct sdr_device *dev, enum sdr_quota quota, bool user)
+{
+	if (user)
+		atomic_inc(&dev->quotas[quota]);
+}
+
+enum ib_port_state sdr_port_state(const struct sdr_device *dev);
+/* The largest datagram that the interface carries. */
+enum ib_mtu sdr_port_mtu(const struct sdr_device *dev);
+/* Fails, with a line in the log, if packets cannot go between the two GIDs. */
+int sdr_route_from_ah_attr(struct sdr_device *dev, const struct rdma_ah_attr *attr, bool connected,
+			   struct sdr_origin *route);
 
 int sdr_verbs_init(void);
 /* Removes every device. */

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Absorbs the differences between kernels, so that the rest is written for one of them.
+ *
+ * This comes first in every file of the module, so it includes nothing. Each HAVE_* is the answer
+ * of the probe of that name.
+ */
+#ifndef SDR_COMPAT_H
+#define SDR_COMPAT_H
+
+#ifdef HAVE_CREATE_CQ_ATTRS
+#define sdr_cq_attrs_t struct uverbs_attr_bundle
+#define sdr_cq_attrs_udata(attrs) ((attrs) ? &(attrs)->driver_udata : NULL)
+#else
+#define sdr_cq_attrs_t struct ib_udata
+#define sdr_cq_attrs_udata(attrs) (attrs)
+#endif
+
+#ifdef HAVE_DMABUF_MR_UDATA
+#define sdr_dmabuf_attrs_t struct ib_udata
+#else
+#define sdr_dmabuf_attrs_t struct uverbs_attr_bundle
+#endif
+
+/* The device makes no DMA handles, so this one is always NULL. */
+#ifdef HAVE_IB_DMAH
+#define SDR_DMAH_PARAMETER struct ib_dmah *dmah,
+#else
+#define SDR_DMAH_PARAMETER
+#endif
+
+/* An atomic write needs nothing of the RDMA core; a flush needs a right that it would refuse. */
+#ifndef HAVE_IB_FLUSH
+#define IB_DEVICE_FLUSH_GLOBAL 0
+#define IB_DEVICE_ATOMIC_WRITE BIT_ULL(40)
+#define IB_WC_FLUSH 8
+#define IB_WC_ATOMIC_WRITE 9
+#endif
+
+#ifndef HAVE_IB_VIRT_DMA_TO_PTR
+#define ib_virt_dma_to_ptr(addr) ((void *)(uintptr_t)(addr))
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
+#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
+#endif
+
+#ifndef HAVE_DMA_BUF_VMAP_UNLOCKED
+#define dma_buf_vmap_unlocked dma_buf_vmap
+#define dma_buf_vunmap_unlocked dma_buf_vunmap
+#endif
+
+#ifdef HAVE_IMPORT_NS_STRING
+#define SDR_IMPORT_DMA_BUF MODULE_IMPORT_NS("DMA_BUF")
+#else
+#define SDR_IMPORT_DMA_BUF MODULE_IMPORT_NS(DMA_BUF)
+#endif
+
+#endif

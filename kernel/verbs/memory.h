@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The bytes behind a region, at their kernel addresses. Callers check the range. */
+#ifndef SDR_VERBS_MEMORY_H
+#define SDR_VERBS_MEMORY_H
+
+#include <linux/types.h>
+
+/* Blocks of 1 << shift bytes each or, if there are none, one run that starts at base. */
+struct sdr_memory {
+	void **blocks;
+	uintptr_t base;
+	u32 shift;
+};
+
+/* The address of the byte at @offset. Lowers *@len, which is not 0, to what is contiguous there. */
+static inline void *sdr_memory_run(const struct sdr_memory *memory, u64 offset, u32 *len)
+{
+	void * const *block;
+	size_t size, run;
+	void *start;
+
+	if (!memory->blocks)
+		return (void *)(memory->base + (uintptr_t)offset);
+
+	size = (size_t)1 << memory->shift;
+	block = memory->blocks + (offset >> memory->shift);
+	start = *block + (offset & (size - 1));
+	for (run = *block + size - start; run < *len; run += size) {
+		if (*++block != start + run) {
+			*len = run;
+			break;
+		}
+	}
+	return start;
+}
+
+void sdr_memory_read(const struct sdr_memory *memory, u64 offset, u8 *to, u32 len);
+void sdr_memory_write(const struct sdr_memory *memory, u64 offset, const u8 *from, u32 len);
+/* The end of a message, in the order that sdr_drv_mem_write() promises. */
+void sdr_memory_write_closing(const struct sdr_memory *memory, u64 offset, const u8 *from, u32 len);
+
+#endif

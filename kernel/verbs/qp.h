@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Queue pairs and shared receive queues, on the verbs side.
+ *
+ * Locks nest as: QP (core.lock), then an SRQ, a CQ or a key. A kernel consumer may post in any
+ * context, so it takes only a post_lock, and leaves the doorbell to a work item.
+ */
+#ifndef SDR_VERBS_QP_H
+#define SDR_VERBS_QP_H
+
+#include "rdma/qp.h"
+#include "verbs/key.h"
+#include "verbs/ring.h"
+
+#define SDR_GSI_QPN 1
+#define SDR_MULTICAST_QPN 0xffffff
+
+/* IB_WR_REG_MR in a kernel consumer's ring. It uses the fields of a bind. */
+#define SDR_WQE_REG_MR 16
+
+struct sdr_cq;
+struct sdr_device;
+
+struct sdr_srq {
+	struct ib_srq ibsrq;
+	spinlock_t lock;		/* The consumer's side, the limit and the waiters. */
+	spinlock_t post_lock;		/* A kernel consumer's posts; inside the other. */
+	struct sdr_ring ring;
+	struct sdr_area *area;
+	struct list_head waiters;	/* QPs whose oldest message has no receive. */
+	struct work_struct doorbell;
+	u32 nr_waiters;
+	u32 limit;
+	bool user;
+};
+
+/* Entries from the ring's head on have started; the one after them may have been peeked. */
+struct sdr_sq {
+	struct sdr_ring ring;
+	struct sdr_wqe wqe;
+	struct sdr_send_wqe *copy;	/* Of the peeked slot. */
+	u32 started;
+	u16 max_inline;
+	bool peeked;
+	bool signal_all;
+};
+
+struct sdr_rq {
+	struct sdr_ring ring;		/* Unused with an SRQ. */
+	struct sdr_rqe rqe;
+	struct sdr_recv_wqe *copy;	/* Of the last peeked slot, or of the entry taken from the SRQ. */
+	struct sdr_srq *srq;
+	struct list_head waiting;	/* In the SRQ's waiters, under its lock. */
+	u32 copy_index;
+	bool copied;
+	bool last_wqe_told;
+};
+
+/* What only query_qp needs. */
+struct sdr_qp_record {
+	struct rdma_ah_attr ah_attr;
+	u32 rq_psn;
+	u32 sq_psn;
+	u32 dest_qpn;
+	u8 path_mtu;
+	u8 max_rd_atomic;
+	u8 max_dest_rd_atomic;
+};
+
+/* It is apart from struct ib_qp, which the RDMA core frees without a grace period. The pointers to
+ * other objects are good only in a state other than RESET. A UD QP uses the core only for its lock.
+ */
+struct sdr_vqp {
+	struct sdr_qp core;
+	struct sdr_key_user keys;
+	struct sdr_sq sq;
+	struct sdr_rq rq;
+	struct ib_qp *ibqp;
+	struct sdr_cq *send_cq;
+	struct sdr_cq *recv_cq;
+	enum ib_qp_state state;
+	enum ib_qp_type type;
+	u32 opcodes;			/* A bit for each enum sdr_wqe_opcode that it takes. */
+	u32 qkey;
+	bool user;
+	bool tell_drained;
+	spinlock_t post_lock;		/* A kernel consumer's posts. */
+	struct work_struct doorbell;
+	struct sdr_area *area;
+	struct sdr_qp_record record;
+	struct rcu_head rcu;
+};
+
+struct sdr_ibqp {
+	struct ib_qp ibqp;
+	struct sdr_vqp *qp;
+};
+
+static inline struct sdr_vqp *to_sdr_vqp(struct ib_qp *ibqp)
+{
+	return container_of(ibqp, struct sdr_ibqp, ibqp)->qp;
+}
+
+static inline struct sdr_vqp *sdr_vqp_of(struct sdr_qp *core)
+{
+	return container_of(core, struct sdr_vqp, core);
+}
+
+static inline struct sdr_srq *to_sdr_srq(struct ib_srq *ibsrq)
+{
+	return container_of(ibsrq, struct sdr_srq, ibsrq);
+}
+
+static inline bool sdr_vqp_is_datagram(const struct sdr_vqp *qp)
+{
+	return qp->type == IB_QPT_UD || qp->type == IB_QPT_GSI;
+}
+
+static inline void sdr_vqp_lock(struct sdr_vqp *qp)
+{
+	local_bh_disable();
+	sdr_qp_lock(&qp->core);
+}
+
+static inline void sdr_vqp_unlock(struct sdr_vqp *qp)
+{
+	sdr_qp_unlock(&qp->core);
+	local_bh_enable();
+}
+
+/* These need the QP's lock. */
+void sdr_vqp_event(struct sdr_vqp *qp, enum ib_event_type type);
+void sdr_vqp_fail(struct sdr_vqp *qp);
+void sdr_vqp_reset(struct sdr_vqp *qp);
+/* Has the QP look at both of its queues. */
+void sdr_vqp_kick(struct sdr_vqp *qp);
+void sdr_ud_run(struct sdr_vqp *qp);
+void sdr_sq_reset(struct sdr_vqp *qp);
+void sdr_rq_reset(struct sdr_vqp *qp);
+/* Like sdr_drv_rq_peek() for the oldest message, but nothing waits if there is no receive. */
+const struct sdr_rqe *sdr_rq_poll(struct sdr_vqp *qp);
+/* Completes and removes the first receive. Fills in the work request's id and the QP. */
+void sdr_rq_complete(struct sdr_vqp *qp, struct ib_wc *wc, bool solicited);
+/* Copies a slot of a receive ring, and checks the copy. */
+void sdr_rq_load(struct sdr_rq *rq, const struct sdr_ring *ring, u32 index);
+/* Moves the SRQ's first entry to the QP. If there is none and @wait is set, a post kicks the QP. */
+bool sdr_srq_take(struct sdr_vqp *qp, bool wait);
+void sdr_srq_stop_waiting(struct sdr_vqp *qp);
+
+void sdr_vqp_get_cap(const struct sdr_vqp *qp, struct ib_qp_cap *cap);
+/* Sums and checks a private copy of a scatter list. */
+enum sdr_status sdr_sgl_load(struct sdr_sgl *sgl, const void *sge, u32 count);
+
+/* Rings the QP's doorbell from a work item. Any context. */
+void sdr_vqp_defer(struct sdr_vqp *qp);
+void sdr_vqp_doorbell_work(struct work_struct *work);
+void sdr_srq_doorbell(struct sdr_srq *srq);
+/* Puts every QP of a process in error, so that its work is flushed while the rings are there. */
+void sdr_device_fail_user_qps(struct sdr_device *dev);
+
+#endif

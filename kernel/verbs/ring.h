@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The driver's end of the rings that uapi/sdr_abi.h describes, and the memory that they lie in.
+ *
+ * A process may rewrite a mapped ring at any moment. Sizes and the driver's own index are private,
+ * every slot number is masked, and the other end's index counts only if it is possible.
+ */
+#ifndef SDR_VERBS_RING_H
+#define SDR_VERBS_RING_H
+
+#include <rdma/ib_verbs.h>
+
+#include "uapi/sdr_abi.h"
+
+struct sdr_area {
+	struct rdma_user_mmap_entry entry;
+	void *base;
+	size_t bytes;
+};
+
+/* Invariant: head <= tail <= head + mask + 1. One is the driver's, the other as it was last seen. */
+struct sdr_ring {
+	struct sdr_ring_header *header;
+	u32 head;
+	u32 tail;
+	u32 mask;
+	u16 slot_bytes;
+	u8 max_sge;
+	bool parked;
+};
+
+/* Zeroed memory that the process behind @udata, if there is one, can map. NULL on failure. */
+struct sdr_area *sdr_area_alloc(size_t bytes, struct ib_udata *udata);
+void sdr_area_free(struct sdr_area *area);
+void sdr_area_describe(const struct sdr_area *area, struct sdr_map_info *info);
+
+/* Sets the sizes, and returns the bytes that the ring needs at its header. */
+size_t sdr_ring_plan(struct sdr_ring *ring, u32 entries, u32 slot_bytes);
+size_t sdr_ring_plan_receives(struct sdr_ring *ring, u32 entries, u32 max_sge);
+void sdr_ring_describe(const struct sdr_ring *ring, const struct sdr_area *area,
+		       struct sdr_ring_info *info);
+/* Writes a struct sdr_queue_resp for a ring that has an area to itself. */
+int sdr_ring_respond(const struct sdr_ring *ring, const struct sdr_area *area, void __user *to,
+		     size_t room);
+/* Continues @from in the empty ring @to, which has the same slot size and room for its entries. */
+void sdr_ring_move(struct sdr_ring *to, const struct sdr_ring *from);
+
+static inline u32 sdr_ring_slots(const struct sdr_ring *ring)
+{
+	return ring->mask + 1;
+}
+
+static inline u32 sdr_ring_count(const struct sdr_ring *ring)
+{
+	return ring->tail - ring->head;
+}
+
+static inline void *sdr_ring_slot(const struct sdr_ring *ring, u32 index)
+{
+	return (void *)(ring->header + 1) + (size_t)(index & ring->mask) * ring->slot_bytes;
+}
+
+/* The rest is for the rings that the driver consumes. */
+
+/* Looks at the producer's index again, and returns the number of entries. */
+static inline u32 sdr_ring_refresh(struct sdr_ring *ring)
+{
+	/* Pairs with the producer's release: the slots before the tail are filled. */
+	u32 count = smp_load_acquire(&ring->header->tail) - ring->head;
+
+	if (count > sdr_ring_count(ring) && count <= sdr_ring_slots(ring))
+		ring->tail = ring->head + count;
+	return sdr_ring_count(ring);
+}
+
+/* Whether there is an entry with @ahead others before it. */
+static inline bool sdr_ring_has(struct sdr_ring *ring, u32 ahead)
+{
+	return ahead < sdr_ring_count(ring) || ahead < sdr_ring_refresh(ring);
+}
+
+static inline void sdr_ring_set_parked(struct sdr_ring *ring, bool parked)
+{
+	ring->parked = parked;
+	WRITE_ONCE(ring->header->wake, parked);
+}
+
+/* Like sdr_ring_has(); but if there is no such entry, the next post rings the doorbell. */
+static inline bool sdr_ring_has_or_park(struct sdr_ring *ring, u32 ahead)
+{
+	if (sdr_ring_has(ring, ahead))
+		return true;
+	if (ring->parked)
+		return false;
+	sdr_ring_set_parked(ring, true);
+	/* Pairs with the producer's fence between storing the tail and loading the flag. */
+	smp_mb();
+	return ahead < sdr_ring_refresh(ring);
+}
+
+static inline void sdr_ring_consume(struct sdr_ring *ring)
+{
+	/* The slot has been read before the producer may fill it again. */
+	smp_store_release(&ring->header->head, ++ring->head);
+}
+
+/* Forgets every entry. */
+void sdr_ring_discard(struct sdr_ring *ring);
+
+#endif

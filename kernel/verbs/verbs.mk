@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+sdr_rdma-y += verbs/access.o
+sdr_rdma-y += verbs/ah.o
+sdr_rdma-y += verbs/cq.o
+sdr_rdma-y += verbs/device.o
+sdr_rdma-y += verbs/dmabuf.o
+sdr_rdma-y += verbs/ioctl.o
+sdr_rdma-y += verbs/key.o
+sdr_rdma-y += verbs/mcast.o
+sdr_rdma-y += verbs/memory.o
+sdr_rdma-y += verbs/mr.o
+sdr_rdma-y += verbs/ops.o
+sdr_rdma-y += verbs/post.o
+sdr_rdma-y += verbs/qp.o
+sdr_rdma-y += verbs/qp_state.o
+sdr_rdma-y += verbs/query.o
+sdr_rdma-y += verbs/ring.o
+sdr_rdma-y += verbs/rq.o
+sdr_rdma-y += verbs/sq.o
+sdr_rdma-y += verbs/srq.o
+sdr_rdma-y += verbs/ud.o
