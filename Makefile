@@ -7,6 +7,9 @@ PREFIX ?= /usr
 JOBS ?= $(shell nproc)
 override BUILD := $(abspath $(BUILD))
 export BUILD JOBS
+ifneq ($(filter $(BUILD:/=)/%,$(CURDIR)/),)
+$(error BUILD must not contain the sources, since "make clean" removes it)
+endif
 
 GUEST_KERNELS := 6.12 debug 6.1
 MODULE_DIR = $(DESTDIR)/lib/modules/$(KVER)/updates
