@@ -21,6 +21,7 @@ find_package(PkgConfig REQUIRED)
 
 add_subdirectory(kernel)
 add_subdirectory(providers/sdr)
+add_subdirectory(userspace-tools)
 if(SDR_TESTS)
   enable_testing()
   add_subdirectory(tests)

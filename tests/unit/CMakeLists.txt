@@ -7,3 +7,5 @@ add_executable(sdr_unit_tests ${unit_sources})
 target_include_directories(sdr_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sdr_unit_tests PRIVATE sdr_core_checked PkgConfig::ISAL GTest::gtest_main)
 gtest_discover_tests(sdr_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+add_subdirectory(tools)

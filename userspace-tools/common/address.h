@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// IPv4 and IPv6 socket addresses.
+#pragma once
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <cstdint>
+#include <string>
+
+namespace sdr {
+
+// Holds IPv4 addresses mapped into IPv6, as a RoCE v2 GID does.
+class Address {
+ public:
+  Address() = default;
+  explicit Address(const in6_addr& ip, std::uint16_t port = 0) : ip_(ip), port_(port) {}
+
+  // The first address of a host name, or a numeric one.
+  static Address resolve(const std::string& host, std::uint16_t port);
+  static Address local_end(int socket);
+
+  const in6_addr& ip() const { return ip_; }
+  std::uint16_t port() const { return port_; }
+  bool is_ipv4() const { return IN6_IS_ADDR_V4MAPPED(&ip_); }
+  bool is_link_local() const { return IN6_IS_ADDR_LINKLOCAL(&ip_); }
+  bool same_ip(const Address& other) const { return IN6_ARE_ADDR_EQUAL(&ip_, &other.ip_); }
+  int family() const { return is_ipv4() ? AF_INET : AF_INET6; }
+  Address with_port(std::uint16_t port) const;
+  // Without the port.
+  std::string text() const;
+
+  // Each returns what the system call does.
+  int bind(int socket) const;
+  int connect(int socket) const;
+
+ private:
+  static Address from(const sockaddr& address);
+  int call(int (*function)(int, const sockaddr*, socklen_t), int socket) const;
+
+  in6_addr ip_{};
+  std::uint16_t port_ = 0;
+  std::uint32_t scope_ = 0;
+};
+
+}  // namespace sdr

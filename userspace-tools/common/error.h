@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The exception whose text the tools show to the user.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace sdr {
+
+class Error : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+// "cannot ACTION: REASON", with a word on rights where they are the reason.
+Error system_error(const std::string& action, int error = errno);
+
+}  // namespace sdr

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What the loaded module says about itself and its devices.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/netlink.h"
+#include "uapi/sdr_netlink.h"
+
+namespace sdr {
+
+bool module_is_loaded();
+// Throws an Error that says how to load it.
+void require_module();
+std::string parameter_path(const std::string& name);
+
+// The objects of this network namespace. `device` picks one device, which must exist.
+std::vector<Attributes> dump(sdr_genl_command command, const std::string& device = "");
+
+using Counters = std::map<std::string, std::uint64_t>;
+Counters counters_of(const Attributes& device);
+
+// "none", "xor" or "mds".
+std::string code_name(std::uint64_t code);
+// The name at that place in the list, or the number if a later module has added the value.
+std::string name_of(std::uint64_t value, std::initializer_list<const char*> names);
+
+// "active", "down" and so on.
+std::string port_state(const std::string& device);
+
+struct Gid {
+  unsigned index;
+  Address address;
+};
+
+// The device's RoCE v2 GIDs.
+std::vector<Gid> gids_of(const std::string& device);
+// The one to use: routable, and IPv4 if there is a choice.
+std::optional<Gid> best_gid(const std::vector<Gid>& gids);
+
+}  // namespace sdr

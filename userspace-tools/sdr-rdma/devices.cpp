@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The commands that set devices up, take them down and list them.
+#include <algorithm>
+#include <memory>
+#include <thread>
+
+#include "common/error.h"
+#include "common/file.h"
+#include "common/module.h"
+#include "sdr-rdma/apply.h"
+#include "sdr-rdma/commands.h"
+#include "sdr-rdma/links.h"
+
+namespace sdr {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Options {
+  std::string config;
+  std::string target;
+  std::string name;
+  bool check = false;
+};
+
+Record describe_device(const Attributes& device) {
+  const std::string name = device.text(SDR_A_DEVICE_NAME);
+  const auto gids = gids_of(name);
+  Record record;
+  record.text("device", name)
+      .text("interface", device.text(SDR_A_IFNAME))
+      .text("state", port_state(name))
+      .count("udp_port", device.number(SDR_A_UDP_PORT))
+      .count("wire_version", device.number(SDR_A_WIRE_VERSION));
+  if (const auto best = best_gid(gids)) record.count("gid_index", best->index);
+  std::vector<Record> rows;
+  for (const auto& gid : gids) {
+    rows.emplace_back(Record::Layout::kRow);
+    rows.back().count("gid", gid.index).text("address", gid.address.text());
+  }
+  return record.list("gids", std::move(rows));
+}
+
+int status(const Options& options, bool json) {
+  std::vector<Record> devices;
+  for (const auto& device : dump(SDR_CMD_GET_DEVICE, options.name)) {
+    devices.push_back(describe_device(device));
+  }
+  if (devices.empty()) fmt::print(stderr, "sdr-rdma: no devices; see 'sdr-rdma up --help'\n");
+  Record().list("devices", std::move(devices)).print(json);
+  return 0;
+}
+
+// The name that the interface's device has, or has in the file, or else the first free one.
+std::string choose_name(const std::string& interface, const Config& config) {
+  for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
+    if (device.text(SDR_A_IFNAME) == interface) return device.text(SDR_A_DEVICE_NAME);
+  }
+  for (const auto& device : config.devices) {
+    if (device.interface == interface) return device.name;
+  }
+  for (int number = 0;; ++number) {
+    std::string name = fmt::format("sdr{}", number);
+    const bool reserved = std::any_of(config.devices.begin(), config.devices.end(),
+                                      [&](const auto& device) { return device.name == name; });
+    if (!reserved && !exists("/sys/class/infiniband/" + name)) return name;
+  }
+}
+
+// The RDMA core fills the table in the background, and has nothing to add without an address.
+void wait_for_gid(const std::string& device) {
+  for (int tries = 0; tries < 20 && !best_gid(gids_of(device)); ++tries) {
+    std::this_thread::sleep_for(50ms);
+  }
+}
+
+int up(Options options, bool json) {
+  Config config = Config::load(options.config);
+  if (options.target.empty() && !options.name.empty()) throw Error("--name needs an interface");
+  if (!module_is_loaded() && !load_module(options.config, "")) return 1;
+  // Applications need these two, and nothing loads them on a host without rdma-core's udev rules.
+  if (geteuid() == 0 && !exists("/sys/module/rdma_ucm")) modprobe({"-a", "ib_uverbs", "rdma_ucm"});
+  if (!options.target.empty()) {
+    if (options.name.empty()) options.name = choose_name(options.target, config);
+    config = {.devices = {{options.target, options.name, options.target}}};
+  }
+  apply(config);
+  for (const auto& device : config.devices) wait_for_gid(device.name);
+  return status(options, json);
+}
+
+int down(const Options& options, bool json) {
+  std::vector<std::string> removed;
+  if (!options.target.empty() || module_is_loaded()) {
+    for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
+      const std::string name = device.text(SDR_A_DEVICE_NAME);
+      if (options.target.empty() || options.target == name ||
+          options.target == device.text(SDR_A_IFNAME)) {
+        delete_link(name);
+        removed.push_back(name);
+      }
+    }
+  }
+  if (removed.empty() && !options.target.empty()) {
+    throw Error("'{}' is neither an sdr_rdma device nor the interface of one", options.target);
+  }
+  Record().words("removed", removed).print(json);
+  return 0;
+}
+
+int apply_file(const Options& options, bool json) {
+  const Config config = Config::load(options.config.empty() ? kConfigPath : options.config);
+  if (!options.check) apply(config);
+  if (options.check || json) config.describe().print(json);
+  return 0;
+}
+
+// modprobe takes a failure to mean that the module is not there.
+int load(const Options& options, bool json) {
+  const bool applied = load_module(options.config, options.target);
+  if (json) Record().flag("applied", applied).print(json);
+  return 0;
+}
+
+}  // namespace
+
+void add_device_commands(Command& root) {
+  const auto options = std::make_shared<Options>();
+  root.subcommand("up", "Load the module and add a device on INTERFACE, or apply the whole file")
+      .option({"interface", "INTERFACE", "An Ethernet interface", store(options->target)})
+      .option({"-n,--name", "NAME", "The device's name; by default sdr0, sdr1 and so on",
+               [=](const std::string& text) {
+                 check_device_name(text);
+                 options->name = text;
+               }})
+      .option(config_option(options->config))
+      .action([=](bool json) { return up(*options, json); });
+  root.subcommand("down", "Remove a device, or all of them")
+      .option({"device", "NAME", "The device, or its interface", store(options->target)})
+      .action([=](bool json) { return down(*options, json); });
+  root.subcommand("status", "Show the devices, with the GID index to use")
+      .option({"device", "NAME", "Show only this device", store(options->name)})
+      .action([=](bool json) { return status(*options, json); });
+  root.subcommand("apply", "Apply the configuration file: all of it, or nothing")
+      .option(config_option(options->config))
+      .flag("--check", "Only read the file, and show what it would set", options->check)
+      .action([=](bool json) { return apply_file(*options, json); });
+  root.subcommand("load", "Load the module and apply the file; modprobe runs this")
+      .option(
+          {"parameters", "TEXT", "NAME=VALUE words that win over the file", store(options->target)})
+      .option(config_option(options->config))
+      .action([=](bool json) { return load(*options, json); });
+}
+
+}  // namespace sdr

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What can be told without a peer.
+#include <dlfcn.h>
+#include <linux/capability.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "common/file.h"
+#include "common/module.h"
+#include "common/text.h"
+#include "common/verbs.h"
+#include "sdr-rdma/checks.h"
+#include "sdr-rdma/config.h"
+
+namespace sdr {
+namespace {
+
+// Two round trips of 10 Gb/s across a continent.
+constexpr std::uint64_t kEnoughLockedBytes = 256 << 20;
+
+Finding check_config(const std::string& path) {
+  try {
+    const Config config = Config::load(path);
+    return {Finding::kOk, "config",
+            fmt::format("sets {} parameters and names {} devices", config.settings.size(),
+                        config.devices.size())};
+  } catch (const Error& error) {
+    return {Finding::kProblem, "config", split(error.what(), "\n").front(),
+            "Correct the file, then run 'sdr-rdma apply'."};
+  }
+}
+
+Finding check_locked_memory() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3};
+  __user_cap_data_struct capabilities[_LINUX_CAPABILITY_U32S_3]{};
+  const bool exempt = syscall(SYS_capget, &header, capabilities) == 0 &&
+                      (capabilities[0].effective & CAP_TO_MASK(CAP_IPC_LOCK));
+  rlimit limit{};
+  if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0) throw system_error("read the locked-memory limit");
+  if (exempt || limit.rlim_cur == RLIM_INFINITY) {
+    return {Finding::kOk, "memlock", "this user may lock any amount of memory"};
+  }
+  const auto detail = "this user may lock " + format_bytes(limit.rlim_cur) + " of memory";
+  if (limit.rlim_cur >= kEnoughLockedBytes) return {Finding::kOk, "memlock", detail};
+  return {Finding::kProblem, "memlock", detail + ", and cannot register more",
+          "Put '* - memlock unlimited' in /etc/security/limits.conf and log in again. For a "
+          "service, set LimitMEMLOCK=infinity; for a container, --ulimit memlock=-1."};
+}
+
+// libibverbs has the number of its private ABI in the name of one symbol.
+std::string library_abi() {
+  for (int abi = 20; abi < 200; ++abi) {
+    const std::string symbol = fmt::format("verbs_register_driver_{}", abi);
+    if (dlsym(RTLD_DEFAULT, symbol.c_str())) return std::to_string(abi);
+  }
+  return "unknown";
+}
+
+// The ABIs for which our provider is installed.
+std::vector<std::string> provider_abis() {
+  constexpr std::string_view kPrefix = "libsdr-rdmav";
+  std::vector<std::string> abis;
+  Dl_info library{};
+  if (!dladdr(dlsym(RTLD_DEFAULT, "ibv_get_device_list"), &library)) return abis;
+  const std::string path = library.dli_fname;
+  const std::string folder = path.substr(0, path.rfind('/'));
+  for (const auto& place : {folder, folder + "/libibverbs"}) {
+    for (const auto& name : list_folder(place)) {
+      if (!name.starts_with(kPrefix) || !name.ends_with(".so")) continue;
+      abis.push_back(name.substr(kPrefix.size(), name.size() - kPrefix.size() - 3));
+    }
+  }
+  return abis;
+}
+
+Finding explain_missing_provider(const std::string& device) {
+  const auto problem = [](const std::string& detail, const std::string& advice) {
+    return Finding{Finding::kProblem, "provider", detail, advice};
+  };
+  if (!exists("/sys/class/infiniband_verbs")) {
+    return problem("the ib_uverbs module is not loaded", "Run 'modprobe -a ib_uverbs rdma_ucm'.");
+  }
+  const auto installed = provider_abis();
+  const auto wanted = library_abi();
+  if (installed.empty()) {
+    return problem(fmt::format("the provider libsdr-rdmav{}.so is not installed", wanted),
+                   "Install the package sdr-rdma, or run 'make install'.");
+  }
+  if (std::find(installed.begin(), installed.end(), wanted) == installed.end()) {
+    return problem(fmt::format("the provider is built for ABI {}, and libibverbs has ABI {}",
+                               join(installed, " and "), wanted),
+                   "Build the provider against this version of rdma-core, and install it again.");
+  }
+  if (!exists("/etc/libibverbs.d/sdr.driver")) {
+    return problem("/etc/libibverbs.d/sdr.driver is missing",
+                   "Create it, with the line 'driver sdr'.");
+  }
+  return problem("libibverbs does not list " + device,
+                 "Install the module and the provider from the same release, and check that "
+                 "/dev/infiniband is there. 'VERBS_LOG_LEVEL=4 ibv_devices' may say more.");
+}
+
+Finding check_provider(const VerbsDevices& listed, const std::string& name) {
+  for (auto* device : listed.all()) {
+    if (name != device->name) continue;
+    try {
+      own(ibv_open_device(device), ibv_close_device, "open " + name);
+      return {Finding::kOk, "provider", "libibverbs opens " + name};
+    } catch (const Error& error) {
+      return {Finding::kProblem, "provider", error.what(),
+              fmt::format("Let this user read and write /dev/infiniband/{}, as the udev rules of "
+                          "the package rdma-core do.",
+                          device->dev_name)};
+    }
+  }
+  return explain_missing_provider(name);
+}
+
+void check_device(const Attributes& device, Findings& findings) {
+  const std::string name = device.text(SDR_A_DEVICE_NAME);
+  const std::string interface = device.text(SDR_A_IFNAME);
+  const std::string state = port_state(name);
+  const auto detail = fmt::format("{} on {} is {}", name, interface, state);
+  if (state == "active") {
+    findings.push_back({Finding::kOk, "device", detail});
+  } else {
+    findings.push_back({Finding::kProblem, "device", detail,
+                        fmt::format("Run 'ip link set {} up', and check its carrier.", interface)});
+  }
+  if (const auto gid = best_gid(gids_of(name))) {
+    findings.push_back(
+        {Finding::kOk, "gid",
+         fmt::format("use index {} of {} ({})", gid->index, name, gid->address.text())});
+  } else {
+    findings.push_back({Finding::kProblem, "gid", name + " has no GID that a router forwards",
+                        fmt::format("Give {} an IPv4 or a global IPv6 address.", interface)});
+  }
+  if (const auto drops = counters_of(device)["drop_version"]) {
+    findings.push_back(
+        {Finding::kWarning, "wire_version",
+         fmt::format("{} has dropped {} packets of another wire version", name, drops),
+         "The kernel log names the sender. Run the same release on both ends."});
+  }
+}
+
+}  // namespace
+
+void check_host(const std::string& config_path, Findings& findings) {
+  findings.push_back(check_config(config_path));
+  findings.push_back(check_locked_memory());
+  if (!module_is_loaded()) {
+    findings.push_back({Finding::kProblem, "module", "sdr_rdma is not loaded",
+                        "Run 'sdr-rdma up INTERFACE' as root. If that cannot find the module, "
+                        "install this kernel's headers and run 'dkms autoinstall'."});
+    return;
+  }
+  findings.push_back({Finding::kOk, "module", "sdr_rdma is loaded"});
+  const auto devices = dump(SDR_CMD_GET_DEVICE);
+  if (devices.empty()) {
+    findings.push_back({Finding::kProblem, "device", "this network namespace has no device",
+                        "Run 'sdr-rdma up INTERFACE' as root."});
+    return;
+  }
+  const VerbsDevices listed;
+  for (const auto& device : devices) {
+    check_device(device, findings);
+    findings.push_back(check_provider(listed, device.text(SDR_A_DEVICE_NAME)));
+  }
+}
+
+}  // namespace sdr

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "sdr-rdma/ini.h"
+
+#include <iconv.h>
+#include <ini.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace sdr {
+namespace {
+
+std::string from_utf16(std::string bytes) {
+  const iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (converter == reinterpret_cast<iconv_t>(-1)) throw system_error("read UTF-16");
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  text.resize(text.size() - out_left);
+  // A null byte makes the line where the conversion stopped an error.
+  return in_left == 0 ? text : text + '\0';
+}
+
+std::string normalise(const std::string& bytes) {
+  const bool utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  std::string text = utf16 ? from_utf16(bytes) : bytes;
+  // Line ends, then what word processors and web pages put in: marks, spaces and quotes.
+  constexpr std::pair<std::string_view, std::string_view> kReplacements[] = {
+      {"\r\n", "\n"},   {"\r", "\n"},    {"\ufeff", ""},  {"\u200b", ""},
+      {"\u00a0", " "},  {"\u202f", " "}, {"\u3000", " "}, {"\u201c", "\""},
+      {"\u201d", "\""}, {"\u2018", "'"}, {"\u2019", "'"}};
+  for (const auto& [from, to] : kReplacements) {
+    std::string result;
+    std::size_t done = 0;
+    for (std::size_t at; (at = text.find(from, done)) != text.npos; done = at + from.size()) {
+      result.append(text, done, at - done).append(to);
+    }
+    text = result.append(text, done);
+  }
+  return text;
+}
+
+std::string unquote(std::string_view text) {
+  if (text.size() >= 2 && text.front() == text.back() && std::strchr("\"'", text.front())) {
+    text = text.substr(1, text.size() - 2);
+  }
+  return std::string(trim(text));
+}
+
+// Hands inih one bare line at a time. That keeps its limit on length away from comments, keeps it
+// from joining indented lines, and tells which line an entry came from.
+class Parser {
+ public:
+  explicit Parser(const std::string& bytes) : text_(normalise(bytes)), rest_(text_) {}
+
+  std::vector<IniEntry> run() {
+    ini_parse_stream(read_line, this, on_entry, this);
+    return std::move(entries_);
+  }
+
+ private:
+  static char* read_line(char* buffer, int size, void* user) {
+    auto& self = *static_cast<Parser*>(user);
+    if (self.rest_.empty()) return nullptr;
+    auto line = self.rest_.substr(0, self.rest_.find('\n'));
+    self.rest_.remove_prefix(std::min(line.size() + 1, self.rest_.size()));
+    ++self.line_;
+    const bool binary = line.find('\0') != line.npos;
+    line = trim(line.substr(0, line.find_first_of("#;")));
+    const auto error = binary ? "this is not text" : check_syntax(line, size - 2);
+    if (!error.empty()) {
+      self.entries_.push_back({.line = self.line_, .error = error});
+      line = {};
+    }
+    buffer[line.copy(buffer, line.size())] = '\0';
+    return buffer;
+  }
+
+  // inih reports only its first error, and passes over text that follows a section's name.
+  static std::string check_syntax(std::string_view line, std::size_t max_size) {
+    if (line.size() > max_size) return fmt::format("the line has over {} characters", max_size);
+    const bool valid = line.starts_with('[')
+                           ? line.find(']') == line.size() - 1
+                           : line.empty() || line.find_first_of("=:") != line.npos;
+    return valid ? "" : fmt::format("'{}' is neither [section] nor key = value", line);
+  }
+
+  static int on_entry(void* user, const char* section, const char* key, const char* value) {
+    auto& self = *static_cast<Parser*>(user);
+    self.entries_.push_back({self.line_, std::string(trim(section)), unquote(key), unquote(value)});
+    return 1;
+  }
+
+  const std::string text_;
+  std::string_view rest_;
+  int line_ = 0;
+  std::vector<IniEntry> entries_;
+};
+
+}  // namespace
+
+std::vector<IniEntry> parse_ini(const std::string& bytes) { return Parser(bytes).run(); }
+
+}  // namespace sdr

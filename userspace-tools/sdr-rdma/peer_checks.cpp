@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What can be told about the path to one peer.
+#include <algorithm>
+#include <cstring>
+
+#include "common/error.h"
+#include "common/module.h"
+#include "common/text.h"
+#include "sdr-rdma/checks.h"
+#include "sdr-rdma/core.h"
+#include "sdr-rdma/forecast.h"
+#include "sdr-rdma/probe.h"
+
+namespace sdr {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint16_t kRocePort = 4791;
+// traceroute's first port, which is left closed by convention.
+constexpr std::uint16_t kClosedPort = 33434;
+// Longer than the second for which a host may hold back its next ICMP error.
+constexpr Duration kPatience = 1500ms;
+
+std::optional<double> read_number(const std::string& path) {
+  const auto text = read_attribute(path);
+  const double number = text ? std::strtod(text->c_str(), nullptr) : 0;
+  return number > 0 ? std::optional(number) : std::nullopt;
+}
+
+// Where the module sends the packets for this GID.
+Address mapped(const Address& gid) {
+  for (const auto& pair : split(read_attribute(parameter_path("peer_map")).value_or(""), ",")) {
+    const auto ends = split(pair, "=");
+    if (ends.size() == 2 && Address::resolve(ends[0], 0).same_ip(gid)) {
+      return Address::resolve(ends[1], gid.port());
+    }
+  }
+  return gid;
+}
+
+// Returns the interface of the device that has the route's source address.
+std::optional<std::string> check_source(const Address& source, const PeerQuery& query,
+                                        Findings& findings) {
+  if (!module_is_loaded()) return std::nullopt;
+  for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
+    const std::string name = device.text(SDR_A_DEVICE_NAME);
+    const auto gids = gids_of(name);
+    const auto right = std::find_if(gids.begin(), gids.end(),
+                                    [&](const Gid& gid) { return gid.address.same_ip(source); });
+    if (right == gids.end()) continue;
+    const auto advice = fmt::format("Use index {} of {} ({}).", right->index, name, source.text());
+    const auto index = query.gid_index.value_or(right->index);
+    const auto chosen =
+        std::find_if(gids.begin(), gids.end(), [&](const Gid& gid) { return gid.index == index; });
+    if (chosen == gids.end()) {
+      findings.push_back({Finding::kProblem, "peer_gid",
+                          fmt::format("{} has no RoCE v2 GID at index {}", name, index), advice});
+    } else if (chosen->address.is_ipv4() != source.is_ipv4() ||
+               chosen->address.is_link_local() != source.is_link_local()) {
+      findings.push_back(
+          {Finding::kProblem, "peer_gid",
+           fmt::format("index {} ({}) cannot reach {}", index, chosen->address.text(), query.host),
+           advice});
+    } else {
+      findings.push_back({Finding::kOk, "peer_gid",
+                          fmt::format("index {} of {} ({}) suits {}", index, name,
+                                      chosen->address.text(), query.host)});
+    }
+    return device.text(SDR_A_IFNAME);
+  }
+  findings.push_back({Finding::kProblem, "peer_gid",
+                      fmt::format("the route to {} starts at {}, which is no device's GID",
+                                  query.host, source.text()),
+                      "Run 'sdr-rdma up' on the interface that has this address."});
+  return std::nullopt;
+}
+
+// A port that is open, or filtered, is silent. How a closed one behaves tells the two apart.
+Finding explain_no_reply(const Address& peer, int error) {
+  const std::string host = peer.text();
+  const auto open_port =
+      fmt::format("Let UDP to port {} pass in both directions, from any source port.", peer.port());
+  const auto problem = [](const char* check, const std::string& detail, const std::string& advice) {
+    return Finding{Finding::kProblem, check, detail, advice};
+  };
+  const auto error_at = [&](std::uint16_t port) {
+    return Probe(peer.with_port(port)).ask(kPatience).error;
+  };
+  if (error == EPERM) {
+    return problem("port", fmt::format("this host's firewall filters UDP port {}", peer.port()),
+                   open_port);
+  }
+  if (error == ECONNREFUSED) {
+    if (error_at(kRocePort) == 0 && error_at(kClosedPort) == ECONNREFUSED) {
+      return problem("peer",
+                     fmt::format("{} seems to run plain RoCE: it takes UDP port {} and "
+                                 "refuses {}",
+                                 host, kRocePort, peer.port()),
+                     "Both ends need sdr_rdma. Install it there and run 'sdr-rdma up INTERFACE'.");
+    }
+    return problem("port", fmt::format("{} refuses UDP port {}", host, peer.port()),
+                   "Run 'sdr-rdma up INTERFACE' there, with the same udp_port. If it has a device, "
+                   "a firewall rejects the port. " +
+                       open_port);
+  }
+  if (error_at(kClosedPort) == ECONNREFUSED) {
+    return problem("port", fmt::format("{} is up, but UDP port {} is filtered", host, peer.port()),
+                   open_port);
+  }
+  return problem("port",
+                 fmt::format("{} is down, or UDP port {} is filtered: {}", host, peer.port(),
+                             error ? std::strerror(error) : "no answer"),
+                 "Check the address and the route. " + open_port);
+}
+
+Finding check_version(const Probe::Reply& reply) {
+  if (reply.wire_version == SDR_WIRE_VERSION) {
+    return {Finding::kOk, "wire_version", fmt::format("both ends have {}", reply.wire_version)};
+  }
+  return {Finding::kProblem, "wire_version",
+          fmt::format("the peer has wire version {}, and this host has {}", reply.wire_version,
+                      SDR_WIRE_VERSION),
+          "Install the same release of sdr_rdma on both ends."};
+}
+
+Finding check_mtu(Probe& probe, const Probe::Reply& reply, const std::string& interface) {
+  const std::size_t headers = probe.source().is_ipv4() ? 28 : 48;
+  const auto link_mtu = read_number("/sys/class/net/" + interface + "/mtu").value_or(1500);
+  // The ends settle on the smaller of their own limits without any help.
+  const auto limit = std::min<std::size_t>(
+      {static_cast<std::size_t>(link_mtu) - headers, reply.max_packet, SDR_MAX_PACKET});
+  const std::size_t mtu = probe.largest_packet(limit, reply.rtt) + headers;
+  if (mtu >= limit + headers) {
+    return {Finding::kOk, "mtu", fmt::format("packets of {} bytes get through", mtu)};
+  }
+  return {mtu < SDR_MIN_PACKET + headers ? Finding::kProblem : Finding::kWarning, "mtu",
+          fmt::format("the path's MTU is {}, and that of {} is {:.0f}", mtu, interface, link_mtu),
+          fmt::format("Each new flow loses time finding that out. Raise the path's MTU, or give "
+                      "the route to the peer 'mtu {}'.",
+                      mtu)};
+}
+
+std::optional<double> interface_rate(const std::string& interface) {
+  const auto speed = read_number("/sys/class/net/" + interface + "/speed");
+  const auto cap = read_number(parameter_path("max_rate"));
+  if (!speed && !cap) return std::nullopt;
+  return 1e6 * (speed && cap ? std::min(*speed, *cap) : speed ? *speed : *cap);
+}
+
+Finding check_queue(const PeerQuery& query, Duration rtt, std::optional<double> rate_bps) {
+  const double seconds = std::chrono::duration<double>(rtt).count();
+  const auto detail =
+      fmt::format("a send queue of {} messages of {} carries at most {} at this round trip",
+                  query.depth, format_bytes(query.message_bytes),
+                  format_rate(8.0 * query.depth * query.message_bytes / seconds));
+  if (!rate_bps) return {Finding::kOk, "queue", detail + "; --rate compares that with the path"};
+  const auto needed = queue_depth(*rate_bps, rtt, query.message_bytes);
+  if (query.depth >= needed) return {Finding::kOk, "queue", detail};
+  return {Finding::kWarning, "queue", detail,
+          fmt::format("To fill {}, keep {} such messages in flight (perftest: -t), or {} if the "
+                      "path loses packets.",
+                      format_rate(*rate_bps), needed,
+                      queue_depth(*rate_bps, rtt, query.message_bytes, kRoundTripsWithResends))};
+}
+
+}  // namespace
+
+void check_peer(const PeerQuery& query, Findings& findings) {
+  const auto port = read_number(parameter_path("udp_port")).value_or(SDR_DEFAULT_UDP_PORT);
+  std::optional<Probe> probe;
+  Address peer;
+  try {
+    peer = mapped(Address::resolve(query.host, static_cast<std::uint16_t>(port)));
+    probe.emplace(peer);
+  } catch (const Error& error) {
+    findings.push_back({Finding::kProblem, "route", error.what(),
+                        "Check the peer's name, and 'ip route get' with its address."});
+    return;
+  }
+  const auto interface = check_source(probe->source(), query, findings);
+  auto [reply, error] = probe->ask(2 * kPatience);
+  if (!reply) {
+    findings.push_back(explain_no_reply(peer, error));
+    return;
+  }
+  // The first may have waited for the neighbour's address.
+  if (const auto second = probe->ask(kPatience).reply)
+    reply->rtt = std::min(reply->rtt, second->rtt);
+  findings.push_back({Finding::kOk, "port",
+                      fmt::format("{} answers on UDP port {} in {}", peer.text(), peer.port(),
+                                  format_duration(reply->rtt))});
+  findings.push_back(check_version(*reply));
+  if (!interface) return;
+  findings.push_back(check_mtu(*probe, *reply, *interface));
+  findings.push_back(
+      check_queue(query, reply->rtt, query.rate_bps ? query.rate_bps : interface_rate(*interface)));
+}
+
+}  // namespace sdr

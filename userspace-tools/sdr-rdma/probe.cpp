@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "sdr-rdma/probe.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+
+#include "common/error.h"
+#include "sdr-rdma/core.h"
+#include "uapi/sdr_echo.h"
+
+namespace sdr {
+
+using namespace std::chrono_literals;
+
+Probe::Probe(const Address& peer)
+    : socket_(socket(peer.family(), SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)),
+      first_token_(std::uint64_t{std::random_device()()} << 32) {
+  if (!socket_ || peer.connect(socket_.get()) != 0) throw system_error("reach " + peer.text());
+  // Never fragment, and disregard what the kernel has learnt about the path.
+  const int mode = peer.is_ipv4() ? IP_PMTUDISC_PROBE : IPV6_PMTUDISC_PROBE;
+  if (setsockopt(socket_.get(), peer.is_ipv4() ? SOL_IP : SOL_IPV6,
+                 peer.is_ipv4() ? IP_MTU_DISCOVER : IPV6_MTU_DISCOVER, &mode, sizeof(mode)) != 0) {
+    throw system_error("forbid fragments");
+  }
+}
+
+int Probe::send_request(std::size_t size) {
+  const sdr_echo echo{.version = SDR_WIRE_VERSION,
+                      .type = SDR_ECHO_REQUEST,
+                      .magic = htonl(SDR_ECHO_MAGIC),
+                      .token = first_token_ + sent_.size()};
+  std::vector<char> packet(size);
+  std::memcpy(packet.data(), &echo, sizeof(echo));
+  sent_.push_back({size, Clock::now()});
+  const auto attempt = [&] { return send(socket_.get(), packet.data(), size, 0) < 0 ? errno : 0; };
+  // EMSGSIZE may be ICMP's word on an earlier packet, which takes the place of this one.
+  const int error = attempt();
+  return error == EMSGSIZE ? attempt() : error;
+}
+
+Probe::Result Probe::receive(Clock::time_point deadline) {
+  for (;;) {
+    sdr_echo echo;
+    const auto size = recv(socket_.get(), &echo, sizeof(echo), 0);
+    if (size == sizeof(echo) && echo.type == SDR_ECHO_REPLY &&
+        ntohl(echo.magic) == SDR_ECHO_MAGIC && echo.token - first_token_ < sent_.size()) {
+      const Sent& request = sent_[echo.token - first_token_];
+      // A switch may have trimmed the request.
+      return {Reply{std::min<std::size_t>(request.size, ntohs(echo.received)), echo.version,
+                    ntohl(echo.max_packet), Clock::now() - request.time}};
+    }
+    if (size < 0 && errno != EAGAIN && errno != EMSGSIZE) return {.error = errno};
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    if (left <= 0s) return {};
+    pollfd readable{socket_.get(), POLLIN};
+    poll(&readable, 1, static_cast<int>(left.count()));
+  }
+}
+
+Probe::Result Probe::ask(Duration patience) {
+  for (const auto end = Clock::now() + patience; Clock::now() < end;) {
+    if (const int error = send_request(sizeof(sdr_echo))) return {.error = error};
+    const Result result = receive(Clock::now() + 200ms);
+    if (result.reply || result.error) return result;
+  }
+  return {};
+}
+
+// Each round tries several sizes at once, to need few round trips, and each size several times, so
+// that random loss is not taken for a limit.
+std::size_t Probe::largest_packet(std::size_t limit, Duration rtt) {
+  constexpr std::size_t kSizes = 10;
+  constexpr int kCopies = 4;
+  std::size_t passes = sizeof(sdr_echo);
+  for (std::size_t top = limit; passes < top;) {
+    const std::size_t step = (top - passes + kSizes - 1) / kSizes;
+    const std::size_t base = passes;
+    for (int copy = 0; copy < kCopies && passes < top; ++copy) {
+      for (std::size_t size = top; size > passes; size -= std::min(step, size - base)) {
+        send_request(size);
+      }
+      const auto deadline = Clock::now() + (copy + 1 < kCopies ? Duration(20ms) : 2 * rtt + 200ms);
+      while (passes < top) {
+        const auto reply = receive(deadline).reply;
+        if (!reply) break;
+        passes = std::max(passes, reply->size);
+      }
+    }
+    // Below the least size that was tried and not answered.
+    if (passes < top) top -= (top - passes - 1) / step * step + 1;
+  }
+  return passes;
+}
+
+}  // namespace sdr

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Tests the path to a peer with sdr_rdma's echo, from a plain UDP socket.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "common/address.h"
+#include "common/file.h"
+#include "common/units.h"
+
+namespace sdr {
+
+class Probe {
+ public:
+  struct Reply {
+    // Of the request, as UDP payload.
+    std::size_t size;
+    unsigned wire_version;
+    std::size_t max_packet;
+    Duration rtt;
+  };
+
+  struct Result {
+    std::optional<Reply> reply;
+    // Without a reply: what ICMP or our own kernel reported, or 0 after silence.
+    int error = 0;
+  };
+
+  // Throws if there is no route.
+  explicit Probe(const Address& peer);
+
+  Address source() const { return Address::local_end(socket_.get()); }
+  // Sends small requests, a few a second, until something comes back.
+  Result ask(Duration patience);
+  // The largest request, of at most `limit` bytes, that is answered without being fragmented.
+  std::size_t largest_packet(std::size_t limit, Duration rtt);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Sent {
+    std::size_t size;
+    Clock::time_point time;
+  };
+
+  int send_request(std::size_t size);
+  Result receive(Clock::time_point deadline);
+
+  Descriptor socket_;
+  std::uint64_t first_token_;
+  std::vector<Sent> sent_;
+};
+
+}  // namespace sdr

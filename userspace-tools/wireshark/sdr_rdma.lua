@@ -1,0 +1,284 @@
+-- SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+-- Wireshark dissector for version 1 of sdr_rdma's wire format. It does not verify the CRCs.
+-- For another UDP port, use "Decode As", or tshark -d udp.port==PORT,sdr.
+
+local sdr = Proto("sdr", "sdr_rdma")
+
+local WIRE_VERSION = 1
+local UDP_PORT = 4792
+local ECHO_REQUEST, ECHO_REPLY = 0xfe, 0xff
+
+local TYPES = {
+  "Data", "Parity", "Probe", "ACK", "Header-only", "Hello", "Datagram",
+  [ECHO_REQUEST] = "Echo request", [ECHO_REPLY] = "Echo reply",
+}
+local OPERATIONS = {
+  "SEND", "WRITE", "READ", "Compare and swap", "Fetch and add", "Atomic WRITE", "FLUSH",
+  [16] = "Response", [17] = "Report", [18] = "Probe",
+}
+local CODES = { [0] = "none", "XOR", "MDS" }
+
+local fields = {}
+local INTEGERS = {
+  ProtoField.uint8, ProtoField.uint16, ProtoField.uint24, ProtoField.uint32, [8] = ProtoField.uint64,
+}
+
+-- Each member is { name, bytes, label }, with hex, names or bits if it has them. One without a name
+-- is reserved.
+local function structure(prefix, title, members)
+  local size = 0
+  for _, member in ipairs(members) do
+    member.offset = size
+    size = size + member[2]
+    if member[1] then
+      local name = prefix .. "." .. member[1]
+      member.field = INTEGERS[member[2]](name, member[3], member.hex and base.HEX or base.DEC,
+                                         member.names)
+      table.insert(fields, member.field)
+      for _, flag in ipairs(member.bits or {}) do
+        flag.field = ProtoField.bool(name .. "." .. flag[1], flag[3], 8, nil, flag[2])
+        table.insert(fields, flag.field)
+      end
+    end
+  end
+  return { title = title, members = members, size = size }
+end
+
+local HEADER = structure("sdr", nil, {
+  { "version", 1, "Version" },
+  { "type", 1, "Type", names = TYPES },
+  { "flags", 1, "Flags", hex = true, bits = {
+    { "ack_now", 0x01, "Acknowledge at once" }, { "coded", 0x02, "In a code group" } } },
+  { "path", 1, "Path" },
+  { "header_crc", 4, "Header CRC", hex = true },
+  { "flow_id", 8, "Flow", hex = true },
+  { "group", 3, "Code group" },
+  { "index", 1, "Index in the group" },
+  { "txn", 4, "Transmission number" },
+  { "dsn", 4, "Data number" },
+  { "body_crc", 4, "Body CRC", hex = true },
+  { "body_len", 2, "Body length" },
+  { nil, 2 },
+})
+local DSN_OFFSET = 24
+
+local SHAPE = structure("sdr.parity", "Shape of the group", {
+  { nil, 1 },
+  { "code", 1, "Code", names = CODES },
+  { "k", 1, "Data packets" },
+  { "m", 1, "Parity packets" },
+})
+
+local SEGMENT = structure("sdr.segment", "Segment", {
+  { "op", 1, "Operation", names = OPERATIONS },
+  { "flags", 1, "Flags", hex = true, bits = {
+    { "imm", 0x01, "Immediate data" }, { "invalidate", 0x02, "Invalidate" },
+    { "solicited", 0x04, "Solicited" }, { "urgent", 0x08, "Urgent" } } },
+  { "len", 2, "Length" },
+  { "qpn", 4, "QP" },
+  { "nonce", 4, "Nonce", hex = true },
+  { "sender_nonce", 4, "Sender's nonce", hex = true },
+  { "msn", 4, "Message number" },
+  { "barrier", 4, "Barrier" },
+  { "offset", 4, "Offset" },
+  { "total", 4, "Message length" },
+  { "key", 4, "Key or receive index", hex = true },
+  { "imm", 4, "Immediate", hex = true },
+  { "addr", 8, "Address", hex = true },
+})
+
+local ACK = structure("sdr.ack", "Acknowledgement", {
+  { "serial", 4, "Serial" },
+  { "next_dsn", 4, "Next data number" },
+  { "free_kib", 4, "Free budget (KiB)" },
+  { "ce_packets", 4, "Packets marked CE" },
+  { "clock_ns", 8, "Clock (ns)" },
+  { "max_packet", 2, "Largest packet" },
+  { "nr_echoes", 1, "Arrivals" },
+  { "nr_blocks", 1, "Blocks" },
+})
+
+local ARRIVAL = structure("sdr.arrival", "Newest arrival on a path", {
+  { "txn", 4, "Transmission number" },
+  { "age_ns", 4, "Age (ns)" },
+})
+
+local BLOCK = structure("sdr.block", "Block", {
+  { "first_txn", 4, "First transmission number" },
+  { "arrived", 8, "Arrived", hex = true },
+  { "rebuilt", 8, "Rebuilt", hex = true },
+})
+
+local TRIMMED = structure("sdr.ho", "Trimmed packet", {
+  { "txn", 4, "Transmission number" },
+  { "dsn", 4, "Data number" },
+})
+
+local HELLO = structure("sdr.hello", "Hello", {
+  { "qpn", 4, "QP" },
+  { "sender_qpn", 4, "Sender's QP" },
+  { "echo_nonce", 4, "Echoed nonce", hex = true },
+  { "sender_nonce", 4, "Sender's nonce", hex = true },
+  { "flow_id", 8, "Flow", hex = true },
+  { "sender_flow_id", 8, "Sender's flow", hex = true },
+  { "echo_stamp", 8, "Echoed time" },
+  { "sender_stamp", 8, "Sender's time" },
+  { "free_kib", 4, "Free budget (KiB)" },
+  { "max_packet", 2, "Largest packet" },
+  { "tclass", 1, "Traffic class" },
+  { "sender_tclass", 1, "Sender's traffic class" },
+  { "flags", 1, "Flags", hex = true, bits = {
+    { "paired", 0x01, "Paired" }, { "unreliable", 0x02, "Unreliable" } } },
+  { nil, 3 },
+})
+
+local DATAGRAM = structure("sdr.datagram", "Datagram", {
+  { "dest_qpn", 4, "QP" },
+  { "src_qpn", 4, "Sender's QP" },
+  { "qkey", 4, "Q_Key", hex = true },
+  { "imm", 4, "Immediate", hex = true },
+  { "copy_id", 4, "Copy id", hex = true },
+  { "flags", 1, "Flags", hex = true },
+  { nil, 3 },
+})
+
+local ECHO = structure("sdr.echo", nil, {
+  { "version", 1, "Version" },
+  { "type", 1, "Type", names = TYPES },
+  { "received", 2, "Bytes received" },
+  { "magic", 4, "Magic", hex = true },
+  { "token", 8, "Token", hex = true },
+  { "max_packet", 4, "Largest packet" },
+  { nil, 4 },
+})
+
+local payload = ProtoField.bytes("sdr.payload", "Payload")
+table.insert(fields, payload)
+sdr.fields = fields
+
+local cut_short = ProtoExpert.new("sdr.trimmed", "Shorter than its header says: trimmed on the way",
+                                  expert.group.SEQUENCE, expert.severity.NOTE)
+local other_version = ProtoExpert.new("sdr.other_version", "Another wire version",
+                                      expert.group.UNDECODED, expert.severity.WARN)
+sdr.experts = { cut_short, other_version }
+
+-- Reads the bytes from `position` up to `limit` into a tree.
+local Reader = {}
+Reader.__index = Reader
+
+-- Returns the members of up to four bytes by name, or nil if the structure is not all there.
+function Reader:read(layout)
+  if self.position + layout.size > self.limit then return nil end
+  local tree = self.tree
+  if layout.title then tree = tree:add(self.buffer(self.position, layout.size), layout.title) end
+  local values = {}
+  for _, member in ipairs(layout.members) do
+    if member.field then
+      local range = self.buffer(self.position + member.offset, member[2])
+      local item = tree:add(member.field, range)
+      for _, flag in ipairs(member.bits or {}) do item:add(flag.field, range) end
+      if member[2] <= 4 then values[member[1]] = range:uint() end
+    end
+  end
+  self.position = self.position + layout.size
+  return values
+end
+
+function Reader:read_payload(bytes)
+  bytes = math.min(bytes or math.huge, self.limit - self.position)
+  if bytes > 0 then self.tree:add(payload, self.buffer(self.position, bytes)) end
+  self.position = self.position + bytes
+end
+
+function Reader:at_padding()
+  return self.position >= self.limit or self.buffer(self.position, 1):uint() == 0
+end
+
+-- Each reads the body of one type of packet, and may return more words for the summary.
+local bodies = {}
+
+function bodies.Data(reader, header)
+  local words = { "dsn=" .. header.dsn }
+  while not reader:at_padding() do
+    local segment = reader:read(SEGMENT)
+    if not segment then break end
+    reader:read_payload(segment.len)
+    table.insert(words, string.format("[%s qp=%.0f offset=%.0f len=%.0f]",
+                                      OPERATIONS[segment.op] or "?", segment.qpn, segment.offset,
+                                      segment.len))
+  end
+  return table.concat(words, " ")
+end
+
+function bodies.Parity(reader, header)
+  reader.position = DSN_OFFSET
+  local shape = reader:read(SHAPE)
+  reader.position = HEADER.size
+  reader:read_payload()
+  return string.format("group=%.0f %s (%.0f,%.0f)", header.group, CODES[shape.code] or "?", shape.k,
+                       shape.m)
+end
+
+function bodies.ACK(reader)
+  local ack = reader:read(ACK)
+  if not ack then return end
+  for _ = 1, ack.nr_echoes do reader:read(ARRIVAL) end
+  for _ = 1, ack.nr_blocks do reader:read(BLOCK) end
+  return "next_dsn=" .. ack.next_dsn
+end
+
+bodies["Header-only"] = function(reader)
+  local count = 0
+  while reader:read(TRIMMED) do count = count + 1 end
+  return "packets=" .. count
+end
+
+function bodies.Hello(reader)
+  local hello = reader:read(HELLO)
+  return hello and string.format("qp %.0f to %.0f", hello.sender_qpn, hello.qpn)
+end
+
+function bodies.Datagram(reader)
+  local datagram = reader:read(DATAGRAM)
+  reader:read_payload()
+  return datagram and string.format("qp %.0f to %.0f", datagram.src_qpn, datagram.dest_qpn)
+end
+
+-- Returns the packet's summary, and where the next one starts if that is known.
+local function dissect_packet(buffer, start, parent)
+  local tree = parent:add(sdr, buffer(start))
+  local reader = setmetatable({ buffer = buffer, tree = tree, position = start, limit = buffer:len() },
+                              Reader)
+  local version, type = buffer(start, 1):uint(), buffer(start + 1, 1):uint()
+  if type == ECHO_REQUEST or type == ECHO_REPLY then
+    reader:read(ECHO)
+    return TYPES[type]
+  end
+  if version ~= WIRE_VERSION then
+    tree:add_proto_expert_info(other_version)
+    return "Wire version " .. version
+  end
+  local header = reader:read(HEADER)
+  if not header then return "Short header" end
+
+  local finish = reader.position + header.body_len
+  if finish > buffer:reported_len() then tree:add_proto_expert_info(cut_short) end
+  reader.limit = math.min(finish, reader.limit)
+  tree:set_len(reader.limit - start)
+  local name = TYPES[type] or "Unknown"
+  local detail = bodies[name] and bodies[name](reader, header)
+  return name .. " txn=" .. header.txn .. (detail and " " .. detail or ""), finish
+end
+
+-- A capture on a host holds whole GSO and GRO batches, so a frame may have many packets.
+function sdr.dissector(buffer, info, tree)
+  if buffer:len() < 2 then return 0 end
+  local summaries, start = {}, 0
+  repeat
+    summaries[#summaries + 1], start = dissect_packet(buffer, start, tree)
+  until not start or start + HEADER.size > buffer:len()
+  info.cols.protocol = "SDR"
+  info.cols.info = summaries[1] .. (#summaries > 1 and ", and " .. #summaries - 1 .. " more" or "")
+end
+
+DissectorTable.get("udp.port"):add(UDP_PORT, sdr)
