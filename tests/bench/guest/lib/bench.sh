@@ -71,15 +71,16 @@ calculate() {
 	awk "BEGIN {printf \"%.5g\n\", $1}"
 }
 
-# peer_up PEER: a new network, with its devices. rxe and siw need the initial namespace.
+# peer_up PEER [MORE-HOSTS...]: a new network, with its devices. rxe and siw need the initial namespace.
 peer_up() {
 	local host
 	case $1 in
 	rxe | siw) net_up shared ;;
 	*) net_up ;;
 	esac
-	for host in a b; do
-		on $host sysctl -qw net.ipv4.tcp_{r,w}mem='4096 1048576 268435456'
+	for host in "${@:2}"; do net_add_host "$host"; done
+	for host in $(net_hosts); do
+		on "$host" sysctl -qw net.ipv4.tcp_{r,w}mem='4096 1048576 268435456'
 	done
 	[[ $1 == cubic || $1 == bbr ]] || devices_up "$1"
 }
@@ -100,13 +101,9 @@ rdma_figure() {
 
 # rdma_goodput TOOL ARGUMENT...: the steady rate of 64 KiB messages, 512 deep, in Mb/s.
 # perftest polls without a pause, so it gets only the time that the kernel leaves, as if it had a
-# CPU of its own. Most of that time goes to sdr_idle, which is far quicker to emulate.
+# CPU of its own.
 rdma_goodput() (
 	chrt --idle -p 0 $BASHPID
-	for _ in {1..6}; do
-		sdr_idle >/dev/null &
-	done
-	trap 'kill $(jobs -p)' EXIT
 	rdma_figure bandwidth "$@" -s 65536 -t 512 -D $((WINDOW_SECONDS + 2 * MARGIN_SECONDS)) -f $MARGIN_SECONDS
 )
 
