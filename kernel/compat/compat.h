@@ -55,4 +55,18 @@
 #define SDR_IMPORT_DMA_BUF MODULE_IMPORT_NS(DMA_BUF)
 #endif
 
+#ifndef HAVE_HRTIMER_SETUP
+#define hrtimer_setup(timer, callback, clock, mode) do { \
+	struct hrtimer *__timer = (timer); \
+	hrtimer_init(__timer, clock, mode); \
+	__timer->function = (callback); \
+} while (0)
+#endif
+
+#ifdef HAVE_FLOWI4_DSCP
+#define sdr_flowi4_set_dsfield(flow, dsfield) ((flow)->flowi4_dscp = inet_dsfield_to_dscp(dsfield))
+#else
+#define sdr_flowi4_set_dsfield(flow, dsfield) ((flow)->flowi4_tos = (dsfield))
+#endif
+
 #endif
