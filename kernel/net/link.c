@@ -163,8 +163,7 @@ void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route)
 		return;
 	}
 	payload = sdr_mtu_to_payload(dst_mtu(hop->dst), sdr_ends_are_v4(&link->routes.ends));
-	/* On a route that is narrower still, packets go as fragments. */
-	route->max_packet = clamp_t(u32, payload, SDR_MIN_PACKET, SDR_MAX_PACKET);
+	route->max_packet = min_t(u32, payload, SDR_MAX_PACKET);
 	/* Tunnels such as WireGuard hide the ports as ESP does. */
 	route->single_path = dst_xfrm(hop->dst) || hop->dst->dev->type == ARPHRD_NONE;
 }

@@ -273,11 +273,8 @@ void sdr_receive_exit(void)
 	for_each_possible_cpu(cpu) {
 		struct sdr_receiver *receiver = per_cpu_ptr(&sdr_receivers, cpu);
 
-		if (receiver->rx) {
-			local_bh_disable();
+		if (receiver->rx)
 			sdr_rx_fini(receiver->rx);
-			local_bh_enable();
-		}
 		kvfree(receiver->rx);
 		kvfree(receiver->bounce);
 	}
