@@ -8,6 +8,7 @@
 #include "rdma/internal.h"
 
 #define MSN_WINDOW BIT(30)
+#define SHED_STEPS (8 * SDR_WORK_STEPS)
 
 static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 32 <=
 	      (SDR_RESERVE_BYTES - SDR_MAX_PACKET) / SDR_MAX_UNITS, "the reserve must suffice");
@@ -16,12 +17,13 @@ struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp)
 {
 	struct sdr_node *node = qp->resp.messages.first;
 
-	return node && node->key == qp->resp.msn ? container_of(node, struct sdr_message, node) : NULL;
+	if (!node || node->key != qp->resp.msn || qp->resp.refusal || qp->state != SDR_QP_CONNECTED)
+		return NULL;
+	return container_of(node, struct sdr_message, node);
 }
 
 static void drop_message(struct sdr_qp *qp, struct sdr_message *msg)
 {
-	sdr_hold_release_all(qp, &msg->held);
 	if (msg->charged) {
 		sdr_flow_charge(qp->source.flow, -SDR_MESSAGE_COST);
 		qp->resp.held_cost -= SDR_MESSAGE_COST;
@@ -38,20 +40,27 @@ void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg)
 	drop_message(qp, msg);
 }
 
-void sdr_responder_clear(struct sdr_qp *qp)
+bool sdr_responder_shed(struct sdr_qp *qp)
 {
 	struct sdr_responder *resp = &qp->resp;
+	u32 steps;
 
-	while (resp->messages.first)
-		drop_message(qp, container_of(resp->messages.first, struct sdr_message, node));
-	resp->held_cost = 0;
-	resp->rnr_ns = 0;
+	for (steps = 0; steps < SHED_STEPS && resp->messages.first; steps++) {
+		struct sdr_message *msg = container_of(resp->messages.first, struct sdr_message, node);
+		struct sdr_held *held = list_first_entry_or_null(&msg->held, struct sdr_held, link);
+
+		if (held)
+			resp->held_cost -= sdr_hold_release(qp, held);
+		else
+			drop_message(qp, msg);
+	}
+	return !resp->messages.first;
 }
 
 void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status)
 {
 	qp->resp.refusal = status;
-	sdr_responder_clear(qp);
+	qp->resp.rnr_ns = 0;
 	sdr_qp_want_report(qp, SDR_REPORT_URGENT);
 }
 

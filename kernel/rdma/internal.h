@@ -143,7 +143,8 @@ struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp);
 void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg);
 /* The oldest message fails with @status, and no later one is looked at. */
 void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status);
-void sdr_responder_clear(struct sdr_qp *qp);
+/* Frees some of the messages that will never complete. Returns whether none is left. */
+bool sdr_responder_shed(struct sdr_qp *qp);
 
 /* gate.c */
 /* Places a segment on arrival, if the promises of order allow it. */

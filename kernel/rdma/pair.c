@@ -137,9 +137,8 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 	if (pairing->used) {
 		if (peer_nonce != pairing->peer_nonce)
 			return SDR_DROP_STALE_NONCE;
-	} else if (hello->sender_tclass != key->peer_tclass) {
-		if (fresh || !pairing->paired)
-			return move(qp, hello->sender_tclass);
+	} else if (fresh && hello->sender_tclass != key->peer_tclass) {
+		return move(qp, hello->sender_tclass);
 	} else if (fresh && hello->tclass == key->tclass) {
 		const enum sdr_agreement agreement = agree(qp, hello);
 

@@ -74,6 +74,8 @@ static u64 deadline_ns(const struct sdr_qp *qp)
 {
 	const u64 rnr_ns = qp->resp.rnr_ns ?: SDR_NEVER;
 
+	if (qp->state != SDR_QP_CONNECTED)
+		return qp->resume_ns;
 	return min(min(qp->pairing.retry_ns, qp->req.watch_ns), min(rnr_ns, qp->resume_ns));
 }
 
@@ -81,13 +83,14 @@ void sdr_qp_settle(struct sdr_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
 	if (qp->state == SDR_QP_ERROR) {
-		sdr_responder_clear(qp);
 		sdr_requester_clear(qp, true);
 		sdr_drv_rq_flush(qp);
 	}
-	if (qp->state != SDR_QP_CONNECTED)
+	if ((qp->state == SDR_QP_ERROR || qp->resp.refusal) && !sdr_responder_shed(qp))
+		sdr_qp_resume_at(qp, sdr_now_ns());
+	if (!qp->source.flow)
 		return;
-	if (!qp->fill_wanted && qp->pairing.paired &&
+	if (!qp->fill_wanted && qp->pairing.paired && qp->state == SDR_QP_CONNECTED &&
 	    ((qp->req.sending && !qp->req.blocked) || sdr_respond_pending(qp))) {
 		qp->fill_wanted = true;
 		sdr_source_want_fill(&qp->source);
@@ -143,7 +146,8 @@ void sdr_qp_reset(struct sdr_qp *qp)
 	u8 unit[SDR_UNIT_HDR_BYTES];
 
 	lockdep_assert_held(&qp->lock);
-	sdr_responder_clear(qp);
+	while (!sdr_responder_shed(qp))
+		;
 	sdr_requester_clear(qp, false);
 	/* A program may end as soon as its last receive completes. Its peer still needs to know. */
 	if (qp->report)
@@ -160,12 +164,12 @@ void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_n
 	struct sdr_qp *qp = container_of(source, struct sdr_qp, source);
 
 	spin_lock(&qp->lock);
-	if (source->flow == flow && qp->state == SDR_QP_CONNECTED) {
+	if (source->flow == flow) {
 		qp->timer_ns = SDR_NEVER;
 		qp->resume_ns = SDR_NEVER;
-		if (now_ns >= qp->pairing.retry_ns)
+		if (qp->state == SDR_QP_CONNECTED && now_ns >= qp->pairing.retry_ns)
 			sdr_pair_retry(qp, now_ns);
-		if (now_ns >= qp->req.watch_ns)
+		if (qp->state == SDR_QP_CONNECTED && now_ns >= qp->req.watch_ns)
 			sdr_watch_look(qp, now_ns);
 		sdr_qp_kick(qp);
 	}

@@ -61,7 +61,6 @@ static bool respond(struct sdr_qp *qp, struct sdr_message *msg, struct sdr_fill 
 
 void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill)
 {
-	while (qp->state == SDR_QP_CONNECTED && sdr_respond_pending(qp) &&
-	       respond(qp, sdr_responder_oldest(qp), fill))
+	while (sdr_respond_pending(qp) && respond(qp, sdr_responder_oldest(qp), fill))
 		;
 }

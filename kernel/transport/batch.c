@@ -117,7 +117,7 @@ static bool take_resend(struct sdr_flow *flow, struct sdr_draft *draft, struct s
 		return false;
 	*old = sent->buf;
 	sent->buf.data = NULL;
-	books->unacked_cost -= sent->cost;
+	sdr_books_keep(books, sent, -1);
 	draft->cost = sent->cost;
 	draft->hints = sent->hints;
 	draft->resends = min(sent->resends + 1, U8_MAX);

@@ -40,13 +40,20 @@ void sdr_books_land(struct sdr_flow *flow, struct sdr_sent *sent)
 		flow->books.inflight_bytes -= sent->len;
 }
 
+void sdr_books_keep(struct sdr_books *books, const struct sdr_sent *sent, int sign)
+{
+	books->unacked_cost += sign * (s64)sent->cost;
+	if (!(sent->hints & SDR_HINT_DATA))
+		books->report_bytes += sign * sent->len;
+}
+
 void sdr_books_release(struct sdr_flow *flow, struct sdr_sent *sent)
 {
 	if (!sent->buf.data)
 		return;
 	sdr_drv_buf_put(&sent->buf);
 	sent->buf.data = NULL;
-	flow->books.unacked_cost -= sent->cost;
+	sdr_books_keep(&flow->books, sent, -1);
 }
 
 void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_repair why)

@@ -15,6 +15,7 @@ struct sdr_books {
 	struct list_head resends;
 	u64 inflight_bytes;
 	u64 unacked_cost;
+	u32 report_bytes;		/* Kept packets that no window accounts for. */
 	u32 nr_flying;
 
 	/* For samples of the delivery rate. */
@@ -45,6 +46,8 @@ struct sdr_books {
 void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_bytes);
 /* Takes a packet whose fate is now known out of its path's flight. */
 void sdr_books_land(struct sdr_flow *flow, struct sdr_sent *sent);
+/* Starts (@sign 1) or stops (-1) counting the packet's data as kept. */
+void sdr_books_keep(struct sdr_books *books, const struct sdr_sent *sent, int sign);
 /* The packet's data needs no resend. */
 void sdr_books_release(struct sdr_flow *flow, struct sdr_sent *sent);
 /* Lands the packet, and queues its data, if any, to be resent. */

@@ -14,6 +14,8 @@
 #define BATCH_NS (500 * NSEC_PER_USEC)
 /* How much of a late timer the pacer makes up for. */
 #define MAX_CATCH_UP_NS (4 * NSEC_PER_MSEC)
+/* Bounds what a peer can make us keep by sending requests and no ACKs. Reports are cumulative. */
+#define MAX_REPORT_BYTES (16 << 20)
 #define RETRY_NS NSEC_PER_MSEC
 /* With this much spare, the last packet of a batch takes reports and an ACK before they are due. */
 #define RIDE_BYTES 384
@@ -39,7 +41,8 @@ static bool has_backlog(const struct sdr_flow *flow)
 
 static bool has_reports(const struct sdr_flow *flow)
 {
-	return !list_empty(&flow->reporting) || !list_empty(&flow->notes);
+	return (!list_empty(&flow->reporting) || !list_empty(&flow->notes)) &&
+	       flow->books.report_bytes < MAX_REPORT_BYTES;
 }
 
 static bool window_is_open(const struct sdr_flow *flow)
@@ -100,6 +103,9 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	}
 	agenda->resends = agenda->quota_bytes && !list_empty(&books->resends);
 	agenda->sources = agenda->quota_bytes && !list_empty(&flow->ready);
+	/* Reports that were over their limit have waited long enough. */
+	if (flow->ack_ns == SDR_NEVER && has_reports(flow))
+		flow->ack_ns = now_ns;
 	agenda->ack = now_ns >= flow->ack_ns;
 	agenda->ack_pending = flow->ack_ns != SDR_NEVER;
 	agenda->reports = has_reports(flow);
@@ -297,7 +303,8 @@ static void enter_packet(struct sdr_flow *flow, const struct sdr_draft *draft,
 	path->sent_packets++;
 	books->nr_flying++;
 	books->inflight_bytes += frame->len;
-	books->unacked_cost += draft->cost;
+	if (sent->buf.data)
+		sdr_books_keep(books, sent, 1);
 }
 
 static void pace(struct sdr_flow *flow, u32 bytes, u64 now_ns)

@@ -23,6 +23,8 @@
 
 #include "sdr_simd.h"
 
+static_assert(BITS_PER_LONG == 64, "times and byte counts are read without locks");
+
 /* Never sleeps, and may fail. */
 void *sdr_alloc(size_t bytes);
 
