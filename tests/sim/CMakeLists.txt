@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# The simulator: sdr_sim is optimised; sdr_sim_checked runs under ASan and UBSan.
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+
+file(GLOB sim_sources CONFIGURE_DEPENDS *.cpp)
+
+function(sdr_add_sim name core)
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${sim_sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  # The core and its driver call each other, so the linker must search them together.
+  target_link_libraries(${name} PUBLIC ${core} fmt::fmt PkgConfig::ISAL
+                                INTERFACE $<TARGET_FILE:${name}> $<TARGET_FILE:${core}>)
+endfunction()
+
+sdr_add_sim(sdr_sim sdr_core)
+sdr_add_sim(sdr_sim_checked sdr_core_checked)
+target_compile_definitions(sdr_sim_checked PUBLIC SDR_SIM_CHECKED)
+# Under the sanitizers, this halves the time to compile.
+target_compile_options(sdr_sim_checked PUBLIC -O1 -g1)
+
+# The fault campaign. The optimised one is for long runs.
+file(GLOB campaign_sources CONFIGURE_DEPENDS campaign/*.cpp)
+add_executable(sdr_campaign ${campaign_sources})
+target_link_libraries(sdr_campaign PRIVATE sdr_sim_checked CLI11::CLI11)
+add_executable(sdr_campaign_fast ${campaign_sources})
+target_link_libraries(sdr_campaign_fast PRIVATE sdr_sim CLI11::CLI11)
+foreach(first 1 151)
+  add_test(NAME Campaign.From${first} COMMAND sdr_campaign --seed ${first} --seeds 150)
+endforeach()
+add_test(NAME FullCampaign COMMAND sdr_campaign_fast --seeds 100000)
+set_tests_properties(FullCampaign PROPERTIES LABELS full TIMEOUT 7200)
+
+# Suites whose names start with Full are the long ones.
+file(GLOB case_sources CONFIGURE_DEPENDS cases/*_test.cpp)
+add_executable(sdr_sim_tests ${case_sources})
+target_link_libraries(sdr_sim_tests PRIVATE sdr_sim_checked GTest::gmock GTest::gtest_main)
+gtest_discover_tests(sdr_sim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     TEST_FILTER -Full*)
+gtest_discover_tests(sdr_sim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     TEST_FILTER Full* PROPERTIES LABELS full)

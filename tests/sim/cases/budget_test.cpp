@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Held memory stays within its budgets, and running out of budget stalls only what it must.
+#include "sim/cases/pair.h"
+
+namespace sdr::sim {
+namespace {
+
+constexpr std::uint32_t kBudgetMib = 2;
+
+struct Tight : Pair {
+  explicit Tight(double loss = 0)
+      : Pair({.path = {.impair = {.loss = loss}}, .sim = {.checks = Checks::order}}) {
+    net.a.config.flow_budget_mib = net.b.config.flow_budget_mib = kBudgetMib;
+  }
+};
+
+TEST(Budget, BoundsSendsThatHaveNoReceive) {
+  Tight p;
+  for (int i = 0; i < 20; ++i) p.post(SDR_OP_SEND, 0, 1 * MiB);
+  p.sim.run_for(20s);
+  EXPECT_GT(p.net.b.held_bytes(), kBudgetMib * MiB / 4);
+  EXPECT_LE(p.net.b.peak_held_bytes(), kBudgetMib * MiB);
+  EXPECT_EQ(p.net.a.counter(SDR_CNT_RETRANSMITS), 0);
+
+  for (int i = 0; i < 20; ++i) p.post_recv(0, 1 * MiB);
+  p.sim.drain();
+  EXPECT_EQ(statuses(p.a.sent), std::vector(20, SDR_OK));
+}
+
+TEST(Budget, BoundsTinyMessages) {
+  Tight p;
+  for (int i = 0; i < 30000; ++i) p.post(SDR_OP_SEND, 0, 1);
+  p.sim.run_for(5s);
+  EXPECT_GT(p.net.b.held_bytes(), kBudgetMib * MiB / 4);
+  EXPECT_LE(p.net.b.peak_held_bytes(), kBudgetMib * MiB);
+}
+
+TEST(Budget, BoundsOrderedWritesUnderLoss) {
+  Tight p(0.1);
+  Bulk bulk(p.qps, {.message_bytes = 64 * KiB, .depth = 500, .messages = 500});
+  p.sim.drain();
+  EXPECT_GT(p.net.b.peak_held_bytes(), kBudgetMib * MiB / 4);
+  EXPECT_EQ(p.net.b.drops(SDR_DROP_OVER_BUDGET), 0);
+}
+
+TEST(Budget, StalledQpsStarveNoOther) {
+  Tight p(0.01);
+  for (int i = 0; i < 20; ++i) {
+    const QpPair stalled = connect(p.net.a, p.net.b);
+    for (int j = 0; j < 4; ++j) stalled.a.post_send(p.request(SDR_OP_SEND, 0, 1 * MiB));
+  }
+  p.sim.run_for(5s);
+  Bulk bulk(p.qps, {.message_bytes = 64 * KiB, .depth = 16, .messages = 32});
+  // The least that a QP is promised is one packet a round trip.
+  p.sim.run_until([&] { return bulk.done(); }, 32 * 8 * 30ms);
+  EXPECT_EQ(bulk.completed_bytes(), 2 * MiB);
+}
+
+TEST(Budget, OnePeerStarvesNoOtherAndTheTotalHolds) {
+  Simulator sim({.checks = Checks::order});
+  const Dumbbell net = dumbbell(sim, 5, 1, {});
+  Host& server = *net.receivers[0];
+  server.config.flow_budget_mib = 2;
+  server.config.total_budget_mib = 4;
+  for (std::size_t i = 1; i < net.senders.size(); ++i) {
+    const Region& memory = net.senders[i]->add_region(8 * MiB, {.hollow = true});
+    connect(*net.senders[i], server).a.post_send({.local = {memory.sge(0, memory.size)}});
+  }
+  sim.run_for(5s);
+  Bulk bulk(connect(*net.senders[0], server), {.depth = 2, .messages = 4});
+  sim.run_until([&] { return bulk.done(); }, 10s);
+  EXPECT_GT(server.peak_held_bytes(), 2 * MiB);
+  EXPECT_LE(server.peak_held_bytes(), 4 * MiB + 4 * MiB / 8);
+}
+
+TEST(Budget, EndsThatReadFromEachOtherFinish) {
+  Tight p(0.05);
+  // The WRITEs wait behind the READs, and fill both budgets.
+  for (int i = 0; i < 10; ++i) {
+    for (const sdr_op op : {SDR_OP_READ, SDR_OP_WRITE}) {
+      p.post(op, 0, 1 * MiB);
+      p.b.post_send(
+          {.op = op, .local = {p.remote.sge(0, 1 * MiB)}, .remote = p.local.sge(0, 1 * MiB)});
+    }
+  }
+  p.sim.drain(60s);
+  EXPECT_EQ(statuses(p.a.sent), std::vector(20, SDR_OK));
+  EXPECT_EQ(statuses(p.b.sent), std::vector(20, SDR_OK));
+}
+
+TEST(Budget, BoundsOverlappingReads) {
+  Tight p(0.1);
+  for (int i = 0; i < 100; ++i) p.post(SDR_OP_READ, 0, 256 * KiB);
+  p.sim.drain();
+  EXPECT_EQ(statuses(p.a.sent), std::vector(100, SDR_OK));
+  EXPECT_LE(p.net.a.peak_held_bytes(), kBudgetMib * MiB);
+}
+
+TEST(Budget, MemoryFollowsWhatIsInFlight) {
+  Pair p({.path = {.impair = {.loss = 0.02}}, .sim = {.checks = Checks::order}});
+  p.warm_up();
+  const std::uint64_t idle = p.sim.allocated_bytes();
+  Bulk bulk(p.qps, {.depth = 16, .messages = 32});
+  p.sim.drain();
+  p.sim.run_for(10s);
+  EXPECT_LE(p.sim.allocated_bytes(), idle + 64 * KiB);
+}
+
+}  // namespace
+}  // namespace sdr::sim

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Pairing, silent peers, resets, restarts and the life of flows.
+#include "sim/cases/pair.h"
+
+namespace sdr::sim {
+namespace {
+
+void reconnect(Pair& p) {
+  p.a.reset();
+  p.b.reset();
+  ASSERT_TRUE(p.a.connect(p.net.b, p.b.qpn()));
+  ASSERT_TRUE(p.b.connect(p.net.a, p.a.qpn()));
+}
+
+// Returns how long the request took to fail.
+Time time_to_give_up(Pair& p, sdr_op op) {
+  const Time start = p.sim.now();
+  p.post(op, 0, 100000);
+  p.post(op, 0, 8);
+  p.sim.drain();
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR, SDR_FLUSH_ERR));
+  EXPECT_EQ(p.net.a.counter(SDR_CNT_RETRY_EXCEEDED), 1);
+  return p.sim.now() - start;
+}
+
+auto about(Time deadline) {
+  return testing::AllOf(testing::Ge(deadline), testing::Le(2 * deadline + 100ms));
+}
+
+TEST(SilentPeer, DeadPath) {
+  for (const sdr_op op : {SDR_OP_WRITE, SDR_OP_READ}) {
+    Pair p;
+    p.warm_up();
+    p.net.path.impair({.down = true});
+    EXPECT_THAT(time_to_give_up(p, op), about(4s));
+  }
+}
+
+TEST(SilentPeer, NeverPaired) {
+  Pair p({.path = {.impair = {.down = true}}});
+  EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE), about(4s));
+}
+
+TEST(SilentPeer, QpIsGoneButItsFlowAnswers) {
+  Pair p;
+  p.warm_up();
+  p.b.reset();
+  EXPECT_LE(time_to_give_up(p, SDR_OP_WRITE), 8100ms);
+  EXPECT_TRUE(is_blank(p.remote));
+}
+
+TEST(SilentPeer, DeadlineFollowsALongTimeout) {
+  QpOptions qp;
+  qp.attr.timeout = 20;
+  qp.attr.retry_cnt = 2;
+  Pair p({.qp = qp});
+  p.warm_up();
+  p.net.path.impair({.down = true});
+  EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE), about(3 * Time{4096LL << 20}));
+}
+
+TEST(SilentPeer, DeadlineFollowsALongRoundTrip) {
+  Pair p({.path = {.rtt = 600ms}});
+  p.warm_up();
+  p.net.path.impair({.down = true});
+  EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE), about(16 * 600ms));
+}
+
+TEST(SilentPeer, IsNoticedWhenEveryPacketWasAcknowledged) {
+  Pair p;
+  p.post(SDR_OP_SEND, 0, 8);
+  p.sim.run_for(20s);
+  p.net.b.restart();
+  p.sim.drain(9s);
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
+}
+
+TEST(SilentPeer, ShortOutageIsNoError) {
+  Pair p;
+  p.post(SDR_OP_WRITE, 0, Pair::kMemory);
+  p.sim.at(45ms, [&] { p.net.path.impair({.down = true}); });
+  p.sim.at(2500ms, [&] { p.net.path.impair({}); });
+  p.sim.drain();
+  EXPECT_GT(p.sim.now(), 2500ms);
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
+}
+
+TEST(Pairing, WaitsForAPeerThatIsNotReady) {
+  Pair p;
+  p.b.reset();
+  p.post(SDR_OP_WRITE, 0, 1000);
+  p.sim.run_for(3s);
+  ASSERT_TRUE(p.b.connect(p.net.a, p.a.qpn()));
+  p.sim.drain(100ms);
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
+  EXPECT_THAT(p.b.events, ElementsAre(SDR_EVENT_FIRST_REQUEST));
+}
+
+TEST(Pairing, CostsOneRoundTrip) {
+  Pair p;
+  p.post(SDR_OP_WRITE, 0, 8);
+  p.sim.drain();
+  EXPECT_LT(p.sim.now(), 2 * 20ms + 2ms);
+}
+
+TEST(Pairing, PacketsOfAnEarlierConnectionChangeNothing) {
+  Pair p;
+  p.warm_up();
+  p.net.path.forward->impair = {.reorder = 1, .reorder_delay = 2s};
+  p.post(SDR_OP_WRITE, 0, 20000);
+  p.sim.run_for(5ms);
+  p.net.path.forward->impair = {};
+  reconnect(p);
+  p.sim.run_for(5s);
+  EXPECT_TRUE(is_blank(p.remote));
+  EXPECT_GT(p.net.b.drops(SDR_DROP_STALE_NONCE), 0);
+
+  p.post(SDR_OP_WRITE, 0, 20000);
+  p.sim.drain();
+  EXPECT_TRUE(p.arrived(0, 20000));
+}
+
+TEST(Pairing, NewQpsWorkAfterThePeerRestarts) {
+  Pair p;
+  p.warm_up();
+  p.net.b.restart();
+  const QpPair fresh = connect(p.net.a, p.net.b);
+  fresh.a.post_send(p.request(SDR_OP_WRITE, 0, 1000));
+  p.post(SDR_OP_WRITE, 1000, 1000);
+  p.sim.drain();
+  EXPECT_THAT(statuses(fresh.a.sent), ElementsAre(SDR_OK));
+  EXPECT_LT(fresh.a.sent[0].time, 2500ms);
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
+  EXPECT_EQ(word_at(p.remote, 1000), 0);
+}
+
+TEST(Flows, QpsShareOneForEachTrafficClass) {
+  Pair p;
+  connect(p.net.a, p.net.b);
+  EXPECT_EQ(p.net.a.flows().size(), 1);
+  EXPECT_EQ(p.a.flow_info().qps, 2);
+  const QpPair other = connect(p.net.a, p.net.b, {.tclass = 32});
+  other.a.post_send(p.request(SDR_OP_WRITE, 0, 8));
+  p.sim.drain();
+  EXPECT_EQ(p.net.a.flows().size(), 2);
+  EXPECT_TRUE(p.arrived(0, 8));
+}
+
+TEST(Flows, IdleOneRunsNoTimerAndLingers) {
+  Pair p;
+  p.post(SDR_OP_WRITE, 0, 100000);
+  p.sim.drain();
+  p.sim.run_for(10s);
+  EXPECT_FALSE(p.net.a.timer_armed() || p.net.b.timer_armed());
+  p.a.reset();
+  p.sim.run_for(29s);
+  EXPECT_EQ(p.net.a.flows().size(), 1);
+  p.sim.run_for(2s);
+  EXPECT_THAT(p.net.a.flows(), IsEmpty());
+
+  // The peer's flow is still bound to the one that closed.
+  reconnect(p);
+  p.post(SDR_OP_WRITE, 100000, 8);
+  p.sim.drain(1s);
+  EXPECT_TRUE(p.arrived(0, 100008));
+}
+
+TEST(Flows, NumbersWrap) {
+  for (const std::uint64_t edge : {1ULL << 31, 1ULL << 32}) {
+    Pair p({.path = {.impair = kRough}, .host = {.mtu = 1500}, .sim = {.numbers_near = edge}});
+    p.net.a.lock_code(SDR_CODE_MDS, 2, 1);
+    std::uint32_t lowest = ~0U, highest = 0;
+    p.net.path.forward->impair.filter = [&](const Packet& packet) {
+      if (const auto seen = Forged::from(packet.payload()); packet.type() == SDR_PKT_DATA) {
+        lowest = std::min<std::uint32_t>(lowest, seen->header.dsn - edge + 10000);
+        highest = std::max<std::uint32_t>(highest, seen->header.dsn - edge + 10000);
+      }
+      return false;
+    };
+    for (std::uint64_t i = 0; i < 1000; ++i) p.post(SDR_OP_WRITE, i * 1000, 1000);
+    p.sim.drain();
+    EXPECT_TRUE(p.arrived(0, 1000000));
+    EXPECT_LT(lowest, 10000);
+    EXPECT_GT(highest, 10000);
+  }
+}
+
+TEST(Flows, SurviveEachAllocationFailingOnce) {
+  for (std::uint64_t skip = 0;; ++skip) {
+    Simulator sim;
+    const TwoHosts net = two_hosts(sim, {.impair = {.loss = 0.2}});
+    net.a.lock_code(SDR_CODE_MDS, 4, 2);
+    const Region &local = net.a.add_region(20000), &remote = net.b.add_region(20000);
+    Qp &a = net.a.add_qp(), &b = net.b.add_qp();
+    sim.fail_one_allocation(skip);
+    ASSERT_TRUE(a.connect(net.b, b.qpn()) || a.connect(net.b, b.qpn()));
+    ASSERT_TRUE(b.connect(net.a, a.qpn()) || b.connect(net.a, a.qpn()));
+    b.post_recv({.local = {remote.sge(0, 20000)}});
+    for (const sdr_op op : {SDR_OP_WRITE, SDR_OP_READ, SDR_OP_READ, SDR_OP_SEND})
+      a.post_send({.op = op, .local = {local.sge(0, 20000)}, .remote = remote.sge(0, 20000)});
+    sim.drain();
+    ASSERT_EQ(statuses(a.sent), std::vector(4, SDR_OK)) << "allocation " << skip;
+    if (sim.failed_allocations() == 0) {
+      EXPECT_GT(skip, 30);
+      break;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sdr::sim

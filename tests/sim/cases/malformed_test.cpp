@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Bad packets are dropped and counted, and the flow goes on.
+#include "sim/cases/pair.h"
+
+namespace sdr::sim {
+namespace {
+
+class Malformed : public testing::Test, protected Pair {
+ protected:
+  // Keeps a DATA packet that never arrived, and an ACK.
+  Malformed() {
+    net.a.lock_code(SDR_CODE_NONE);
+    net.path.reverse->impair.filter = [this](const Packet& packet) {
+      if (packet.type() == SDR_PKT_ACK) ack = *Forged::from(packet.payload());
+      return false;
+    };
+    warm_up();
+    net.path.forward->impair.filter = [this](const Packet& packet) {
+      data = *Forged::from(packet.payload());
+      return true;
+    };
+    post(SDR_OP_WRITE, 0, 1000);
+    sim.run_for(1ms);
+    net.path.forward->impair.filter = net.path.reverse->impair.filter = nullptr;
+  }
+
+  void TearDown() override {
+    EXPECT_TRUE(is_blank(remote));
+    sim.drain();
+    EXPECT_THAT(statuses(a.sent), ElementsAre(SDR_OK));
+    EXPECT_TRUE(arrived(0, 1000));
+  }
+
+  void expect_drop(sdr_drop reason, const std::vector<std::uint8_t>& bytes, Host& to, Host& from) {
+    const std::uint64_t before = to.drops(reason), sent = to.counter(SDR_CNT_XMIT_PACKETS);
+    inject(to, from, bytes);
+    EXPECT_EQ(to.drops(reason), before + 1) << counter_name(sdr_drop_counter(reason));
+    EXPECT_EQ(to.counter(SDR_CNT_XMIT_PACKETS), sent);
+  }
+  void expect_drop(sdr_drop reason, const std::vector<std::uint8_t>& bytes) {
+    expect_drop(reason, bytes, net.b, net.a);
+  }
+  std::vector<std::uint8_t> changed(const std::function<void(Forged&)>& change) const {
+    Forged copy = data;
+    change(copy);
+    return copy.seal();
+  }
+
+  Forged data;
+  Forged ack;
+};
+
+TEST_F(Malformed, CutHeader) {
+  for (std::vector<std::uint8_t> bytes = changed([](Forged& f) { f.body.clear(); });
+       !bytes.empty();) {
+    bytes.pop_back();
+    expect_drop(SDR_DROP_SHORT_HEADER, bytes);
+  }
+  EXPECT_EQ(net.b.counter(SDR_CNT_RCV_ERRORS), SDR_HDR_BYTES);
+}
+
+TEST_F(Malformed, AnyFlippedBit) {
+  std::vector<std::uint8_t> bytes = data.seal();
+  for (std::size_t bit = 0; bit < bytes.size() * 8; ++bit) {
+    bytes[bit / 8] ^= 1 << bit % 8;
+    expect_drop(bit < 8                   ? SDR_DROP_VERSION
+                : bit / 8 < SDR_HDR_BYTES ? SDR_DROP_HEADER_CRC
+                                          : SDR_DROP_PAYLOAD_CRC,
+                bytes);
+    bytes[bit / 8] ^= 1 << bit % 8;
+  }
+}
+
+TEST_F(Malformed, HeaderFields) {
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.header.type = 0; }));
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.header.type = 99; }));
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.header.path = SDR_MAX_PATHS; }));
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(SDR_MAX_PACKET); }));
+  expect_drop(SDR_DROP_NO_FLOW, changed([](Forged& f) { ++f.header.flow_id; }));
+  expect_drop(SDR_DROP_OUT_OF_WINDOW, changed([](Forged& f) { f.header.dsn += 1U << 30; }));
+}
+
+TEST_F(Malformed, Bodies) {
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(500); }));
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(10); }));
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.assign(1000, 0xff); }));
+  for (const std::uint8_t type :
+       {SDR_PKT_PARITY, SDR_PKT_ACK, SDR_PKT_HO, SDR_PKT_HELLO, SDR_PKT_DATAGRAM})
+    expect_drop(SDR_DROP_MALFORMED, changed([type](Forged& f) {
+                  f.header.type = type;
+                  f.body.resize(3);
+                }));
+}
+
+TEST_F(Malformed, RightPacketFromAnotherAddress) {
+  expect_drop(SDR_DROP_WRONG_ADDRESS, data.seal(), net.b, sim.add_host());
+}
+
+TEST_F(Malformed, OldDataNumber) {
+  expect_drop(SDR_DROP_DUPLICATE, changed([](Forged& f) {
+                --f.header.dsn;
+                --f.header.txn;
+              }));
+}
+
+TEST_F(Malformed, AckForWhatWasNeverSent) {
+  auto* body = reinterpret_cast<sdr_wire_ack*>(ack.body.data());
+  body->next_dsn = htobe32(be32toh(body->next_dsn) + 1000);
+  expect_drop(SDR_DROP_BAD_ACK, ack.seal(), net.a, net.b);
+}
+
+TEST_F(Malformed, ReturnedHeaderOfNoPacketInFlight) {
+  ack.header.type = SDR_PKT_HO;
+  ack.body.resize(sizeof(sdr_wire_ho));
+  for (const int distance : {-1, 1}) {
+    const sdr_wire_ho ho{htobe32(data.header.txn + distance), htobe32(data.header.dsn + distance)};
+    std::memcpy(ack.body.data(), &ho, sizeof(ho));
+    expect_drop(SDR_DROP_STALE_HO, ack.seal(), net.a, net.b);
+  }
+  EXPECT_EQ(net.a.counter(SDR_CNT_RETRANSMITS), 0);
+}
+
+TEST(Strangers, CostNoMemoryAndGetNoReply) {
+  Simulator sim;
+  const TwoHosts net = two_hosts(sim, {});
+  Qp& caller = net.a.add_qp();
+  const Qp& idle = net.b.add_qp();
+  ASSERT_TRUE(caller.connect(net.b, idle.qpn()));
+  const std::uint64_t before = sim.allocated_bytes();
+  sim.run_for(3s);
+  EXPECT_GT(net.b.counter(SDR_CNT_RCV_PACKETS), 0);
+  EXPECT_EQ(net.b.counter(SDR_CNT_XMIT_PACKETS), 0);
+  EXPECT_EQ(sim.allocated_bytes(), before);
+}
+
+TEST(BadParity, IsCountedAndRepairedByAResend) {
+  Pair p;
+  p.net.a.lock_code(SDR_CODE_MDS, 8, 1);
+  p.warm_up();
+  p.net.path.forward->impair.filter = [first = true](Packet& packet) mutable {
+    if (packet.type() == SDR_PKT_PARITY) {
+      Forged parity = *Forged::from(packet.payload());
+      parity.body[100] ^= 1;
+      packet.buffer = BufferRef(parity.seal());
+    }
+    return packet.type() == SDR_PKT_DATA && std::exchange(first, false);
+  };
+  p.post(SDR_OP_WRITE, 0, 20000);
+  p.sim.drain();
+  EXPECT_TRUE(p.arrived(0, 20000));
+  EXPECT_EQ(p.net.b.counter(SDR_CNT_EC_DECODE_ERRORS), 1);
+  EXPECT_EQ(p.net.a.counter(SDR_CNT_RETRANSMITS), 1);
+}
+
+}  // namespace
+}  // namespace sdr::sim

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The automatic policy: where it spends parity, and what that buys.
+#include "sim/cases/pair.h"
+
+namespace sdr::sim {
+namespace {
+
+constexpr double kRate = 100 * Mbps;
+constexpr Time kRtt = 180ms;
+
+struct LongPath {
+  explicit LongPath(const Impairments& impair, Checks checks = Checks::order)
+      : sim({.checks = checks}),
+        net(two_hosts(sim, {.rate = kRate, .rtt = kRtt, .impair = impair})) {}
+
+  std::uint64_t count(sdr_counter which) const { return net.a.counter(which); }
+  double parity_share() const {
+    return static_cast<double>(count(SDR_CNT_EC_PARITY_BYTES)) / count(SDR_CNT_XMIT_BYTES);
+  }
+
+  Simulator sim;
+  TwoHosts net;
+};
+
+Time p99(const Impairments& impair, std::uint64_t message_bytes, double load) {
+  LongPath path(impair);
+  Paced paced(connect(path.net.a, path.net.b),
+              {.message_bytes = message_bytes, .rate = kRate * load});
+  paced.measure_from = 8s;
+  path.sim.run_for(20s);
+  return paced.latency.percentile(99);
+}
+
+TEST(Policy, LossCostsNoRoundTrip) {
+  EXPECT_LE(p99({.loss = 0.05}, 1 * KiB, 0.05), p99({}, 1 * KiB, 0.05) * 1.2);
+  EXPECT_LE(p99({.loss = 0.05}, 64 * KiB, 0.5), p99({}, 64 * KiB, 0.5) * 1.2);
+  EXPECT_LE(p99({.loss = 0.01}, 1 * MiB, 0.5), p99({}, 1 * MiB, 0.5) * 1.2);
+}
+
+TEST(Policy, CleanPathGetsNoParity) {
+  LongPath path({});
+  const Paced paced(connect(path.net.a, path.net.b), {.rate = kRate / 4});
+  path.sim.run_for(5s);
+  EXPECT_GT(paced.latency.size(), 0U);
+  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), 0U);
+}
+
+TEST(Policy, BodyOfABacklogGoesUncoded) {
+  LongPath path({.loss = 0.05});
+  Bulk bulk(connect(path.net.a, path.net.b), {.message_bytes = 64 * KiB, .depth = 512});
+  path.sim.run_for(10s);
+  EXPECT_EQ(path.net.a.flows().at(0).code, SDR_CODE_MDS);
+  EXPECT_LT(path.parity_share(), 0.002);
+
+  bulk.stop();
+  path.sim.drain();
+  EXPECT_GT(path.count(SDR_CNT_EC_RECOVERED) + path.net.b.counter(SDR_CNT_EC_RECOVERED), 0U);
+  EXPECT_GT(path.parity_share(), 0.001) << "the tail is coded";
+}
+
+TEST(Policy, ShortPathResendsInstead) {
+  Simulator sim({.checks = Checks::order});
+  auto net = two_hosts(sim, {.rate = 10 * Gbps, .rtt = 20us, .impair = {.loss = 0.01}});
+  const Paced paced(connect(net.a, net.b), {.rate = 100 * Mbps});
+  sim.run_for(1s);
+  EXPECT_GT(net.a.counter(SDR_CNT_RETRANSMITS), 0U);
+  EXPECT_EQ(net.a.counter(SDR_CNT_EC_PARITY_BYTES), 0U);
+}
+
+TEST(Policy, FollowsStepsInLoss) {
+  LongPath path({});
+  std::vector<sdr_code> codes;
+  path.net.a.config.ec.target_ppm = 0;
+  path.net.a.on_policy = [&](sdr_code, sdr_code to, std::uint32_t, const char*) {
+    codes.push_back(to);
+  };
+  const Paced paced(connect(path.net.a, path.net.b), {.rate = kRate / 3});
+  path.sim.run_for(5s);
+  path.net.path.impair({.loss = 0.005});
+  path.sim.run_for(5s);
+  path.net.path.impair({.loss = 0.12});
+  path.sim.run_for(1s);
+  EXPECT_THAT(codes, testing::ElementsAre(SDR_CODE_XOR, SDR_CODE_MDS));
+  path.net.path.impair({});
+  path.sim.run_for(8s);
+  EXPECT_THAT(codes, testing::ElementsAre(SDR_CODE_XOR, SDR_CODE_MDS, SDR_CODE_NONE));
+  EXPECT_EQ(path.count(SDR_CNT_EC_SWITCHES), 3U);
+}
+
+TEST(Policy, QpMayInsistOnACode) {
+  LongPath path({});
+  QpOptions options;
+  options.attr.coding = SDR_CODING_ALWAYS;
+  const Paced paced(connect(path.net.a, path.net.b, options), {.rate = kRate / 10});
+  path.sim.run_for(3s);
+  EXPECT_GT(path.count(SDR_CNT_EC_DATA_BYTES), path.count(SDR_CNT_XMIT_BYTES) / 2);
+}
+
+TEST(Policy, QpMayRefuseAnyCode) {
+  LongPath path({.loss = 0.05});
+  path.net.a.lock_code(SDR_CODE_MDS);
+  QpOptions options;
+  options.attr.coding = SDR_CODING_NEVER;
+  const Paced paced(connect(path.net.a, path.net.b, options), {.rate = kRate / 10});
+  path.sim.run_for(3s);
+  EXPECT_GT(path.count(SDR_CNT_RETRANSMITS), 0U);
+  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), 0U);
+}
+
+TEST(Policy, ResendsGoPlainAfterMaxRetry) {
+  Pair pair;
+  pair.net.a.lock_code(SDR_CODE_XOR);
+  pair.net.a.config.ec.max_retry = 2;
+  pair.warm_up();
+  std::vector<bool> coded;
+  pair.net.path.forward->impair.filter = [&](const Packet& packet) {
+    const auto whole = Forged::from(packet.payload());
+    if (packet.type() == SDR_PKT_DATA && whole->body.size() > 500) {
+      coded.push_back((whole->header.flags & SDR_HDR_CODED) != 0);
+      return coded.size() < 5;
+    }
+    return packet.type() == SDR_PKT_PARITY;
+  };
+  pair.post(SDR_OP_WRITE, 0, 512);
+  pair.sim.drain();
+  EXPECT_THAT(coded, testing::ElementsAre(true, true, true, false, false));
+  EXPECT_TRUE(pair.arrived(0, 512));
+}
+
+TEST(Policy, OverheadKeepsToItsCap) {
+  LongPath path({.loss = 0.1});
+  path.net.a.config.ec.max_overhead_pct = 10;
+  const Paced paced(connect(path.net.a, path.net.b), {.message_bytes = 1 * MiB, .rate = kRate / 4});
+  path.sim.run_for(10s);
+  EXPECT_GT(path.count(SDR_CNT_EC_GROUPS), 0U);
+  EXPECT_LE(path.count(SDR_CNT_EC_PARITY_BYTES),
+            path.count(SDR_CNT_EC_DATA_BYTES) / 10 + path.count(SDR_CNT_EC_GROUPS) * 9000);
+}
+
+TEST(Policy, BacklogOfSmallMessagesIsPackedIntoWindowsOfTwenty) {
+  LongPath path({});
+  path.net.a.lock_code(SDR_CODE_XOR);
+  Bulk bulk(connect(path.net.a, path.net.b), {.message_bytes = 1 * KiB, .depth = 8192});
+  path.sim.run_for(4s);
+  const double data = path.count(SDR_CNT_EC_DATA_BYTES);
+  EXPECT_GT(data / (data + path.count(SDR_CNT_EC_PARITY_BYTES)), 0.94);
+  EXPECT_NEAR(data / path.count(SDR_CNT_EC_GROUPS), 20 * 8900, 20 * 500);
+}
+
+TEST(Policy, WrongParityIsCountedAndNeverPlaced) {
+  Pair pair;
+  pair.net.a.lock_code(SDR_CODE_XOR);
+  pair.warm_up();
+  bool lost = false;
+  pair.net.path.forward->impair.filter = [&](const Packet& packet) {
+    if (packet.type() == SDR_PKT_DATA) return !std::exchange(lost, true);
+    if (packet.type() != SDR_PKT_PARITY) return false;
+    auto parity = *Forged::from(packet.payload());
+    parity.body.back() ^= 1;
+    pair.sim.after(10ms, [&pair, parity] { inject(pair.net.b, pair.net.a, parity.seal()); });
+    return true;
+  };
+  pair.post(SDR_OP_WRITE, 0, 4 * KiB);
+  pair.sim.drain();
+  pair.net.path.forward->impair.filter = nullptr;
+  EXPECT_EQ(pair.net.b.counter(SDR_CNT_EC_DECODE_ERRORS), 1U);
+  EXPECT_EQ(pair.net.a.counter(SDR_CNT_RETRANSMITS), 1U);
+  EXPECT_TRUE(pair.arrived(0, 4 * KiB));
+}
+
+}  // namespace
+}  // namespace sdr::sim

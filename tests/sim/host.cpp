@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "sim/host.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "sim/qp_driver.h"
+#include "sim/state.h"
+
+namespace sdr::sim {
+namespace {
+
+constexpr std::uint32_t kFirstQpn = 16, kFirstKey = 0x100;
+constexpr std::size_t kRxBatch = 64;
+constexpr std::size_t kMaxReassemblies = 4096;
+constexpr std::uint8_t kEcnCapable = 2, kEcnMarked = 3;
+
+}  // namespace
+
+const char* counter_name(sdr_counter counter) {
+#define SDR_EVENT_NAME(id, name) #name,
+#define SDR_DROP_NAME(id, name) "drop_" #name,
+  static constexpr std::array names = {SDR_EVENTS(SDR_EVENT_NAME) SDR_DROPS(SDR_DROP_NAME)};
+  return names.at(counter);
+}
+
+Host::Host(Simulator& sim, std::uint16_t number, const HostOptions& host_options)
+    : options(host_options),
+      sim_(sim),
+      number_(number),
+      clock_offset_ns_(sim.random().between(Time{1s}.count(), Time{24h}.count())),
+      rx_timer_(sim.events(), [this] { take_arrivals(); }) {
+  if (sim.options().ipv6) {
+    addr_.bytes[0] = 0xfd;
+  } else {
+    addr_.bytes[10] = addr_.bytes[11] = 0xff;
+    addr_.bytes[12] = 10;
+  }
+  addr_.bytes[14] = number >> 8;
+  addr_.bytes[15] = number & 0xff;
+  sdr_config_defaults(&config, options.memory_bytes);
+  core_.owner = this;
+  HostDriver::enter(*this);
+  sdr_host_init(&core_.host, &config, counters_.data(), &held_bytes_);
+}
+
+Host::~Host() = default;
+
+Host* HostDriver::find_host(Simulator& sim, const sdr_addr& addr) {
+  const std::size_t number = addr.bytes[14] << 8 | addr.bytes[15];
+  return number < sim.hosts_.size() ? &sim.hosts_[number] : nullptr;
+}
+
+QpDriver* HostDriver::find_qp(Host& host, std::uint32_t qpn) {
+  return qpn - kFirstQpn < host.qps_.size() ? &QpDriver::of(host.qps_[qpn - kFirstQpn]) : nullptr;
+}
+
+Region& Host::add_region(std::uint64_t size, const RegionOptions& region_options) {
+  constexpr std::uint64_t kPage = 4096;
+  const std::uint64_t after =
+      regions_.empty() ? 4 * GiB : regions_.back().addr + regions_.back().size;
+  return regions_.emplace_back(
+      Region{.options = region_options,
+             .addr = (after / kPage + 2) * kPage,
+             .size = size,
+             .key = kFirstKey + static_cast<std::uint32_t>(regions_.size()),
+             .bytes = std::vector<std::uint8_t>(region_options.hollow ? 0 : size)});
+}
+
+Region* Host::find_region(std::uint32_t key) {
+  return key - kFirstKey < regions_.size() ? &regions_[key - kFirstKey] : nullptr;
+}
+
+Qp& Host::add_qp(const QpOptions& qp_options) {
+  return qps_.emplace_back(*this, kFirstQpn + qps_.size(), qp_options);
+}
+
+void Host::send_datagram(const Host& to, const sdr_datagram& header,
+                         std::span<const std::uint8_t> payload) {
+  std::vector<std::uint8_t> bytes(SDR_DATAGRAM_HEADROOM + payload.size());
+  std::ranges::copy(payload, bytes.begin() + SDR_DATAGRAM_HEADROOM);
+  sdr_datagram_seal(bytes.data(), &header, payload.size());
+  const FlowKey key{.local = addr_, .peer = to.addr_};
+  sdr_drv_send_control(&core_.host, &key, 0, bytes.data(), bytes.size());
+}
+
+void Host::drop_callbacks() {
+  on_loss = nullptr;
+  on_repair = nullptr;
+  on_policy = nullptr;
+  on_datagram = nullptr;
+  for (Qp& qp : qps_) {
+    qp.on_send = qp.on_recv = nullptr;
+    qp.on_event = nullptr;
+  }
+}
+
+void Host::shut_down() {
+  muted_ = true;
+  for (Qp& qp : qps_) qp.reset();
+  HostDriver::enter(*this);
+  sdr_host_fini(&core_.host);
+  arrivals_.clear();
+  rx_timer_.cancel();
+}
+
+void Host::restart() {
+  shut_down();
+  sim_.free_closed_links();
+  HostDriver::enter(*this);
+  core_.host = {};
+  sdr_host_init(&core_.host, &config, counters_.data(), &held_bytes_);
+  muted_ = false;
+}
+
+void Host::lock_code(sdr_code code, std::uint32_t k, std::uint32_t m) {
+  config.ec.manual = true;
+  config.ec.code = code;
+  config.ec.k = k;
+  config.ec.m = m;
+}
+
+std::vector<sdr_flow_info> Host::flows() {
+  std::vector<sdr_flow_info> infos;
+  HostDriver::enter(*this);
+  for (u64 id = 0; sdr_flow* flow = sdr_host_next_flow(&core_.host, id); id = infos.back().id)
+    sdr_flow_get_info(flow, &infos.emplace_back());
+  return infos;
+}
+
+bool Host::timer_armed() const {
+  return std::ranges::any_of(
+      links_, [](const auto& link) { return link->timer.armed() || link->deferred.armed(); });
+}
+
+void Host::transmit(Packet packet, std::uint32_t max_packet) {
+  ++counters_[SDR_CNT_XMIT_PACKETS];
+  counters_[SDR_CNT_XMIT_BYTES] += packet.length;
+  sim_.find_routes();
+  packet.source = number_;
+  max_packet = std::min(max_packet, HostDriver::max_packet(*this));
+  if (packet.length <= max_packet) {
+    packet.frame_bytes = packet.length + sim_.header_bytes();
+    forward(std::move(packet));
+    return;
+  }
+
+  // IPv6 adds a fragment header. Offsets are multiples of eight.
+  const std::uint32_t extension = sim_.options().ipv6 ? 8 : 0;
+  const std::uint32_t piece = (max_packet + kUdpBytes - extension) / 8 * 8;
+  const std::uint32_t total = packet.length + kUdpBytes;
+  packet.fragment_id = next_fragment_id_++;
+  packet.fragments = (total + piece - 1) / piece;
+  for (std::uint32_t done = 0; done < total; done += piece, ++packet.fragment) {
+    packet.frame_bytes =
+        kEthernetBytes + sim_.ip_bytes() + extension + std::min(piece, total - done);
+    forward(packet);
+  }
+}
+
+bool Host::reassemble(Packet& packet) {
+  if (fragments_.size() >= kMaxReassemblies) fragments_.erase(fragments_.begin());
+  const std::uint64_t id = std::uint64_t{packet.fragment_id} << 16 | packet.source;
+  if ((fragments_[id] |= 1ULL << packet.fragment) != (1ULL << packet.fragments) - 1) return false;
+  fragments_.erase(id);
+  return true;
+}
+
+void Host::receive(Packet packet) {
+  if (muted_ || packet.frame_bytes > options.mtu + kEthernetBytes) return;
+  if (packet.fragments && !reassemble(packet)) return;
+#ifdef SDR_SIM_CHECKED
+  packet.unshare();  // ASan then sees a read past the end of what arrived.
+#endif
+  arrivals_.push_back(std::move(packet));
+  if (options.rx_coalesce == Time{} || arrivals_.size() >= kRxBatch)
+    take_arrivals();
+  else if (!rx_timer_.armed())
+    rx_timer_.set(sim_.now() + options.rx_coalesce);
+}
+
+void Host::take_arrivals() {
+  sdr_rx* rx = HostDriver::state(*this).rx.get();
+  rx_timer_.cancel();
+  HostDriver::enter(*this);
+  for (Packet& packet : arrivals_) {
+    const std::uint8_t ecn = packet.congestion_mark ? kEcnMarked
+                             : packet.ecn_capable   ? kEcnCapable
+                                                    : 0;
+    const sdr_origin from{.local = addr_,
+                          .peer = sim_.hosts_[packet.source].addr_,
+                          .tclass = static_cast<u8>((packet.tclass & ~kEcnMarked) | ecn),
+                          .hop_limit = 64};
+    ++counters_[SDR_CNT_RCV_PACKETS];
+    counters_[SDR_CNT_RCV_BYTES] += packet.length;
+    sdr_rx_packet(rx, &core_.host, &from, packet.payload().data(), packet.length);
+    packet.buffer = {};
+  }
+  arrivals_.clear();
+  sdr_rx_flush(rx);
+  check_budgets();
+}
+
+void Host::check_budgets() {
+  if (held_bytes_.counter < 0) sim_.violate("the count of held bytes is negative");
+  if (held_bytes() <= peak_held_bytes_) return;
+  peak_held_bytes_ = held_bytes();
+
+  // The stated bounds: an honest peer may overshoot by an eighth and a lying one by as much again
+  // as the budget, the decoder has a quarter of a flow's budget, and each QP may hold one packet.
+  const std::uint64_t eighths = sim_.options().checks == Checks::safety ? 16 : 9;
+  const std::uint64_t budget =
+      std::min<std::uint64_t>(config.total_budget_mib * eighths,
+                              links_.size() * config.flow_budget_mib * (eighths + 2)) *
+      MiB / 8;
+  if (held_bytes() > budget + 2 * (qps_.size() + 1) * SDR_RESERVE_BYTES)
+    sim_.violate(
+        fmt::format("host {} holds {} bytes, with a bound of {}", number_, held_bytes(), budget));
+}
+
+}  // namespace sdr::sim

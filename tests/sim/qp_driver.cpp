@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// The functions of rdma/driver.h.
+#include "sim/qp_driver.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "sim/state.h"
+
+namespace sdr::sim {
+namespace {
+
+sdr_sgl list_of(const std::vector<sdr_sge>& sges) {
+  sdr_sgl sgl{sges.data(), static_cast<u32>(sges.size()), 0};
+  for (const sdr_sge& sge : sges) sgl.length += sge.length;
+  return sgl;
+}
+
+}  // namespace
+
+QpDriver::QpDriver(Qp& qp, Host& host, std::uint32_t qpn, const QpOptions& options)
+    : qp_(qp), host_(host), options_(options) {
+  core_.owner = this;
+  HostDriver::enter(host);
+  sdr_qp_init(core(), HostDriver::core_of(host), qpn, options.reliable);
+  const Checks checks = host.sim().options().checks;
+  if (checks == Checks::bytes || checks == Checks::order)
+    model_ = std::make_unique<Model>(host.sim(), qp);
+}
+
+QpDriver& QpDriver::called_by(sdr_qp* qp) {
+  QpDriver& driver = *reinterpret_cast<Core*>(qp)->owner;
+  driver.require(qp->lock.held, "the core called its driver without the lock");
+  driver.require(driver.in_use_, "the core called its driver after a reset");
+  return driver;
+}
+
+bool QpDriver::require(bool rule, const char* what) {
+  if (!rule)
+    host_.sim().violate(fmt::format("host {} QP {}: {}", host_.number(), core_.qp.qpn, what));
+  return rule;
+}
+
+QpDriver* QpDriver::peer() const {
+  if (!peer_host_) return nullptr;
+  return HostDriver::find_qp(host_.sim().hosts()[peer_host_->number()], core_.qp.peer_qpn);
+}
+
+void QpDriver::notify(const Notice& notice) { HostDriver::state(host_).notices.push_back(notice); }
+
+void QpDriver::deliver(const Notice& notice) {
+  const auto tell = [](const auto& callback, auto& list, const auto& item) {
+    if (callback)
+      callback(item);
+    else
+      list.push_back(item);
+  };
+  Qp& qp = *notice.qp;
+  if (notice.what == Notice::What::send)
+    tell(qp.on_send, qp.sent, notice.completion);
+  else if (notice.what == Notice::What::recv)
+    tell(qp.on_recv, qp.received, notice.completion);
+  else
+    tell(qp.on_event, qp.events, notice.event);
+}
+
+void QpDriver::event(sdr_qp_event event) { notify({&qp_, Notice::What::event, {}, event}); }
+
+const sdr_wqe* QpDriver::sq_peek() {
+  if (wqe_) return &*wqe_;
+  if (sq_.empty()) {
+    sq_parked_ = true;
+    return nullptr;
+  }
+
+  auto& [request, inline_bytes] = sq_.front();
+  sdr_wqe& wqe = wqe_.emplace(sdr_wqe{.id = request.id,
+                                      .op = request.op,
+                                      .status = request.status,
+                                      .flags = request.flags,
+                                      .tag = request.op,
+                                      .sgl = list_of(request.local),
+                                      .remote_addr = request.remote.addr,
+                                      .rkey = request.remote.key,
+                                      .imm = request.imm,
+                                      .operand = request.operand,
+                                      .swap = request.swap});
+  if (request.inlined) {
+    wqe.inline_data = inline_bytes.data();
+    wqe.sgl = {.length = static_cast<u32>(inline_bytes.size())};
+  } else if (request.op == SDR_OP_FLUSH) {
+    wqe.sgl = {.length = request.remote.length};
+  } else if (request.op == SDR_OP_ATOMIC_WRITE) {
+    wqe.sgl = {.length = sizeof(request.operand)};
+  }
+  if (model_) model_->offer_request(wqe, std::span(request.local).first(wqe.sgl.count));
+  return &wqe;
+}
+
+void QpDriver::sq_pop() {
+  if (!require(wqe_.has_value(), "a request was popped that was not peeked")) return;
+  if (model_) model_->pop();
+  wqe_.reset();
+  sq_.pop_front();
+}
+
+sdr_status QpDriver::sq_run_local() {
+  if (!require(wqe_.has_value(), "a local operation ran that was not peeked"))
+    return SDR_LOC_QP_OP_ERR;
+  if (model_) model_->run_local();
+  Region* region = host_.find_region(sq_.front().request.remote.key);
+  if (!region || region->options.pd != options_.pd) return SDR_MW_BIND_ERR;
+  region->valid = wqe_->op == SDR_OP_LOCAL;
+  return SDR_OK;
+}
+
+void QpDriver::sq_complete(const sdr_send_done& done) {
+  if (!require(sends_outstanding_ > sq_.size(), "a completion has no request")) return;
+  if (model_) model_->complete_request(done);
+  --sends_outstanding_;
+  --HostDriver::state(host_).sends_outstanding;
+  if (done.signaled)
+    notify({&qp_,
+            Notice::What::send,
+            {done.id, done.status, static_cast<sdr_op>(done.tag), done.length, 0, 0,
+             host_.sim().now()}});
+}
+
+const sdr_rqe* QpDriver::rq_peek(std::uint32_t ahead, bool oldest) {
+  Srq* srq = options_.srq;
+  if (srq && oldest && rq_.empty() && !srq->posted_.empty()) {
+    rq_.push_back(std::move(srq->posted_.front()));
+    srq->posted_.pop_front();
+  }
+  if (ahead >= rq_.size()) {
+    if (oldest && model_) model_->no_receive();
+    if (oldest && !srq)
+      rq_parked_ = true;
+    else if (oldest && std::ranges::find(srq->waiting_, this) == srq->waiting_.end())
+      srq->waiting_.push_back(this);
+    return nullptr;
+  }
+
+  rqe_sges_ = rq_[ahead].local;
+  rqe_ = {rq_[ahead].status, list_of(rqe_sges_)};
+  if (model_) model_->offer_receive(ahead, oldest, rqe_sges_);
+  return &rqe_;
+}
+
+void QpDriver::rq_complete(const sdr_recv_done& done) {
+  if (!require(!rq_.empty(), "a receive completed that was not posted")) return;
+  if (model_) model_->complete_receive(done);
+  notify({&qp_,
+          Notice::What::recv,
+          {rq_.front().id, done.status, done.op, done.length, done.flags, done.imm,
+           host_.sim().now()}});
+  rq_.pop_front();
+}
+
+void QpDriver::rq_flush() {
+  require(core_.qp.state == SDR_QP_ERROR, "a QP that works flushed its receives");
+  for (const RecvRequest& request : std::exchange(rq_, {}))
+    notify({&qp_,
+            Notice::What::recv,
+            {request.id, SDR_FLUSH_ERR, SDR_OP_SEND, 0, 0, 0, host_.sim().now()}});
+  if (model_) model_->flush_receives();
+  rq_parked_ = true;
+}
+
+Region* QpDriver::mem_check(std::uint32_t key, std::uint64_t addr, std::uint32_t len,
+                            std::uint32_t access) {
+  require(core_.qp.state == SDR_QP_CONNECTED, "a QP in error touched memory");
+  const auto real_key = model_ ? model_->redeem(key, addr, len, access) : key;
+  if (!real_key) return nullptr;
+  Region* region = host_.find_region(*real_key);
+  if (region && region->valid && region->options.pd == options_.pd &&
+      (region->options.access & access) == access && addr >= region->addr && len <= region->size &&
+      addr - region->addr <= region->size - len)
+    return region;
+  if (model_) model_->refused();
+  return nullptr;
+}
+
+bool QpDriver::mem_read(std::uint32_t key, std::uint64_t addr, std::span<u8> to,
+                        std::uint32_t access) {
+  const Region* region = mem_check(key, addr, to.size(), access);
+  if (!require(!to.empty(), "no bytes were read") || !region) return false;
+  if (host_.sim().moves_payloads()) {
+    if (region->options.hollow)
+      fill_pattern(to, addr);
+    else
+      std::memcpy(to.data(), &region->bytes[addr - region->addr], to.size());
+  }
+  if (model_) model_->read(*region, to);
+  return true;
+}
+
+bool QpDriver::mem_write(std::uint32_t key, std::uint64_t addr, std::span<const u8> from,
+                         std::uint32_t access, bool closing) {
+  Region* region = mem_check(key, addr, from.size(), access);
+  require(access == SDR_ACCESS_LOCAL_WRITE || access == SDR_ACCESS_REMOTE_WRITE,
+          "a write was checked for another right");
+  if (!require(!from.empty(), "no bytes were written") || !region) return false;
+  if (model_) model_->write(*region, from, closing);
+  if (host_.sim().moves_payloads() && !region->options.hollow)
+    std::memcpy(&region->bytes[addr - region->addr], from.data(), from.size());
+  placed_bytes_ += from.size();
+  return true;
+}
+
+bool QpDriver::mem_atomic(std::uint32_t key, std::uint64_t addr, sdr_op op, u64 operand, u64 swap,
+                          u64& old) {
+  Region* region = mem_check(key, addr, sizeof(old), right_for_atomic(op));
+  if (!require(addr % sizeof(old) == 0, "an atomic is not aligned") || !region) return false;
+  old = 0;
+  if (!region->options.hollow) {
+    std::uint8_t* word = &region->bytes[addr - region->addr];
+    std::memcpy(&old, word, sizeof(old));
+    const u64 value = op == SDR_OP_FETCH_ADD      ? old + operand
+                      : op == SDR_OP_ATOMIC_WRITE ? operand
+                      : old == operand            ? swap
+                                                  : old;
+    std::memcpy(word, &value, sizeof(value));
+  }
+  if (model_) model_->atomic(op, operand, swap, old);
+  return true;
+}
+
+bool QpDriver::mem_flush(std::uint32_t key, std::uint64_t addr, std::uint32_t len,
+                         std::uint32_t flags) {
+  const std::uint32_t access = (flags & SDR_FLUSH_PERSISTENT ? SDR_ACCESS_FLUSH_PERSISTENT : 0) |
+                               (flags & SDR_FLUSH_GLOBAL ? SDR_ACCESS_FLUSH_GLOBAL : 0);
+  if (!mem_check(key, addr, len, access ? access : SDR_ACCESS_FLUSH_GLOBAL)) return false;
+  if (model_) model_->flush(flags);
+  return true;
+}
+
+bool QpDriver::mem_invalidate(std::uint32_t key) {
+  Region* region = host_.find_region(key);
+  const bool granted = region && region->options.pd == options_.pd;
+  if (granted) region->valid = false;
+  if (model_) model_->invalidate(key, granted);
+  return granted;
+}
+
+}  // namespace sdr::sim
+
+using sdr::sim::HostDriver;
+using sdr::sim::QpDriver;
+
+sdr_qp* sdr_drv_qp_find(sdr_host* host, u32 qpn) {
+  QpDriver* driver = HostDriver::find_qp(HostDriver::host_of(host), qpn);
+  return driver ? driver->core() : nullptr;
+}
+
+const sdr_wqe* sdr_drv_sq_peek(sdr_qp* qp) { return QpDriver::called_by(qp).sq_peek(); }
+
+void sdr_drv_sq_pop(sdr_qp* qp) { QpDriver::called_by(qp).sq_pop(); }
+
+u32 sdr_drv_sq_waiting(sdr_qp* qp) { return QpDriver::called_by(qp).sq_waiting(); }
+
+sdr_status sdr_drv_sq_run_local(sdr_qp* qp) { return QpDriver::called_by(qp).sq_run_local(); }
+
+void sdr_drv_sq_complete(sdr_qp* qp, const sdr_send_done* done) {
+  QpDriver::called_by(qp).sq_complete(*done);
+}
+
+const sdr_rqe* sdr_drv_rq_peek(sdr_qp* qp, u32 ahead, bool oldest) {
+  return QpDriver::called_by(qp).rq_peek(ahead, oldest);
+}
+
+void sdr_drv_rq_complete(sdr_qp* qp, const sdr_recv_done* done) {
+  QpDriver::called_by(qp).rq_complete(*done);
+}
+
+void sdr_drv_rq_flush(sdr_qp* qp) { QpDriver::called_by(qp).rq_flush(); }
+
+sdr_grant sdr_drv_mem_check(sdr_qp* qp, u32 key, u64 addr, u32 len, u32 access) {
+  const auto* region = QpDriver::called_by(qp).mem_check(key, addr, len, access);
+  return !region ? SDR_DENIED : region->options.relaxed ? SDR_GRANTED_RELAXED : SDR_GRANTED;
+}
+
+bool sdr_drv_mem_read(sdr_qp* qp, u32 key, u64 addr, u8* to, u32 len, u32 access) {
+  return QpDriver::called_by(qp).mem_read(key, addr, {to, len}, access);
+}
+
+bool sdr_drv_mem_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 len, u32 access,
+                       bool closing) {
+  return QpDriver::called_by(qp).mem_write(key, addr, {from, len}, access, closing);
+}
+
+bool sdr_drv_mem_atomic(sdr_qp* qp, u32 key, u64 addr, sdr_op op, u64 operand, u64 swap, u64* old) {
+  return QpDriver::called_by(qp).mem_atomic(key, addr, op, operand, swap, *old);
+}
+
+bool sdr_drv_mem_flush(sdr_qp* qp, u32 key, u64 addr, u32 len, u32 flush_flags) {
+  return QpDriver::called_by(qp).mem_flush(key, addr, len, flush_flags);
+}
+
+bool sdr_drv_mem_invalidate(sdr_qp* qp, u32 key) {
+  return QpDriver::called_by(qp).mem_invalidate(key);
+}
+
+void sdr_drv_qp_event(sdr_qp* qp, sdr_qp_event event) { QpDriver::called_by(qp).event(event); }
+
+sdr_drop sdr_drv_datagram(sdr_host* host, const sdr_origin*, const sdr_datagram* datagram,
+                          const u8* payload, u32 len) {
+  const auto& callback = HostDriver::host_of(host).on_datagram;
+  if (!callback) return SDR_DROP_NO_QP;
+  callback(*datagram, {payload, len});
+  return SDR_DROP_NONE;
+}

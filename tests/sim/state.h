@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// What the parts of the simulator share, and its users do not see.
+#pragma once
+
+#include <cstdlib>
+#include <map>
+#include <optional>
+
+#include "sim/port.h"
+#include "sim/simulator.h"
+
+using FlowKey = struct sdr_flow_key;
+
+struct sdr_link {
+  sdr_link(sdr::sim::Host& owner, sdr_flow* core_flow, const FlowKey& flow_key);
+
+  void run();
+
+  sdr::sim::Host& host;
+  sdr_flow* flow;
+  FlowKey key;
+  sdr::sim::Timer timer;
+  sdr::sim::Timer deferred;
+  sdr::sim::BufferRef reserved;
+  std::uint32_t reserved_len = 0;
+  std::uint32_t barren_runs = 0;  // Deferred ones in a row, which sent nothing.
+  bool closed = false;
+};
+
+namespace sdr::sim {
+
+// Something to tell the application once the core has returned.
+struct Notice {
+  enum class What { send, recv, event };
+
+  Qp* qp;
+  What what;
+  Completion completion;
+  sdr_qp_event event;
+};
+
+struct Simulator::State {
+  State(Simulator& sim, bool checksums);
+
+  UserPort port;
+  std::unique_ptr<sdr_rx, decltype(&std::free)> rx;
+  std::int64_t buffers_before = Buffer::live_count();
+
+  std::multimap<Time, std::function<void()>> actions;
+  Timer action_timer;
+  std::vector<Notice> notices;
+  std::vector<QpDriver*> kicks;
+  std::vector<sdr_link*> closed_links;
+
+  std::optional<std::string> violation;
+  std::uint64_t sends_outstanding = 0;
+  std::uint64_t events_at_once = 0;
+  bool routes_known = false;
+  bool finished = false;
+};
+
+// The transport's driver, which may see the insides of hosts.
+struct HostDriver {
+  static Host& host_of(sdr_host* host) { return *reinterpret_cast<Host::Core*>(host)->owner; }
+  static sdr_host* core_of(Host& host) { return &host.core_.host; }
+  static Simulator::State& state(Host& host) { return *host.sim_.state_; }
+  // Call this before any function of the core.
+  static void enter(Host& host) { state(host).port.clock_offset_ns = host.clock_offset_ns_; }
+  static Host* find_host(Simulator& sim, const sdr_addr& addr);
+  static QpDriver* find_qp(Host& host, std::uint32_t qpn);
+
+  static sdr_link* open(Host& host, sdr_flow* flow, const FlowKey& key);
+  static void free(sdr_link* link);
+  static void set_timer(sdr_link& link, std::uint64_t deadline_ns);
+  static std::uint32_t max_packet(const Host& host);
+  static void send(Host& host, const FlowKey& key, Packet packet, std::uint32_t max_packet);
+};
+
+}  // namespace sdr::sim
