@@ -2,7 +2,7 @@
 // UC, UD and multicast, on a path that loses nothing.
 #include <arpa/inet.h>
 
-#include <algorithm>
+#include <deque>
 
 #include "verbs/fixture.h"
 
@@ -132,6 +132,34 @@ TEST_F(Datagrams, ReachEveryMemberOfAGroup) {
   EXPECT_EQ(members.b.received().status, IBV_WC_SUCCESS);
   EXPECT_FALSE(try_completion(members.a.get()->recv_cq));
   EXPECT_EQ(ibv_detach_mcast(members.b.get(), &gid, 0), 0);
+}
+
+TEST_F(Datagrams, GroupsAndTheirMembersAreLimited) {
+  const auto nth_group = [&](int n) {
+    ibv_gid gid = group();
+    gid.raw[14] = n >> 8;
+    gid.raw[15] = n & 0xff;
+    return gid;
+  };
+  const auto attach = [&](const Qp& qp, int n) {
+    const ibv_gid gid = nth_group(n);
+    return ibv_attach_mcast(qp.get(), &gid, 0);
+  };
+  const auto detach = [&](const Qp& qp, int n) {
+    const ibv_gid gid = nth_group(n);
+    return ibv_detach_mcast(qp.get(), &gid, 0);
+  };
+
+  for (int n = 0; n < a.limits.max_mcast_grp; ++n) ASSERT_EQ(attach(link.a, n), 0) << n;
+  EXPECT_EQ(attach(link.a, a.limits.max_mcast_grp), ENOMEM);
+  for (int n = 0; n < a.limits.max_mcast_grp; ++n) ASSERT_EQ(detach(link.a, n), 0) << n;
+
+  std::deque<Qp> members;
+  for (int n = 0; n < a.limits.max_mcast_qp_attach; ++n) {
+    ASSERT_EQ(attach(members.emplace_back(a, QpOptions{.type = IBV_QPT_UD}), 0), 0) << n;
+  }
+  EXPECT_EQ(attach(link.a, 0), ENOMEM);
+  for (const Qp& member : members) EXPECT_EQ(detach(member, 0), 0);
 }
 
 }  // namespace
