@@ -55,6 +55,7 @@ void QpDriver::deliver(const Notice& notice) {
     else
       list.push_back(item);
   };
+  if (!notice.qp) return;
   Qp& qp = *notice.qp;
   if (notice.what == Notice::What::send)
     tell(qp.on_send, qp.sent, notice.completion);
@@ -167,12 +168,10 @@ void QpDriver::rq_flush() {
   rq_parked_ = true;
 }
 
-Region* QpDriver::mem_check(std::uint32_t key, std::uint64_t addr, std::uint32_t len,
-                            std::uint32_t access) {
-  require(core_.qp.state == SDR_QP_CONNECTED, "a QP in error touched memory");
-  const auto real_key = model_ ? model_->redeem(key, addr, len, access) : key;
-  if (!real_key) return nullptr;
-  Region* region = host_.find_region(*real_key);
+Region* QpDriver::grant(std::optional<std::uint32_t> key, std::uint64_t addr, std::uint32_t len,
+                        std::uint32_t access) {
+  if (!key) return nullptr;
+  Region* region = host_.find_region(*key);
   if (region && region->valid && region->options.pd == options_.pd &&
       (region->options.access & access) == access && addr >= region->addr && len <= region->size &&
       addr - region->addr <= region->size - len)
@@ -181,9 +180,22 @@ Region* QpDriver::mem_check(std::uint32_t key, std::uint64_t addr, std::uint32_t
   return nullptr;
 }
 
+Region* QpDriver::touch(std::uint32_t key, std::uint64_t addr, std::uint32_t len,
+                        std::uint32_t access) {
+  require(core_.qp.state == SDR_QP_CONNECTED, "a QP in error touched memory");
+  return grant(model_ ? model_->redeem(key, addr, len, access) : key, addr, len, access);
+}
+
+sdr_grant QpDriver::mem_check(std::uint32_t key, std::uint64_t addr, std::uint32_t len,
+                              std::uint32_t access) {
+  const Region* region =
+      grant(model_ ? model_->look_up(key, addr, len, access) : key, addr, len, access);
+  return !region ? SDR_DENIED : region->options.relaxed ? SDR_GRANTED_RELAXED : SDR_GRANTED;
+}
+
 bool QpDriver::mem_read(std::uint32_t key, std::uint64_t addr, std::span<u8> to,
                         std::uint32_t access) {
-  const Region* region = mem_check(key, addr, to.size(), access);
+  const Region* region = touch(key, addr, to.size(), access);
   if (!require(!to.empty(), "no bytes were read") || !region) return false;
   if (host_.sim().moves_payloads()) {
     if (region->options.hollow)
@@ -197,7 +209,7 @@ bool QpDriver::mem_read(std::uint32_t key, std::uint64_t addr, std::span<u8> to,
 
 bool QpDriver::mem_write(std::uint32_t key, std::uint64_t addr, std::span<const u8> from,
                          std::uint32_t access, bool closing) {
-  Region* region = mem_check(key, addr, from.size(), access);
+  Region* region = touch(key, addr, from.size(), access);
   require(access == SDR_ACCESS_LOCAL_WRITE || access == SDR_ACCESS_REMOTE_WRITE,
           "a write was checked for another right");
   if (!require(!from.empty(), "no bytes were written") || !region) return false;
@@ -210,7 +222,7 @@ bool QpDriver::mem_write(std::uint32_t key, std::uint64_t addr, std::span<const 
 
 bool QpDriver::mem_atomic(std::uint32_t key, std::uint64_t addr, sdr_op op, u64 operand, u64 swap,
                           u64& old) {
-  Region* region = mem_check(key, addr, sizeof(old), right_for_atomic(op));
+  Region* region = touch(key, addr, sizeof(old), right_for_atomic(op));
   if (!require(addr % sizeof(old) == 0, "an atomic is not aligned") || !region) return false;
   old = 0;
   if (!region->options.hollow) {
@@ -230,7 +242,7 @@ bool QpDriver::mem_flush(std::uint32_t key, std::uint64_t addr, std::uint32_t le
                          std::uint32_t flags) {
   const std::uint32_t access = (flags & SDR_FLUSH_PERSISTENT ? SDR_ACCESS_FLUSH_PERSISTENT : 0) |
                                (flags & SDR_FLUSH_GLOBAL ? SDR_ACCESS_FLUSH_GLOBAL : 0);
-  if (!mem_check(key, addr, len, access ? access : SDR_ACCESS_FLUSH_GLOBAL)) return false;
+  if (!touch(key, addr, len, access ? access : SDR_ACCESS_FLUSH_GLOBAL)) return false;
   if (model_) model_->flush(flags);
   return true;
 }
@@ -276,8 +288,7 @@ void sdr_drv_rq_complete(sdr_qp* qp, const sdr_recv_done* done) {
 void sdr_drv_rq_flush(sdr_qp* qp) { QpDriver::called_by(qp).rq_flush(); }
 
 sdr_grant sdr_drv_mem_check(sdr_qp* qp, u32 key, u64 addr, u32 len, u32 access) {
-  const auto* region = QpDriver::called_by(qp).mem_check(key, addr, len, access);
-  return !region ? SDR_DENIED : region->options.relaxed ? SDR_GRANTED_RELAXED : SDR_GRANTED;
+  return QpDriver::called_by(qp).mem_check(key, addr, len, access);
 }
 
 bool sdr_drv_mem_read(sdr_qp* qp, u32 key, u64 addr, u8* to, u32 len, u32 access) {

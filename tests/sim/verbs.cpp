@@ -71,6 +71,8 @@ void Qp::reset() {
   if (driver.model_) driver.model_->reset();
 
   HostDriver::state(host()).sends_outstanding -= std::exchange(driver.sends_outstanding_, 0);
+  for (Notice& notice : HostDriver::state(host()).notices)
+    if (notice.qp == this) notice.qp = nullptr;
   driver.sq_.clear();
   driver.wqe_.reset();
   driver.sq_parked_ = true;
