@@ -9,7 +9,7 @@
 struct sdr_cq {
 	struct ib_cq ibcq;
 	spinlock_t lock;	/* The producer's side, and calls to the consumer's handlers. */
-	spinlock_t poll_lock;	/* A kernel consumer's side; taken in any context, inside the other. */
+	spinlock_t poll_lock;	/* A kernel consumer's side, in any context; inside the other. */
 	struct sdr_ring ring;
 	struct sdr_area *area;
 	bool user;

@@ -53,7 +53,8 @@ static int sdr_enable_driver(struct ib_device *ibdev)
 	bool present;
 
 	rtnl_lock();
-	present = netdev->reg_state == NETREG_REGISTERED && net_eq(dev_net(netdev), dev->endpoint.net);
+	present = netdev->reg_state == NETREG_REGISTERED &&
+		  net_eq(dev_net(netdev), dev->endpoint.net);
 	rtnl_unlock();
 	return present ? 0 : -ENODEV;
 }

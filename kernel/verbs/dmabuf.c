@@ -40,7 +40,7 @@ int sdr_dmabuf_map(struct sdr_backing *backing, struct sdr_view *view, int fd, u
 		err = err == -ENOMEM ? err : -EOPNOTSUPP;
 		goto err_put;
 	}
-	/* Copies run in softirq and cannot ask one by one, so access lasts as long as the region. */
+	/* Copies in softirq cannot ask one by one, so access lasts as long as the region. */
 	err = -EOPNOTSUPP;
 	if (!backing->map.is_iomem)
 		err = dma_buf_begin_cpu_access(dmabuf, DMA_BIDIRECTIONAL);

@@ -66,10 +66,10 @@ void sdr_memory_write_closing(const struct sdr_memory *memory, u64 offset, const
 	if (len > SDR_CLOSING_BYTES) {
 		u32 body = len - SDR_CLOSING_BYTES;
 		u32 byte = 1;
+		uintptr_t cut = (uintptr_t)sdr_memory_run(memory, offset + body, &byte);
 
 		/* Start the ordered part on a word, so that the cut tears none. */
-		body -= min_t(u32, body,
-			      (uintptr_t)sdr_memory_run(memory, offset + body, &byte) % sizeof(long));
+		body -= min_t(u32, body, cut % sizeof(long));
 		sdr_memory_write(memory, offset, from, body);
 		offset += body;
 		from += body;

@@ -77,7 +77,8 @@ static int sdr_backing_pin(struct sdr_backing *backing, struct sdr_view *view,
 		return -ENOMEM;
 	sdr_list_blocks(backing->blocks, &umem->sgt_append.sgt, block_bytes);
 
-	view->memory = (struct sdr_memory){ .blocks = backing->blocks, .shift = ilog2(block_bytes) };
+	view->memory.blocks = backing->blocks;
+	view->memory.shift = ilog2(block_bytes);
 	return 0;
 }
 
@@ -156,7 +157,7 @@ struct ib_mr *sdr_get_dma_mr(struct ib_pd *pd, int access)
 struct ib_mr *sdr_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 			      SDR_DMAH_PARAMETER struct ib_udata *udata)
 {
-	struct sdr_view view;
+	struct sdr_view view = {};
 	struct sdr_mr *mr;
 	int err;
 
@@ -166,13 +167,14 @@ struct ib_mr *sdr_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 	mr = sdr_mr_alloc(pd, SDR_KEY_REGION, true);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	return sdr_mr_finish(mr, pd, &view, sdr_backing_pin(&mr->backing, &view, pd->device, start));
+	err = sdr_backing_pin(&mr->backing, &view, pd->device, start);
+	return sdr_mr_finish(mr, pd, &view, err);
 }
 
 struct ib_mr *sdr_reg_user_mr_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u64 iova, int fd,
 				     int access, SDR_DMAH_PARAMETER sdr_dmabuf_attrs_t *attrs)
 {
-	struct sdr_view view;
+	struct sdr_view view = {};
 	struct sdr_mr *mr;
 	int err;
 
@@ -187,7 +189,8 @@ struct ib_mr *sdr_reg_user_mr_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u
 	mr = sdr_mr_alloc(pd, SDR_KEY_REGION, true);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	return sdr_mr_finish(mr, pd, &view, sdr_dmabuf_map(&mr->backing, &view, fd, offset));
+	err = sdr_dmabuf_map(&mr->backing, &view, fd, offset);
+	return sdr_mr_finish(mr, pd, &view, err);
 }
 
 /* The region keeps its key. If this fails, it keeps everything else too. */

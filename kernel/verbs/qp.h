@@ -47,7 +47,7 @@ struct sdr_sq {
 struct sdr_rq {
 	struct sdr_ring ring;		/* Unused with an SRQ. */
 	struct sdr_rqe rqe;
-	struct sdr_recv_wqe *copy;	/* Of the last peeked slot, or of the entry taken from the SRQ. */
+	struct sdr_recv_wqe *copy;	/* Of the last slot peeked, or taken from the SRQ. */
 	struct sdr_srq *srq;
 	struct list_head waiting;	/* In the SRQ's waiters, under its lock. */
 	u32 copy_index;

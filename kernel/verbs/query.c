@@ -92,8 +92,8 @@ static void sdr_port_speed(struct net_device *netdev, struct ib_port_attr *attr)
 	u32 mbps = 0;
 
 	rtnl_lock();
-	if (netdev->reg_state == NETREG_REGISTERED && !__ethtool_get_link_ksettings(netdev, &link) &&
-	    link.base.speed != (u32)SPEED_UNKNOWN)
+	if (netdev->reg_state == NETREG_REGISTERED &&
+	    !__ethtool_get_link_ksettings(netdev, &link) && link.base.speed != (u32)SPEED_UNKNOWN)
 		mbps = link.base.speed;
 	rtnl_unlock();
 

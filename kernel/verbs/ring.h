@@ -17,7 +17,7 @@ struct sdr_area {
 	size_t bytes;
 };
 
-/* Invariant: head <= tail <= head + mask + 1. One is the driver's, the other as it was last seen. */
+/* Invariant: head <= tail <= head + mask + 1. One is the driver's, the other as last seen. */
 struct sdr_ring {
 	struct sdr_ring_header *header;
 	u32 head;

@@ -106,7 +106,8 @@ static enum sdr_status sdr_sq_load(struct sdr_vqp *qp, const struct sdr_send_wqe
 	wqe->imm = 0;
 	wqe->operand = copy->rdma.operand;
 	wqe->swap = copy->rdma.swap;
-	if (unlikely(copy->opcode >= ARRAY_SIZE(sdr_opcodes) || !(qp->opcodes & BIT(copy->opcode)))) {
+	if (unlikely(copy->opcode >= ARRAY_SIZE(sdr_opcodes) ||
+		     !(qp->opcodes & BIT(copy->opcode)))) {
 		wqe->op = SDR_OP_SEND;
 		wqe->flags = 0;
 		wqe->tag = IB_WC_SEND;

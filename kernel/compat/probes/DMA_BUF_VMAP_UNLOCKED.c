@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/dma-buf.h>
 
-static_assert(sizeof(&dma_buf_vmap_unlocked));
+void *probe = dma_buf_vmap_unlocked;

@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/hrtimer.h>
 
-static_assert(sizeof(&hrtimer_setup));
+void *probe = hrtimer_setup;

@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <rdma/ib_verbs.h>
 
-static_assert(sizeof(&ib_virt_dma_to_ptr));
+void *probe = ib_virt_dma_to_ptr;

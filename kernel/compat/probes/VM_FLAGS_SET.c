@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/mm.h>
 
-static_assert(sizeof(&vm_flags_set));
+void *probe = vm_flags_set;
