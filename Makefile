@@ -17,7 +17,7 @@ MODULE_DIR = $(DESTDIR)/lib/modules/$(KVER)/updates
 MAKEFLAGS += --no-print-directory
 # Each step is parallel within itself, and a step's set-up must come before it.
 .NOTPARALLEL:
-.PHONY: all modules user install check lint test test-full demo bench clean help configure
+.PHONY: all modules user install deb check lint test test-full demo bench clean help configure
 
 all: modules user ## Build the modules for kernel KVER, the provider and the tools
 
@@ -37,6 +37,9 @@ install: all ## Install the modules, the provider and the tools, under DESTDIR i
 	DESTDIR=$(DESTDIR) cmake --install $(BUILD)
 	$(if $(DESTDIR),,/sbin/depmod $(KVER))
 
+deb: packages-build packages-deb ## Set up, then build the Debian packages in BUILD/deb
+	@scripts/build-debs
+
 check: user ## Run the tests that need no guest
 	@ctest --test-dir $(BUILD) -j $(JOBS) -LE full --no-tests=error --output-on-failure
 
@@ -46,7 +49,7 @@ lint: packages-build packages-lint configure ## Run the linters
 test: test-setup ## Set up, then run each kind of test briefly
 	@scripts/run-tests
 
-test-full: test-setup ## The same, with the long counts and soaks
+test-full: test-setup packages-full deb ## The same, with the long counts and soaks
 	@SDR_FULL=1 scripts/run-tests
 
 demo: guest-setup ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path

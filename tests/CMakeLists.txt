@@ -10,3 +10,8 @@ add_subdirectory(net)
 add_subdirectory(bench)
 add_subdirectory(bench/guest)
 add_subdirectory(apps)
+
+foreach(check lintian dkms)
+  add_test(NAME Packages.${check} COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-debs ${check})
+  set_tests_properties(Packages.${check} PROPERTIES LABELS full ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+endforeach()
