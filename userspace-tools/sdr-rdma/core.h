@@ -6,5 +6,6 @@ extern "C" {
 #include "ec/odds.h"
 #include "ec/policy.h"
 #include "transport/config.h"
+#include "transport/source.h"
 #include "transport/wire.h"
 }

@@ -65,7 +65,7 @@ Forecast::Forecast(const Scenario& scenario, const Config& config) {
                         .rate_pps = static_cast<u64>(std::ceil(bytes_per_second / payload_bytes)),
                         .peer_free_bytes = 1 << 30,
                         .packet_bytes = payload_bytes,
-                        .small_messages = scenario.message_bytes < 8192};
+                        .small_messages = scenario.message_bytes < SDR_SMALL_MESSAGE};
   const sdr_ec_config settings = policy_settings(config);
   sdr_plan plan;
   sdr_plan_choose(&settings, &facts, &plan);
