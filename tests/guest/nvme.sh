@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+# NVMe over Fabrics. Linux keeps both host and target in the initial namespace, so both use the
+# device of a, and the delay and loss are on the loopback interface that their packets cross.
+# kernels: 6.12
+# tier: quick
+
+# shellcheck source=tests/guest/lib/verbs.sh
+. "$TOP/tests/guest/lib/verbs.sh"
+
+NQN=nqn.2014-08.org.example:sdr-rdma
+SUBSYSTEM=/sys/kernel/config/nvmet/subsystems/$NQN
+PORT=/sys/kernel/config/nvmet/ports/1
+DISK=/run/nvme-disk
+
+setup() {
+	net_up
+	devices_up
+	modprobe -a nvmet-rdma nvme-rdma loop
+	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
+	truncate -s 64M $DISK
+	mkdir $SUBSYSTEM $SUBSYSTEM/namespaces/1 $PORT
+	echo 1 >$SUBSYSTEM/attr_allow_any_host
+	losetup --find --show $DISK >$SUBSYSTEM/namespaces/1/device_path
+	echo 1 >$SUBSYSTEM/namespaces/1/enable
+	echo rdma >$PORT/addr_trtype
+	echo ipv4 >$PORT/addr_adrfam
+	addr a 4 >$PORT/addr_traddr
+	echo 4420 >$PORT/addr_trsvcid
+	ln -s $SUBSYSTEM $PORT/subsystems/
+
+	# tbf cuts GSO batches up, so that netem loses single packets of at most 9000 bytes.
+	ip link set lo mtu 9000
+	tc qdisc add dev lo root handle 1: tbf rate 100gbit burst 18100 peakrate 200gbit mtu 9100 limit 64m
+	tc qdisc add dev lo parent 1: handle 2: netem limit 100000 delay 12500us loss 1%
+}
+
+fabric() {
+	nvme "$1" --transport rdma --traddr "$(addr a 4)" --trsvcid 4420 --hostnqn "$NQN:host" \
+		--hostid 11111111-2222-3333-4444-555555555555 "${@:2}"
+}
+
+namespace_path() {
+	compgen -G '/dev/nvme[0-9]*n1'
+}
+
+test_discover() {
+	local before i log
+	before=$(objects)
+	for ((i = 0; i < 20; i++)); do
+		log=$(fabric discover)
+		[[ $log == *"subnqn:  $NQN"* ]] || fail "discovery $i said: $log"
+	done
+	# The core keeps a pool of completion queues for later connections.
+	wait_until 30 same_objects_but_cqs "$before"
+}
+
+same_objects_but_cqs() {
+	[[ $(objects | sed -E 's/ cq [0-9]+//') == "$(sed -E 's/ cq [0-9]+//' <<<"$1")" ]]
+}
+
+# verified_io FIO-ARGUMENT...: writes, then reads back and checks, each block of $1 MiB.
+verified_io() {
+	local mib=$1
+	shift
+	carries a $((2 * mib << 20)) fio --name verify --filename "$(namespace_path)" --direct 1 \
+		--ioengine libaio --size "${mib}M" --verify crc32c --verify_fatal 1 --verify_state_save 0 \
+		--output "$STATE/fio.log" "$@"
+}
+
+test_fio_verify() {
+	fabric connect --nqn $NQN
+	wait_until 30 namespace_path
+	# Small writes travel inside the command; larger ones are READ through a registered region.
+	verified_io "$(amount 2 16)" --rw randwrite --bs 4k --iodepth 64
+	verified_io "$(amount 16 64)" --rw randwrite --bs 128k --iodepth 32
+	verified_io "$(amount 16 64)" --rw write --bs 1M --iodepth 8
+	cmp $DISK "$(namespace_path)"
+	expect "packets lost" "$(tc -s -j qdisc show dev lo | jq '.[1].drops')" -gt 0
+	expect "controller resets" "$(dmesg | grep -c 'nvme.*error recovery')" -eq 0
+}
+
+test_device_removal_under_a_controller() {
+	namespace_path
+	devices_down
+	expect "controllers" "$(find /sys/class/nvme -mindepth 1 | wc -l)" -eq 0
+}
+
+test_target_removal() {
+	rm $PORT/subsystems/$NQN
+	rmdir $PORT $SUBSYSTEM/namespaces/1 $SUBSYSTEM
+	losetup --detach-all
+	rm $DISK
+	tc qdisc delete dev lo root
+	ip link set lo mtu 65536
+	modprobe -r nvmet-rdma nvme-rdma
+}
