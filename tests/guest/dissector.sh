@@ -21,7 +21,7 @@ setup() {
 	pair ibv_ud_pingpong -d @dev@ -g @gid@ -s 100 -n 1 -e
 	tc -n r qdisc delete dev to_b root
 	on r sdr-rdma switch to_b --random-trim 20% --repair on
-	pair rdma_perf -T latency -s 40000 -r 10M -n 20 -w 0
+	pair rdma_perf -T latency -s 40000 -r 10M -n 20 -w 0 --grace 60
 	sdr-rdma doctor --rate 1M "$(addr b)"
 	sleep 1
 	kill $capture

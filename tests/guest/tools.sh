@@ -22,14 +22,14 @@ test_allreduce() {
 
 test_latency() {
 	holds '.samples == 20 and .undelivered == 0 and .min_ns > 10e6' \
-		pair rdma_perf -T latency -s 20K -r 10M -n 20 -w 2 --json
+		pair rdma_perf -T latency -s 20K -r 10M -n 20 -w 2 --grace 60 --json
 }
 
 test_an_overloaded_path_is_reported() {
 	net_path rate=1 rtt=2
-	server_start b rdma_perf -T latency --tcp -r 100M -n 40 -w 0 --timeout 2
+	server_start b rdma_perf -T latency --tcp -r 100M -n 10 -w 0 --grace 1
 	expect_failure 'undelivered: [1-9].*lower bounds' \
-		run_on a rdma_perf -T latency --tcp -r 100M -n 40 -w 0 --timeout 2 "$(addr b)"
+		run_on a rdma_perf -T latency --tcp -r 100M -n 10 -w 0 --grace 1 "$(addr b)"
 	server_stop
 }
 

@@ -94,13 +94,13 @@ class LatencyTest {
  private:
   std::uint64_t total() const { return warmup_ + count_; }
   Duration due(std::uint64_t i) const { return start_ + interval_ * static_cast<std::int64_t>(i); }
-  Duration give_up_time() const { return due(total() - 1) + options_.timeout; }
+  Duration give_up_time() const { return due(total() - 1) + options_.grace; }
   Words slot(std::uint64_t i) { return Words(memory_).subspan(i % depth_ * words_, words_); }
 
   std::string description() const {
-    return fmt::format("latency over {}, {} bytes every {} ns, {} times after {}, timeout {}",
+    return fmt::format("latency over {}, {} bytes every {} ns, {} times after {}, grace {}",
                        transport_name(options_), size_bytes(), interval_.count(), count_, warmup_,
-                       format_duration(options_.timeout));
+                       format_duration(options_.grace));
   }
 
   const Options& options_;

@@ -52,6 +52,8 @@ void describe(Command& command, Options& o) {
                   [&](const std::string& text) { o.rank = parse_count(text, 0, 65535); }});
   command.option({"-r,--rate", "RATE", "latency: the load to offer (10M)",
                   [&](const std::string& text) { o.rate_bps = parse_path_rate(text); }});
+  command.option({"--grace", "TIME", "latency: the wait for the last message after it is due (10s)",
+                  [&](const std::string& text) { o.grace = parse_period(text); }});
   command.option({"-i,--interval", "TIME", "ec_stats: the time between lines (1s)",
                   [&](const std::string& text) { o.interval = parse_period(text); }});
   command.option(

@@ -28,6 +28,7 @@ struct Options {
 
   std::string server;
   double rate_bps = 10e6;
+  Duration grace = std::chrono::seconds(10);
 
   Duration interval = std::chrono::seconds(1);
 };

@@ -23,13 +23,15 @@ struct Port {
 
 Port find_port(const Address& local, const std::string& name) {
   const VerbsDevices devices;
-  std::vector<ibv_gid_entry> gids(4096);
+  // One request carries less than 64 KiB.
+  std::vector<ibv_gid_entry> gids(2047);
   for (auto* device : devices.all()) {
     if (!name.empty() && name != device->name) continue;
     auto context = own(ibv_open_device(device), ibv_close_device,
                        fmt::format("open RDMA device {}", device->name));
     const auto count = ibv_query_gid_table(context.get(), gids.data(), gids.size(), 0);
-    for (const auto& gid : std::span(gids).first(std::max<ssize_t>(count, 0))) {
+    if (count < 0) throw system_error(fmt::format("read the GIDs of {}", device->name), -count);
+    for (const auto& gid : std::span(gids).first(count)) {
       if (gid.gid_type == IBV_GID_TYPE_ROCE_V2 &&
           std::memcmp(gid.gid.raw, &local.ip(), sizeof(gid.gid)) == 0) {
         return {std::move(context), gid};

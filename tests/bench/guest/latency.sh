@@ -15,7 +15,7 @@ measure() {
 	# A p99 needs a hundred samples.
 	count=$((per_1000_s * WINDOW_SECONDS / 1000))
 	local test=(rdma_perf -T latency -s "$2K" -r "$3M" -n $((count < 100 ? 100 : count))
-		-w $((per_1000_s * MARGIN_SECONDS / 1000)) --timeout 10 --json)
+		-w $((per_1000_s * MARGIN_SECONDS / 1000)) --json)
 	[[ $1 == sdr ]] || test+=(-C "$1")
 	# A new network, so that no estimate carries over from the last run.
 	peer_up "$1"
