@@ -9,7 +9,6 @@
 #include <linux/sizes.h>
 
 #include "control/params.h"
-#include "ec/codec.h"
 #include "net/address.h"
 #include "net/peer_map.h"
 #include "net/settings.h"
@@ -38,12 +37,6 @@ struct sdr_number {
 static struct sdr_config *const core = &sdr_settings.core;
 
 static const char *const mode_names[] = { "auto", "manual" };
-static const char *const code_names[] = {
-	[SDR_CODE_NONE] = "none",
-	[SDR_CODE_XOR] = "xor",
-	[SDR_CODE_MDS] = "mds",
-};
-
 static const char *const controller_names[] = {
 	[SDR_CC_AUTO] = "auto",
 	[SDR_CC_MODEL] = "model",
@@ -237,7 +230,7 @@ static int get_policy_mode(char *buf, const struct kernel_param *param)
 
 static int set_current_policy(const char *text, const struct kernel_param *param)
 {
-	int code = sysfs_match_string(code_names, text);
+	int code = sysfs_match_string(sdr_code_names, text);
 
 	load_defaults();
 	if (code < 0)
@@ -252,12 +245,12 @@ static int get_current_policy(char *buf, const struct kernel_param *param)
 {
 	load_defaults();
 	return sysfs_emit(buf, "%s\n",
-			  code_names[core->ec.manual ? core->ec.code : strongest_code()]);
+			  sdr_code_names[core->ec.manual ? core->ec.code : strongest_code()]);
 }
 
 static int set_initial_mode(const char *text, const struct kernel_param *param)
 {
-	int code = sysfs_match_string(code_names, text);
+	int code = sysfs_match_string(sdr_code_names, text);
 
 	load_defaults();
 	if (code < 0 && !sysfs_streq(text, "auto"))
@@ -271,7 +264,7 @@ static int set_initial_mode(const char *text, const struct kernel_param *param)
 static int get_initial_mode(char *buf, const struct kernel_param *param)
 {
 	load_defaults();
-	return sysfs_emit(buf, "%s\n", core->ec.manual ? code_names[core->ec.code] : "auto");
+	return sysfs_emit(buf, "%s\n", core->ec.manual ? sdr_code_names[core->ec.code] : "auto");
 }
 
 static int set_batching_enable(const char *text, const struct kernel_param *param)

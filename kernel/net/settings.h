@@ -5,6 +5,7 @@
 
 #include <linux/cpumask.h>
 
+#include "ec/codec.h"
 #include "transport/config.h"
 
 struct sdr_settings {
@@ -18,5 +19,7 @@ struct sdr_settings {
 };
 
 extern struct sdr_settings sdr_settings;
+/* As parameters and tracepoints spell them. */
+extern const char *const sdr_code_names[SDR_CODE_MDS + 1];
 
 #endif
