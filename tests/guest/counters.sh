@@ -17,7 +17,7 @@ setup() {
 test_each_counter_is_shown_everywhere_and_documented() {
 	local documented
 	# shellcheck disable=SC2016 # Markdown's backquotes.
-	documented=$(sed -n 's/^| `\([a-z_]*\)` |.*/\1/p' "$TOP/Documentation/counters.md" | grep -v ^sdr_ | sort)
+	documented=$(sed -n '/^## Traffic/,/^## Tracepoints/s/^| `\([a-z_]*\)` |.*/\1/p' "$TOP/Documentation/counters.md" | sort)
 	expect counters "$(wc -l <<<"$documented")" -gt 40
 	expect sysfs "$(cd $PORT/counters && printf '%s\n' * | sort)" = "$documented"
 	expect hw_counters "$(cd $PORT/hw_counters && printf '%s\n' * | grep -vx lifespan | sort)" = "$documented"

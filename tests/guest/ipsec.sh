@@ -64,7 +64,7 @@ test_tunnel_mode() {
 }
 
 refused_by_policy() {
-	(($(on b awk '$1 == "XfrmInTmplMismatch" {print $2}' /proc/net/xfrm_stat) >= $1))
+	(($(on b cat /proc/net/xfrm_stat | awk '$1 == "XfrmInTmplMismatch" {print $2}') >= $1))
 }
 
 test_clear_packets_are_dropped() {

@@ -48,7 +48,7 @@ test_malformed_packets_are_counted_by_reason() {
 # The sizes put packet boundaries inside the skb's fragments, and across them.
 test_each_packet_of_a_batch_arrives_whole() {
 	counts a drop_no_qp 60 to_a datagram --size 1001 --count 60 --batch
-	IP_VERSION=6 counts a drop_no_qp 7 to_a datagram --size 8900 --count 7 --batch
+	IP_VERSION=6 counts a drop_no_qp 15 to_a datagram --size 4001 --count 15 --batch
 }
 
 test_only_datagrams_need_the_udp_checksum() {

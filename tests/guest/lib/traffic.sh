@@ -4,6 +4,9 @@
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 
+# Cases set this for the library's functions.
+export IP_VERSION
+
 # transfer: requests of every kind from a to b, with each byte checked.
 transfer() {
 	carries b 50000 with_ports timeout 200 sdr_verify --messages "$(amount 32 128)" mixed
