@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The mock's life, clock and memory. */
+#include <linux/module.h>
+#include <linux/vmalloc.h>
+
+#include "mock_port.h"
+#include "peer.h"
+
+/* How long the peer takes to answer. */
+#define TURN_NS (100 * NSEC_PER_USEC)
+
+struct mock *mock;
+
+u64 mock_now_ns(void)
+{
+	return mock->now_ns;
+}
+
+u64 mock_random(void)
+{
+	if (mock->nr_scripted)
+		return mock->scripted[--mock->nr_scripted];
+	return prandom_u32_state(&mock->random);
+}
+
+void *sdr_alloc(size_t bytes)
+{
+	return mock && mock->no_memory ? NULL : kmalloc(bytes, GFP_ATOMIC);
+}
+
+int mock_init(struct kunit *test)
+{
+	u64 __percpu *counters = __alloc_percpu(SDR_NR_COUNTERS * sizeof(u64), sizeof(u64));
+	struct sdr_rx *rx = vzalloc(sdr_rx_bytes());
+
+	mock = vzalloc(sizeof(*mock));
+	if (!mock || !rx || !counters) {
+		vfree(mock);
+		vfree(rx);
+		free_percpu(counters);
+		mock = NULL;
+		return -ENOMEM;
+	}
+	mock->rx = rx;
+	mock->now_ns = MOCK_START_NS;
+	mock->from.local.bytes[15] = 1;
+	mock->from.peer.bytes[15] = 2;
+	prandom_seed_state(&mock->random, 1);
+	sdr_codec_init();
+	sdr_config_defaults(&mock->config, 0);
+	mock->config.flow_budget_mib = MOCK_BUDGET_MIB;
+	mock->config.total_budget_mib = 4 * MOCK_BUDGET_MIB;
+	sdr_host_init(&mock->host, &mock->config, counters, &mock->held_bytes);
+	sdr_qp_init(&mock->qp, &mock->host, 0, true);
+	peer_init();
+	return 0;
+}
+
+void mock_exit(struct kunit *test)
+{
+	if (!mock)
+		return;
+	mock_call(sdr_qp_reset);
+	local_bh_disable();
+	sdr_host_fini(&mock->host);
+	if (mock->link.flow)
+		sdr_flow_free(mock->link.flow);
+	sdr_rx_fini(mock->rx);
+	local_bh_enable();
+	peer_fini();
+
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes), 0);
+	KUNIT_EXPECT_EQ(test, mock->live_buffers, 0);
+	kfree(mock->link.reserved);
+	free_percpu(mock->host.counters);
+	vfree(mock->rx);
+	vfree(mock);
+	mock = NULL;
+}
+
+void mock_connect(struct kunit *test, const struct mock_ids *ids, u32 peer_qpn, bool reliable)
+{
+	const struct sdr_qp_attr attr = {
+		.access = SDR_ACCESS_REMOTE_WRITE | SDR_ACCESS_REMOTE_READ |
+			  SDR_ACCESS_REMOTE_ATOMIC,
+		.timeout = 14,
+		.retry_cnt = 7,
+		.rnr_retry = 7,
+		.min_rnr_timer = 12,
+		.sending = true,
+	};
+	int err;
+
+	mock->ids = *ids;
+	mock->scripted[1] = ids->flow;
+	mock->scripted[0] = ids->nonce;
+	mock->nr_scripted = 2;
+	sdr_qp_init(&mock->qp, &mock->host, ids->qpn, reliable);
+
+	local_bh_disable();
+	sdr_qp_lock(&mock->qp);
+	err = sdr_qp_connect(&mock->qp, &mock->from.local, &mock->from.peer, 0, peer_qpn);
+	sdr_qp_configure(&mock->qp, &attr);
+	sdr_qp_unlock(&mock->qp);
+	local_bh_enable();
+	KUNIT_ASSERT_EQ(test, err, 0);
+	mock->now_ns += TURN_NS;
+}
+
+void mock_call(void (*function)(struct sdr_qp *qp))
+{
+	local_bh_disable();
+	sdr_qp_lock(&mock->qp);
+	function(&mock->qp);
+	sdr_qp_unlock(&mock->qp);
+	local_bh_enable();
+}
+
+void mock_receive(const u8 *packet, u32 len)
+{
+	/* In a copy of the exact size, KASAN sees any read past the end. */
+	u8 *copy = kmemdup(packet, len, GFP_KERNEL | __GFP_NOFAIL);
+
+	local_bh_disable();
+	sdr_rx_packet(mock->rx, &mock->host, &mock->from, copy, len);
+	sdr_rx_flush(mock->rx);
+	local_bh_enable();
+	kfree(copy);
+}
+
+void mock_wait(u64 ns)
+{
+	const u64 end_ns = mock->now_ns + ns;
+	struct sdr_link *link = &mock->link;
+
+	while (mock->now_ns < end_ns) {
+		u64 next_ns = link->deferred ? 0 : min(link->deadline_ns, end_ns);
+
+		if (peer_owes_ack())
+			next_ns = min_t(u64, next_ns, mock->now_ns + TURN_NS);
+		mock->now_ns = max(next_ns, mock->now_ns + 1);
+		if (peer_owes_ack())
+			peer_ack();
+		if (!link->deferred && link->deadline_ns > mock->now_ns)
+			continue;
+		link->deferred = false;
+		if (link->deadline_ns <= mock->now_ns)
+			link->deadline_ns = SDR_NEVER;
+		local_bh_disable();
+		sdr_flow_run(link->flow);
+		local_bh_enable();
+	}
+}
+
+u64 mock_counter(enum sdr_counter counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += per_cpu_ptr(mock->host.counters, cpu)[counter];
+	return sum;
+}
+
+u64 mock_drops(enum sdr_drop reason)
+{
+	return mock_counter(sdr_drop_counter(reason));
+}
+
+MODULE_DESCRIPTION("KUnit suites of sdr_rdma");
+MODULE_LICENSE("Dual BSD/GPL");

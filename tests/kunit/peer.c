@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "peer.h"
+#include "transport/flow.h"
+
+struct peer peer;
+
+void peer_init(void)
+{
+	memset(&peer, 0, sizeof(peer));
+}
+
+void peer_fini(void)
+{
+	sdr_arrivals_fini(&peer.arrivals);
+}
+
+static void hear_segment(struct sdr_segment *seg)
+{
+	const bool answers = seg->op == SDR_SEG_RESPONSE || seg->op == SDR_SEG_REPORT;
+
+	seg->msn -= answers ? mock->ids.nonce : peer.ids.nonce;
+	if (seg->op == SDR_SEG_RESPONSE && !WARN_ON(seg->len > MOCK_MEMORY - peer.fetched_bytes)) {
+		memcpy(&peer.fetched[peer.fetched_bytes], seg->payload, seg->len);
+		peer.fetched_bytes += seg->len;
+	}
+	seg->payload = NULL;
+	if (seg->op == SDR_SEG_REPORT)
+		peer.report = *seg;
+	else if (seg->op != SDR_SEG_PROBE && !WARN_ON(peer.nr_heard == PEER_HEARD))
+		peer.heard[peer.nr_heard++] = *seg;
+}
+
+void peer_hear(const u8 *packet, u32 len)
+{
+	const u8 *pos = packet + SDR_HDR_BYTES;
+	struct sdr_segment seg;
+	struct sdr_hdr hdr;
+
+	if (peer.deaf)
+		return;
+	if (WARN_ON(sdr_wire_get_header(packet, len, &hdr) || hdr.body_len > len - SDR_HDR_BYTES ||
+		    hdr.body_crc != sdr_wire_body_crc(&hdr, pos)))
+		return;
+	if (hdr.type == SDR_PKT_HELLO || hdr.type == SDR_PKT_HO) {
+		peer.control_len = min_t(u32, len, sizeof(peer.control));
+		memcpy(peer.control, packet, peer.control_len);
+	} else if (hdr.type != SDR_PKT_ACK) {
+		sdr_arrivals_note(&peer.arrivals, &hdr, false, mock->now_ns);
+	}
+	if (hdr.type != SDR_PKT_DATA || sdr_arrivals_claim(&peer.arrivals, hdr.dsn, false))
+		return;
+	while (sdr_segment_next(&pos, packet + SDR_HDR_BYTES + hdr.body_len, &seg))
+		hear_segment(&seg);
+}
+
+static void seal_and_send(struct sdr_hdr *hdr)
+{
+	sdr_wire_seal(peer.packet, hdr);
+	mock_receive(peer.packet, SDR_HDR_BYTES + hdr->body_len);
+}
+
+bool peer_owes_ack(void)
+{
+	return peer.arrivals.unacked_packets;
+}
+
+void peer_ack(void)
+{
+	struct sdr_hdr hdr = {
+		.type = SDR_PKT_ACK,
+		.flow_id = mock->ids.flow,
+		.body_len = sdr_arrivals_ack_bytes(&peer.arrivals),
+	};
+
+	sdr_arrivals_put_ack(&peer.arrivals, peer.packet + SDR_HDR_BYTES, MOCK_BUDGET_MIB << 10,
+			     MOCK_MAX_PACKET, mock->now_ns);
+	seal_and_send(&hdr);
+}
+
+void peer_pair_as(struct kunit *test, const struct mock_ids *ours, const struct mock_ids *peers,
+		  bool reliable)
+{
+	const struct sdr_wire_hello *heard = (const void *)(peer.control + SDR_HDR_BYTES);
+	struct sdr_hdr hdr = { .type = SDR_PKT_HELLO, .body_len = sizeof(*heard) };
+
+	peer.ids = *peers;
+	peer.next_txn = round_down((u32)peers->flow, 64);
+	peer.next_dsn = peers->flow;
+	sdr_arrivals_init(&peer.arrivals, sdr_first_number(ours->flow));
+	mock_connect(test, ours, peers->qpn, reliable);
+
+	*(struct sdr_wire_hello *)(peer.packet + SDR_HDR_BYTES) = (struct sdr_wire_hello){
+		.qpn = heard->sender_qpn,
+		.sender_qpn = cpu_to_be32(peers->qpn),
+		.echo_nonce = heard->sender_nonce,
+		.sender_nonce = cpu_to_be32(peers->nonce),
+		.sender_flow_id = cpu_to_be64(peers->flow),
+		.echo_stamp = heard->sender_stamp,
+		.free_kib = cpu_to_be32(MOCK_BUDGET_MIB << 10),
+		.max_packet = cpu_to_be16(MOCK_MAX_PACKET),
+		.flags = reliable ? 0 : SDR_HELLO_UNRELIABLE,
+	};
+	seal_and_send(&hdr);
+	KUNIT_ASSERT_TRUE(test, mock->qp.pairing.paired);
+}
+
+void peer_pair(struct kunit *test, bool reliable)
+{
+	static const struct mock_ids ours = { 0x100001234ULL, 5, 0x5000 };
+	static const struct mock_ids peers = { 0x200005678ULL, 9, 0x9000 };
+
+	peer_pair_as(test, &ours, &peers, reliable);
+}
+
+/* Never 0, and no piece of a message looks like another. */
+static u8 pattern(u32 msn, u32 offset)
+{
+	return (msn * 37 + offset) % 251 + 1;
+}
+
+bool peer_pattern_is(const u8 *data, u32 msn, u32 len)
+{
+	for (u32 i = 0; i < len; i++)
+		if (data[i] != pattern(msn, i))
+			return false;
+	return true;
+}
+
+void peer_transmit(u32 dsn, struct sdr_segment seg)
+{
+	const bool answers = seg.op == SDR_SEG_RESPONSE || seg.op == SDR_SEG_REPORT;
+	u8 *payload = peer.packet + SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES;
+	struct sdr_hdr hdr = {
+		.type = SDR_PKT_DATA,
+		.flow_id = mock->ids.flow,
+		.txn = peer.next_txn++,
+		.dsn = dsn,
+		.body_len = SDR_UNIT_HDR_BYTES + seg.len,
+	};
+
+	for (u32 i = 0; i < seg.len; i++)
+		payload[i] = seg.payload ? seg.payload[i] : pattern(seg.msn, seg.offset + i);
+	seg.qpn = mock->ids.qpn;
+	seg.nonce = seg.nonce ?: mock->ids.nonce;
+	seg.sender_nonce = seg.sender_nonce ?: peer.ids.nonce;
+	seg.msn += answers ? peer.ids.nonce : mock->ids.nonce;
+	if (seg.op == SDR_OP_SEND)
+		seg.key += mock->ids.nonce;
+	sdr_segment_put(peer.packet + SDR_HDR_BYTES, &seg);
+	seal_and_send(&hdr);
+}
+
+u32 peer_send(struct sdr_segment seg)
+{
+	peer_transmit(peer.next_dsn, seg);
+	return peer.next_dsn++;
+}
+
+struct sdr_segment seg_write(u32 msn, enum mock_key key, u64 addr, u32 total)
+{
+	return (struct sdr_segment){
+		.op = SDR_OP_WRITE, .msn = msn, .key = key, .addr = addr,
+		.total = total, .len = total,
+	};
+}
+
+struct sdr_segment seg_send(u32 msn, u32 receive, u32 total)
+{
+	return (struct sdr_segment){
+		.op = SDR_OP_SEND, .msn = msn, .key = receive, .total = total, .len = total,
+		.flags = SDR_RNR_FOREVER << SDR_SEG_RNR_SHIFT,
+	};
+}
+
+struct sdr_segment seg_read(u32 msn, u64 addr, u32 total)
+{
+	return (struct sdr_segment){
+		.op = SDR_OP_READ, .msn = msn, .key = KEY_PLAIN, .addr = addr, .total = total,
+	};
+}
+
+struct sdr_segment seg_fetch_add(u32 msn, u64 addr)
+{
+	static const struct sdr_wire_atomic one = { .operand = cpu_to_be64(1) };
+
+	return (struct sdr_segment){
+		.op = SDR_OP_FETCH_ADD, .msn = msn, .key = KEY_PLAIN, .addr = addr,
+		.total = sizeof(u64), .len = sizeof(one), .payload = (const u8 *)&one,
+	};
+}
+
+struct sdr_segment seg_response(u32 msn, u32 total)
+{
+	return (struct sdr_segment){
+		.op = SDR_SEG_RESPONSE, .msn = msn, .total = total, .len = total,
+	};
+}
+
+struct sdr_segment seg_report(u32 msn)
+{
+	return (struct sdr_segment){ .op = SDR_SEG_REPORT, .msn = msn };
+}
+
+struct sdr_segment seg_piece(struct sdr_segment whole, u32 offset, u32 len)
+{
+	whole.offset = offset;
+	whole.len = len;
+	return whole;
+}
