@@ -23,6 +23,7 @@ with_file() {
 
 setup() {
 	net_up
+	modprobe sdr_rdma
 }
 
 test_tools_say_that_the_module_is_not_loaded() {

@@ -3,6 +3,7 @@
 # The Wireshark dissector reads what the module sends, and finds in it what the test asked for.
 # kernels: 6.12
 # tier: full
+# timeout: 900
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 
@@ -15,20 +16,22 @@ setup() {
 	devices_up
 	lock_code mds 4 2
 	net_path rtt=2
-	ip netns exec b dumpcap -q -i eth_b -f 'udp port 4792' -w /run/capture.pcapng &
+	ip netns exec b tcpdump -U -Z root -B 16384 -i eth_b -w /run/capture.pcap udp port 4792 2>/run/tcpdump.log &
 	capture=$!
-	wait_until 60 test -s /run/capture.pcapng
+	wait_until 120 grep -qs listening /run/tcpdump.log
 	pair ibv_ud_pingpong -d @dev@ -g @gid@ -s 100 -n 1 -e
 	tc -n r qdisc delete dev to_b root
 	on r sdr-rdma switch to_b --random-trim 20% --repair on
 	pair rdma_perf -T latency -s 40000 -r 10M -n 20 -w 0 --grace 60
 	sdr-rdma doctor --rate 1M "$(addr b)"
-	sleep 1
+	# tcpdump is handed what it has captured once a second.
+	sleep 2
 	kill $capture
 	wait $capture
 	install -m 644 "$TOP/userspace-tools/wireshark/sdr_rdma.lua" /run/
-	chmod 644 /run/capture.pcapng
-	HOME=/run unprivileged tshark -n -X lua_script:/run/sdr_rdma.lua -r /run/capture.pcapng -T json \
+	chmod 644 /run/capture.pcap
+	cp /run/capture.pcap /out/
+	HOME=/run unprivileged tshark -n -X lua_script:/run/sdr_rdma.lua -r /run/capture.pcap -T json \
 		--no-duplicate-keys >$PACKETS
 }
 

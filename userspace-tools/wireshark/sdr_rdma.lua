@@ -211,9 +211,10 @@ function bodies.Data(reader, header)
 end
 
 function bodies.Parity(reader, header)
-  reader.position = DSN_OFFSET
+  local body = reader.position
+  reader.position = body - HEADER.size + DSN_OFFSET
   local shape = reader:read(SHAPE)
-  reader.position = HEADER.size
+  reader.position = body
   reader:read_payload()
   return string.format("group=%.0f %s (%.0f,%.0f)", header.group, CODES[shape.code] or "?", shape.k,
                        shape.m)
