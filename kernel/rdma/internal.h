@@ -79,11 +79,6 @@ void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event);
 void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency);
 int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key);
 
-static inline void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns)
-{
-	qp->resume_ns = min(qp->resume_ns, when_ns);
-}
-
 /* emit.c */
 /* Room for a segment with some of @left payload bytes, and how many; NULL ends the QP's turn. */
 u8 *sdr_emit_reserve(struct sdr_fill *fill, u32 left, u32 hints, u16 *len);

@@ -64,6 +64,11 @@ void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency)
 	sdr_source_want_report(&qp->source, urgency == SDR_REPORT_URGENT);
 }
 
+void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns)
+{
+	qp->resume_ns = min(qp->resume_ns, when_ns);
+}
+
 void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event)
 {
 	qp->state = SDR_QP_ERROR;
@@ -107,6 +112,12 @@ void sdr_qp_kick(struct sdr_qp *qp)
 		sdr_gate_run(qp);
 	if (qp->state == SDR_QP_CONNECTED)
 		sdr_requester_run(qp);
+	sdr_qp_settle(qp);
+}
+
+void sdr_qp_kick_at(struct sdr_qp *qp, u64 when_ns)
+{
+	sdr_qp_resume_at(qp, when_ns);
 	sdr_qp_settle(qp);
 }
 

@@ -114,6 +114,10 @@ int sdr_qp_connect(struct sdr_qp *qp, const struct sdr_addr *local, const struct
 		   u8 tclass, u32 peer_qpn);
 /* Something was posted to a queue that the core had found empty. */
 void sdr_qp_kick(struct sdr_qp *qp);
+/* Has the flow's timer do the same, by @when_ns. */
+void sdr_qp_kick_at(struct sdr_qp *qp, u64 when_ns);
+/* As that, but from within the core or a function of the driver that it has called. */
+void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns);
 /* Enters the error state, from any, and flushes both queues. Raises no event. */
 void sdr_qp_fail(struct sdr_qp *qp);
 /* Back to idle, with no completions. Needed before the QP is freed. */

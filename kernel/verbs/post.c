@@ -31,7 +31,7 @@ static void sdr_unpark_if_posted(struct sdr_ring *ring, u32 ahead)
 static void sdr_vqp_doorbell(struct sdr_vqp *qp)
 {
 	sdr_vqp_lock(qp);
-	if (qp->state != IB_QPS_RESET) {
+	if (qp->state != IB_QPS_RESET && !sdr_gather_doorbell(qp)) {
 		sdr_unpark_if_posted(&qp->sq.ring, qp->sq.started);
 		sdr_unpark_if_posted(&qp->rq.ring, 0);
 		sdr_vqp_kick(qp);

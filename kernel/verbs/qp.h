@@ -33,9 +33,19 @@ struct sdr_srq {
 	bool user;
 };
 
+/* A process that posts one request after another. See gather.c. */
+struct sdr_gather {
+	u64 doorbell_ns;
+	u64 until_ns;			/* 0 unless the queue is being polled. */
+	u32 progress;			/* What the process could have seen, at the last doorbell. */
+	u32 position;			/* Of the next request, when this poll began. */
+	u32 in_row;
+};
+
 /* Entries from the ring's head on have started; the one after them may have been peeked. */
 struct sdr_sq {
 	struct sdr_ring ring;
+	struct sdr_gather gather;
 	struct sdr_wqe wqe;
 	struct sdr_send_wqe *copy;	/* Of the peeked slot. */
 	u32 started;
@@ -156,5 +166,11 @@ void sdr_vqp_doorbell_work(struct work_struct *work);
 void sdr_srq_doorbell(struct sdr_srq *srq);
 /* Puts every QP of a process in error, so that its work is flushed while the rings are there. */
 void sdr_device_fail_user_qps(struct sdr_device *dev);
+
+/* gather.c, under the QP's lock */
+/* Whether the doorbell's work has been left to a timer. */
+bool sdr_gather_doorbell(struct sdr_vqp *qp);
+/* Whether the empty send queue will be looked at again without a doorbell. */
+bool sdr_gather_continues(struct sdr_vqp *qp);
 
 #endif

@@ -157,6 +157,8 @@ const struct sdr_wqe *sdr_drv_sq_peek(struct sdr_qp *core)
 	lockdep_assert_held(&core->lock);
 	if (sq->peeked)
 		return &sq->wqe;
+	if (sq->gather.until_ns && !sdr_ring_has(&sq->ring, sq->started) && sdr_gather_continues(qp))
+		return NULL;
 	if (!sdr_ring_has_or_park(&sq->ring, sq->started))
 		return NULL;
 	if (sq->ring.parked)
@@ -238,6 +240,7 @@ void sdr_sq_reset(struct sdr_vqp *qp)
 {
 	sdr_ring_discard(&qp->sq.ring);
 	sdr_ring_set_parked(&qp->sq.ring, true);
+	qp->sq.gather = (struct sdr_gather){};
 	qp->sq.started = 0;
 	qp->sq.peeked = false;
 }

@@ -4,6 +4,7 @@ sdr_rdma-y += verbs/ah.o
 sdr_rdma-y += verbs/cq.o
 sdr_rdma-y += verbs/device.o
 sdr_rdma-y += verbs/dmabuf.o
+sdr_rdma-y += verbs/gather.o
 sdr_rdma-y += verbs/ioctl.o
 sdr_rdma-y += verbs/key.o
 sdr_rdma-y += verbs/mcast.o
