@@ -118,7 +118,7 @@ static bool keep(struct sdr_decoder *dec, struct group *group, const struct sdr_
 	copy->next = group->copies;
 	copy->len = member->len;
 	copy->slot = slot;
-	memcpy(copy->data, member->data, member->len);
+	sdr_copy(copy->data, member->data, member->len);
 	group->copies = copy;
 	charge(dec, sizeof(*copy) + copy->len);
 	mark(group, slot);

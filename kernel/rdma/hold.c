@@ -14,7 +14,7 @@ bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
 	held = sdr_rx_alloc(rx, sizeof(*held) + seg->len);
 	held->offset = seg->offset;
 	held->len = seg->len;
-	memcpy(held->data, seg->payload, seg->len);
+	sdr_copy(held->data, seg->payload, seg->len);
 	list_add_tail(&held->link, before_last ? list->prev : list);
 	sdr_flow_charge(qp->source.flow, seg->len + SDR_SEGMENT_COST);
 	return true;

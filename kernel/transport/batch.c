@@ -145,7 +145,7 @@ bool sdr_batch_add_resend(struct sdr_fill *fill)
 		return false;
 
 	body_len = next_draft(fill)->hdr.body_len;
-	memcpy(next_frame(fill)->buf.data + SDR_HDR_BYTES, old.data + SDR_HDR_BYTES, body_len);
+	sdr_copy(next_frame(fill)->buf.data + SDR_HDR_BYTES, old.data + SDR_HDR_BYTES, body_len);
 	sdr_drv_buf_put(&old);
 	next_frame(fill)->len = SDR_HDR_BYTES + body_len;
 	push_data(fill);

@@ -13,7 +13,7 @@ void sdr_memory_read(const struct sdr_memory *memory, u64 offset, u8 *to, u32 le
 		u32 run = len;
 		const void *from = sdr_memory_run(memory, offset, &run);
 
-		memcpy(to, from, run);
+		sdr_copy(to, from, run);
 		offset += run;
 		to += run;
 		len -= run;
@@ -26,7 +26,7 @@ void sdr_memory_write(const struct sdr_memory *memory, u64 offset, const u8 *fro
 		u32 run = len;
 		void *to = sdr_memory_run(memory, offset, &run);
 
-		memcpy(to, from, run);
+		sdr_copy(to, from, run);
 		offset += run;
 		from += run;
 		len -= run;

@@ -21,6 +21,7 @@
 #include <linux/timekeeping.h>
 #include <linux/types.h>
 
+#include "sdr_copy.h"
 #include "sdr_simd.h"
 
 static_assert(BITS_PER_LONG == 64, "times and byte counts are read without locks");

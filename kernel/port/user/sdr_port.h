@@ -18,6 +18,7 @@ u64 sdr_random(void);
 u32 sdr_crc32c(u32 crc, const void *data, u32 len);
 
 #define __percpu
+#define sdr_copy memcpy
 
 static inline void sdr_percpu_add(u64 *counter, u64 n)
 {
