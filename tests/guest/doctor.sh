@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Each fault that "sdr-rdma doctor" knows is made, found, and undone.
 # kernels: 6.12
-# tier: quick
+# tier: full
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 
