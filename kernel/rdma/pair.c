@@ -133,10 +133,15 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 	const bool fresh = be32_to_cpu(hello->echo_nonce) == qp->pairing.nonce;
 	const u32 peer_nonce = be32_to_cpu(hello->sender_nonce);
 	struct sdr_pairing *pairing = &qp->pairing;
+	struct sdr_terms own;
 
+	sdr_flow_get_terms(qp->source.flow, &own);
 	if (pairing->used) {
 		if (peer_nonce != pairing->peer_nonce)
 			return SDR_DROP_STALE_NONCE;
+	} else if (own.retired) {
+		/* An answer from here would have the peer retire the flow that serves its heir. */
+		return move(qp, key->peer_tclass);
 	} else if (fresh && hello->sender_tclass != key->peer_tclass) {
 		return move(qp, hello->sender_tclass);
 	} else if (fresh && hello->tclass == key->tclass) {

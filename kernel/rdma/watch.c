@@ -23,8 +23,7 @@ void sdr_watch_start(struct sdr_qp *qp)
 {
 	struct sdr_requester *req = &qp->req;
 
-	/* A timeout of 0 means for ever. */
-	if (req->watch_ns != SDR_NEVER || (qp->reliable && !qp->attr.timeout))
+	if (req->watch_ns != SDR_NEVER)
 		return;
 	req->heard = false;
 	req->silent_looks = 0;
@@ -55,9 +54,10 @@ void sdr_watch_look(struct sdr_qp *qp, u64 now_ns)
 	req->watch_ns = SDR_NEVER;
 	if (list_empty(&req->started))
 		return;
-	req->silent_looks = req->heard ? 0 : req->silent_looks + 1;
+	req->silent_looks = req->heard ? 0 : min(req->silent_looks + 1, LOOKS);
 	req->heard = false;
-	if (req->silent_looks == LOOKS) {
+	/* A timeout of 0 means for ever. */
+	if (req->silent_looks == LOOKS && (qp->attr.timeout || !qp->reliable)) {
 		give_up(qp);
 		return;
 	}

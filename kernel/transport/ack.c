@@ -38,8 +38,7 @@ static void take_arrival(struct sdr_flow *flow, struct sdr_sent *sent, struct re
 	if (!reading->newest || sent->sent_ns >= reading->newest->sent_ns)
 		reading->newest = sent;
 	sdr_paths_arrived(&flow->paths, sent->path);
-	if (sent->flags & SDR_SENT_LARGE)
-		sdr_mtu_large_arrived(&flow->mtu);
+	sdr_mtu_arrived(&flow->mtu, sent->len);
 	reading->event.acked_bytes += sent->len;
 	reading->event.acked_packets++;
 	sdr_books_land(flow, sent);

@@ -160,6 +160,7 @@ void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms)
 	terms->max_packet = min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), SDR_MAX_PACKET);
 	spin_lock(&flow->lock);
 	terms->peer_id = flow->peer_id;
+	terms->retired = flow->retired;
 	spin_unlock(&flow->lock);
 }
 
@@ -177,6 +178,7 @@ static void establish(struct sdr_flow *flow, const struct sdr_terms *peer, u64 r
 	const u64 now_ns = sdr_now_ns(), first = sdr_first_number(flow->id);
 
 	flow->peer_id = peer->id;
+	flow->established_ns = now_ns;
 	flow->limit = SDR_LIMIT_APPLICATION;
 	flow->out.next_dsn = first;
 	sdr_arrivals_init(&flow->arrivals, sdr_first_number(peer->id));
@@ -192,12 +194,16 @@ enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms 
 	enum sdr_agreement agreement = SDR_AGREED;
 
 	spin_lock(&flow->lock);
+	/* An answer to a hello from before the flow was bound may name the older of the two ids. */
 	if (flow->peer_id && flow->peer_id != peer->id)
-		agreement = SDR_FLOW_IS_STALE;
+		agreement = sdr_now_ns() - flow->established_ns >= rtt_ns ? SDR_FLOW_IS_STALE :
+									    SDR_PEER_IS_STALE;
 	else if (peer->peer_id && peer->peer_id != flow->id)
 		agreement = SDR_PEER_IS_STALE;
 	else if (!flow->peer_id)
 		establish(flow, peer, rtt_ns);
+	else
+		flow->books.backoff = 0;
 	flow->retired |= agreement == SDR_FLOW_IS_STALE;
 	spin_unlock(&flow->lock);
 

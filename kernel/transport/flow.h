@@ -36,6 +36,7 @@ struct sdr_flow {
 	spinlock_t lock;		/* All below, but for what is the runner's own. */
 	u64 peer_id;			/* Set once; 0 until the flow is established. */
 	bool retired;
+	u64 established_ns;
 	bool closed;
 	bool running;
 	u64 timer_ns;			/* What the driver's timer is set to. */

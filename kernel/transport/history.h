@@ -11,7 +11,6 @@
 #define SDR_SENT_APP_LIMITED BIT(0)
 #define SDR_SENT_REBUILT BIT(1)		/* It did not arrive, but needs no resend. */
 #define SDR_SENT_CODED BIT(2)
-#define SDR_SENT_LARGE BIT(3)		/* Too long for the next smaller MTU. */
 
 struct sdr_sent {
 	struct list_head link;		/* In its path's flight, or in the queue of resends. */

@@ -17,6 +17,10 @@
 #define MIN_SLACK_NS (200 * NSEC_PER_USEC)
 #define MAX_BACKOFF_NS NSEC_PER_SEC
 #define BACKOFF_TIMEOUT 3
+/* After about a minute of silence the flow rests. A QP that still waits goes on probing its peer,
+ * and the first answer wakes the flow.
+ */
+#define BACKOFF_REST 64
 #define REORDER_FADE_ROUNDS 16
 
 void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_bytes)
@@ -135,15 +139,19 @@ static void count_failed_group(struct sdr_flow *flow, u32 group)
 	*seen = group + 1;
 }
 
+static void suspect_size(struct sdr_flow *flow, const struct sdr_sent *sent, u64 now_ns)
+{
+	if (sdr_mtu_lost(&flow->mtu, sent->len, sent->sent_ns, now_ns))
+		sdr_count(flow->host, SDR_CNT_MTU_REDUCTIONS, 1);
+}
+
 static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_cc_event *event)
 {
 	sdr_count(flow->host, SDR_CNT_LOST_PACKETS, 1);
 	sdr_drv_trace_loss(flow->link, sdr_sent_txn(sent), sent->path);
 	if (sent->flags & SDR_SENT_CODED && sent->buf.data)
 		count_failed_group(flow, sent->group);
-	if (sent->flags & SDR_SENT_LARGE &&
-	    sdr_mtu_large_lost(&flow->mtu, sent->sent_ns, event->now_ns))
-		sdr_count(flow->host, SDR_CNT_MTU_REDUCTIONS, 1);
+	suspect_size(flow, sent, event->now_ns);
 	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
 	if (flow->paths.path[sent->path].usable)
 		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
@@ -241,14 +249,14 @@ static u64 probe_deadline_ns(const struct sdr_flow *flow)
 	const struct sdr_books *books = &flow->books;
 	const u64 wait_ns = patience_ns(flow) + MIN_SLACK_NS;
 
-	if (!books->nr_flying || books->probes_due)
+	if (!books->nr_flying || books->probes_due || books->backoff >= BACKOFF_REST)
 		return SDR_NEVER;
 	return books->last_sent_ns +
 	       max(min_t(u64, wait_ns << min(books->backoff, 16u), MAX_BACKOFF_NS), wait_ns);
 }
 
 /* If the tail was lost, this saves the round trip of a probe that carries nothing. */
-static void resend_newest(struct sdr_flow *flow)
+static void resend_newest(struct sdr_flow *flow, u64 now_ns)
 {
 	struct sdr_history *history = &flow->books.history;
 	u32 back;
@@ -259,8 +267,11 @@ static void resend_newest(struct sdr_flow *flow)
 		if (!sent || !sent->buf.data)
 			continue;
 		/* Parity has most likely repaired it, and only the ACK is missing. */
-		if (!(sent->flags & SDR_SENT_CODED))
-			sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
+		if (sent->flags & SDR_SENT_CODED)
+			return;
+		/* A lone packet is always the newest, and so is never found lost otherwise. */
+		suspect_size(flow, sent, now_ns);
+		sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
 		return;
 	}
 }
@@ -295,7 +306,7 @@ void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
 	/* Two, on different paths, so that one more loss does not cost another wait. */
 	books->probes_due = 2;
 	if (++books->backoff == 1 && books->loss_ns == SDR_NEVER)
-		resend_newest(flow);
+		resend_newest(flow, now_ns);
 	else if (books->backoff >= BACKOFF_TIMEOUT)
 		time_out(flow, now_ns);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Routes and ICMP give the MTU. A hop that drops long packets in silence shows when, round after
- * round, every long packet is lost and short ones arrive. The flow then steps down to the next
- * common MTU, and tries the route's own again much later.
+ * round, every packet longer than some common MTU is lost and shorter ones arrive. The flow then
+ * steps down to that MTU, and tries the route's own again much later.
  */
 #include "transport/mtu.h"
 #include "transport/source.h"
@@ -11,7 +11,7 @@
 #define HOLE_NS (600 * NSEC_PER_SEC)
 
 /* IPv6 MTUs of 4096, 1500, 1400 and 1280, and the last inside a tunnel. */
-static const u16 steps[] = { 4048, 1452, 1352, 1232, SDR_MIN_PACKET };
+static const u16 steps[SDR_MTU_STEPS] = { 4048, 1452, 1352, 1232, SDR_MIN_PACKET };
 
 void sdr_mtu_init(struct sdr_mtu *mtu, u32 local_bytes, u32 peer_bytes)
 {
@@ -22,7 +22,7 @@ void sdr_mtu_init(struct sdr_mtu *mtu, u32 local_bytes, u32 peer_bytes)
 bool sdr_mtu_update(struct sdr_mtu *mtu, u64 now_ns)
 {
 	const u32 headers = SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES, was = mtu->packet_bytes;
-	u32 i, limit;
+	u32 limit;
 
 	if (now_ns >= mtu->hole_until_ns)
 		mtu->hole_bytes = SDR_MAX_PACKET;
@@ -35,22 +35,42 @@ bool sdr_mtu_update(struct sdr_mtu *mtu, u64 now_ns)
 	/* Parity is longer than the data it covers, by the prefix. */
 	limit = max_t(u32, limit, SDR_MIN_PACKET) - SDR_PREFIX_BYTES;
 	mtu->packet_bytes = headers + round_down(limit - headers, SDR_CUT_BYTES);
-	for (i = 0; i < ARRAY_SIZE(steps) && steps[i] >= mtu->packet_bytes; i++)
-		;
-	mtu->smaller_bytes = i < ARRAY_SIZE(steps) ? steps[i] : U32_MAX;
 	return mtu->packet_bytes != was;
 }
 
-bool sdr_mtu_large_lost(struct sdr_mtu *mtu, u64 sent_ns, u64 now_ns)
+bool sdr_mtu_lost(struct sdr_mtu *mtu, u32 len, u64 sent_ns, u64 now_ns)
 {
-	if (sent_ns < mtu->strike_ns || mtu->smaller_bytes == U32_MAX)
-		return false;
-	mtu->strike_ns = now_ns;
-	if (++mtu->strikes < STRIKES)
-		return false;
-	/* Once there is a hole, less proof is needed that it is smaller yet. */
-	mtu->strikes = STRIKES / 2;
-	mtu->hole_bytes = mtu->smaller_bytes;
-	mtu->hole_until_ns = now_ns + HOLE_NS;
-	return true;
+	bool shrinks = false;
+	u32 i;
+
+	/* A longer one went as fragments. */
+	len = min(len, min(mtu->limit_bytes, mtu->hole_bytes));
+	for (i = 0; i < SDR_MTU_STEPS; i++) {
+		if (len <= steps[i] || (!shrinks && sent_ns < mtu->strike_ns[i]))
+			continue;
+		mtu->struck = true;
+		mtu->strike_ns[i] = now_ns;
+		if (shrinks) {
+			/* Once there is a hole, less proof is needed that it is smaller yet. */
+			mtu->strikes[i] = min_t(u8, mtu->strikes[i], STRIKES / 2);
+		} else if (++mtu->strikes[i] == STRIKES) {
+			mtu->strikes[i] = STRIKES / 2;
+			mtu->hole_bytes = steps[i];
+			mtu->hole_until_ns = now_ns + HOLE_NS;
+			shrinks = true;
+		}
+	}
+	return shrinks;
+}
+
+void sdr_mtu_clear_strikes(struct sdr_mtu *mtu, u32 len)
+{
+	u32 i;
+
+	mtu->struck = false;
+	for (i = 0; i < SDR_MTU_STEPS; i++) {
+		if (len > steps[i])
+			mtu->strikes[i] = 0;
+		mtu->struck |= mtu->strikes[i];
+	}
 }

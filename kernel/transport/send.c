@@ -297,8 +297,7 @@ static void enter_packet(struct sdr_flow *flow, const struct sdr_draft *draft,
 	sent->hints = draft->hints;
 	sent->resends = draft->resends;
 	sent->flags = (books->app_limited_until ? SDR_SENT_APP_LIMITED : 0) |
-		      (draft->hdr.flags & SDR_HDR_CODED ? SDR_SENT_CODED : 0) |
-		      (frame->len > flow->mtu.smaller_bytes ? SDR_SENT_LARGE : 0);
+		      (draft->hdr.flags & SDR_HDR_CODED ? SDR_SENT_CODED : 0);
 	list_add_tail(&sent->link, &path->flight);
 	path->sent_packets++;
 	books->nr_flying++;

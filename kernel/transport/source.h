@@ -32,6 +32,7 @@ struct sdr_terms {
 	u64 peer_id;		/* 0 until the flow is established. */
 	u32 free_kib;
 	u16 max_packet;
+	bool retired;		/* Never told: such a flow must not be offered. */
 };
 
 void sdr_source_init(struct sdr_source *source);
@@ -56,7 +57,7 @@ void sdr_flow_send_hello(struct sdr_flow *flow, u8 *packet, u32 len, u32 turn);
 
 enum sdr_agreement {
 	SDR_AGREED,
-	SDR_PEER_IS_STALE,	/* The peer's flow is bound to an earlier one of ours. */
+	SDR_PEER_IS_STALE,	/* The peer's flow is bound to an earlier one of ours, or older. */
 	SDR_FLOW_IS_STALE,	/* Ours is bound to an earlier one of the peer's, and is retired. */
 };
 

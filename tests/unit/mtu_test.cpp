@@ -17,7 +17,7 @@ class Mtu : public testing::Test {
 
   bool lose_a_round() {
     now_ns_ += kRoundNs;
-    const bool shrinks = sdr_mtu_large_lost(&mtu_, now_ns_ - kRoundNs / 2, now_ns_);
+    const bool shrinks = sdr_mtu_lost(&mtu_, mtu_.packet_bytes, now_ns_ - kRoundNs / 2, now_ns_);
     sdr_mtu_update(&mtu_, now_ns_);
     return shrinks;
   }
@@ -54,13 +54,13 @@ TEST_F(Mtu, APeerCannotTakePacketsOutOfBounds) {
 }
 
 TEST_F(Mtu, OneBurstOfLossesIsNoHole) {
-  for (int i = 0; i < 1000; i++) ASSERT_FALSE(sdr_mtu_large_lost(&mtu_, 1, kRoundNs));
+  for (int i = 0; i < 1000; i++) ASSERT_FALSE(sdr_mtu_lost(&mtu_, mtu_.packet_bytes, 1, kRoundNs));
 }
 
 TEST_F(Mtu, LossesAmongArrivalsAreNoHole) {
   for (int i = 0; i < 1000; i++) {
     ASSERT_FALSE(lose_a_round());
-    sdr_mtu_large_arrived(&mtu_);
+    sdr_mtu_arrived(&mtu_, mtu_.packet_bytes);
   }
 }
 

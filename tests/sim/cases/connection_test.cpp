@@ -85,6 +85,28 @@ TEST(SilentPeer, ShortOutageIsNoError) {
   EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
 }
 
+TEST(SilentPeer, LeavesNoTimerRunning) {
+  Pair p;
+  p.warm_up();
+  p.net.path.impair({.down = true});
+  time_to_give_up(p, SDR_OP_WRITE);
+  p.sim.run_for(100s);
+  EXPECT_FALSE(p.net.a.timer_armed());
+}
+
+TEST(SilentPeer, TimeoutOfZeroOutlastsAnyOutage) {
+  QpOptions qp;
+  qp.attr.timeout = 0;
+  Pair p({.qp = qp});
+  p.warm_up();
+  p.net.path.impair({.down = true});
+  p.post(SDR_OP_WRITE, 0, 500000);
+  p.sim.run_for(300s);
+  p.net.path.impair({});
+  p.sim.drain(3s);
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
+}
+
 TEST(Pairing, WaitsForAPeerThatIsNotReady) {
   Pair p;
   p.b.reset();
@@ -132,6 +154,24 @@ TEST(Pairing, NewQpsWorkAfterThePeerRestarts) {
   EXPECT_LT(fresh.a.sent[0].time, 2500ms);
   EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
   EXPECT_EQ(word_at(p.remote, 1000), 0);
+}
+
+TEST(Pairing, ManyQpsAgreeOnOneFlowAfterThePeerRestarts) {
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    Pair p({.sim = {.seed = seed}});
+    p.warm_up();
+    p.net.b.restart();
+    p.net.path.impair({.reorder = 0.5, .reorder_delay = 50ms});
+    std::vector<QpPair> fresh;
+    for (int i = 0; i < 8; ++i) {
+      fresh.push_back(connect(p.net.a, p.net.b));
+      fresh.back().a.post_send(p.request(SDR_OP_WRITE, 0, 8));
+      p.sim.run_for(3ms);
+    }
+    p.sim.drain();
+    for (const QpPair& qps : fresh) EXPECT_THAT(statuses(qps.a.sent), ElementsAre(SDR_OK));
+    EXPECT_EQ(p.net.b.flows().size(), 1) << "seed " << seed;
+  }
 }
 
 TEST(Flows, QpsShareOneForEachTrafficClass) {

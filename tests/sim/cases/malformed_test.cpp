@@ -11,7 +11,11 @@ class Malformed : public testing::Test, protected Pair {
   Malformed() {
     net.a.lock_code(SDR_CODE_NONE);
     net.path.reverse->impair.filter = [this](const Packet& packet) {
-      if (packet.type() == SDR_PKT_ACK) ack = *Forged::from(packet.payload());
+      // An ACK may ride behind another packet.
+      for (auto rest = packet.payload(); const auto next = Forged::from(rest);) {
+        if (next->header.type == SDR_PKT_ACK) ack = *next;
+        rest = rest.subspan(SDR_HDR_BYTES + next->body.size());
+      }
       return false;
     };
     warm_up();

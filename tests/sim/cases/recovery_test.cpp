@@ -113,6 +113,16 @@ TEST(Recovery, SmallerMtuIsFollowedWithOrWithoutIcmp) {
   }
 }
 
+TEST(Recovery, LonePacketOfAnySizeGetsPastASmallMtu) {
+  for (const std::uint64_t size : {1250, 1500, 3000, 8000}) {
+    Pair p({.path = {.impair = {.mtu = 1280}}});
+    p.net.a.lock_code(SDR_CODE_NONE);
+    p.post(SDR_OP_WRITE, 0, size);
+    p.sim.drain(3s);
+    EXPECT_TRUE(p.arrived(0, size));
+  }
+}
+
 TEST(Recovery, PolicyMayChangeUnderTrafficAndDifferBetweenEnds) {
   Pair p({.path = {.rate = 100 * Mbps, .impair = {.loss = 0.05}}});
   p.net.b.lock_code(SDR_CODE_XOR);
