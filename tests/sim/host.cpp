@@ -89,6 +89,7 @@ void Host::drop_callbacks() {
   on_repair = nullptr;
   on_policy = nullptr;
   on_datagram = nullptr;
+
   for (Qp& qp : qps_) {
     qp.on_send = qp.on_recv = nullptr;
     qp.on_event = nullptr;
@@ -172,6 +173,7 @@ void Host::receive(Packet packet) {
 #ifdef SDR_SIM_CHECKED
   packet.unshare();  // ASan then sees a read past the end of what arrived.
 #endif
+  if (on_arrival) on_arrival(packet);
   arrivals_.push_back(std::move(packet));
   if (options.rx_coalesce == Time{} || arrivals_.size() >= kRxBatch)
     take_arrivals();

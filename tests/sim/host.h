@@ -33,6 +33,7 @@ class Host : public Node {
   Region& add_region(std::uint64_t size, const RegionOptions& options = {});
   Region* find_region(std::uint32_t key);
   Qp& add_qp(const QpOptions& options = {});
+  std::deque<Qp>& qps() { return qps_; }
   Srq& add_srq() { return srqs_.emplace_back(); }
   // Sends a UD datagram.
   void send_datagram(const Host& to, const sdr_datagram& header,
@@ -66,6 +67,7 @@ class Host : public Node {
   std::function<void(std::uint32_t dsn, sdr_repair how)> on_repair;
   std::function<void(sdr_code from, sdr_code to, std::uint32_t loss_ppm, const char* why)>
       on_policy;
+  std::function<void(const Packet&)> on_arrival;  // Unlike the others, it outlasts finish().
   std::function<void(const sdr_datagram&, std::span<const std::uint8_t>)> on_datagram;
 
  private:

@@ -16,6 +16,7 @@ constexpr std::uint32_t kSerialMask = (1U << kSgeShift) - 1;
 // Each fetch is checked against the latest few that it overlaps, and those against theirs.
 constexpr std::size_t kMaxOverlaps = 8;
 constexpr std::uint8_t kEndlessRnr = 7;
+constexpr std::uint32_t kTellingBytes = 8;
 
 bool within(std::uint64_t addr, std::uint64_t len, std::uint64_t base, std::uint64_t size) {
   return addr >= base && len <= size && addr - base <= size - len;
@@ -281,6 +282,9 @@ Message* Model::match_unreliable(const sdr_recv_done& done) {
                           : message.placed.bytes() == message.length();
     if (done.status != SDR_OK || (agrees(message, done) && fits) || !may_skip(message)) {
       require(done.status != SDR_OK || fits, &message, "a byte is wrong or missing");
+      // It may really have been a later message that looks the same.
+      if (may_skip(message) && (done.length < kTellingBytes || !compares()))
+        starved_before_ = in_->end();
       return &message;
     }
   }

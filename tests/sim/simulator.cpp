@@ -176,7 +176,7 @@ void Simulator::check_idle() {
   for (Port& port : ports_) port.impair = {};
   const auto quiet = [this] { return events_.empty(); };
   if (!try_run_until(quiet, kIdleLimit))
-    violate("a timer still runs, long after the last request completed");
+    return violate("a timer still runs, long after the last request completed");
 
   for (Host& host : hosts_)
     for (Qp& qp : host.qps_) qp.reset();
@@ -204,12 +204,8 @@ void Simulator::finish() {
   for (Port& port : ports_) port.impair.filter = nullptr;
   for (Host& host : hosts_) host.drop_callbacks();
 
-  try {
-    if (state.sends_outstanding == 0) check_idle();
-  } catch (const Violation&) {
-    tear_down();
-    throw;
-  }
+  if (state.sends_outstanding == 0) check_idle();
+  if (state.violation) throw Violation(*state.violation);
   tear_down();
   for (const Host& host : hosts_)
     if (host.held_bytes() != 0 || !host.links_.empty())

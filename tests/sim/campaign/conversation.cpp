@@ -85,7 +85,8 @@ void Conversation::reset(End& end) {
   end.qp->reset();
   end.connected = false;
   end.peer_window_valid = end.local_window_valid = true;
-  end.window->valid = end.local_window->valid = true;
+  for (Region* region : {end.strict, end.relaxed, end.local, end.window, end.local_window})
+    region->valid = true;
   end.receives_due = end.receives_done = 0;
   end.late_receives.clear();
 }

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "sim/campaign/conversation.h"
+#include "sim/diagnosis.h"
 
 // A sanitizer's finding then reaches the signal handler, which names the seed.
 extern "C" const char* __asan_default_options() { return "abort_on_error=1"; }
@@ -51,6 +52,9 @@ class Run {
       std::ranges::transform(totals_.counters, host.counters(), totals_.counters.begin(),
                              std::plus<>());
   }
+
+  void trace_packets() { sim::trace_packets(sim_); }
+  void print_state() { sim::print_state(sim_); }
 
  private:
   Options draw_options(std::uint64_t seed) {
@@ -127,12 +131,13 @@ void print(const Totals& totals, bool counters) {
 int main(int argc, char** argv) {
   using namespace sdr::sim;
   std::uint64_t first = 1, seeds = 1, max_failures = 1;
-  bool counters = false;
+  bool counters = false, trace = false;
   CLI::App app("Runs random verbs programs in the simulator, under random faults.");
   app.add_option("--seed", first, "The first seed")->capture_default_str();
   app.add_option("--seeds", seeds, "How many seeds to run")->capture_default_str();
   app.add_option("--max-failures", max_failures, "Stop after this many")->capture_default_str();
   app.add_flag("--counters", counters, "Print the sum of every port counter");
+  app.add_flag("--trace", trace, "Print every packet that arrives");
   CLI11_PARSE(app, argc, argv);
 
   for (const int signal : {SIGABRT, SIGILL, SIGTRAP, SIGTERM}) std::signal(signal, name_seed);
@@ -145,9 +150,12 @@ int main(int argc, char** argv) {
   for (; done < seeds && failures < max_failures; ++done) {
     const std::uint64_t seed = first + done;
     *fmt::format_to(last_words.data(), "stopped; replay with --seed {}\n", seed) = '\0';
+    Run run(seed, totals);
     try {
-      Run(seed, totals).play();
+      if (trace) run.trace_packets();
+      run.play();
     } catch (const Violation& violation) {
+      if (seeds == 1) run.print_state();
       fmt::print(stderr, "{}; replay with --seed {}\n", violation.what(), seed);
       ++failures;
     }
