@@ -135,12 +135,16 @@ void Conversation::disturb() {
       disturbed_ = true;
       end.qp->fail();
       break;
-    case 2:
-      // The peer is left with a partner that is gone, or that has begun a new life alone.
+    case 2: {
+      // The peer is left with a partner that is gone, or that has begun a new life alone. If the
+      // two had not paired yet, its SENDs still come.
+      const std::uint64_t owed = end.shared ? 0 : end.receives_due - end.receives_done;
       disturbed_ = true;
       reset(end);
+      for (std::uint64_t i = 0; i < owed; ++i) supply_receive(end, largest_);
       if (random_.chance(0.5)) connect(end);
       break;
+    }
     case 3:
       disturbed_ = true;
       random_.pick({end.strict, end.relaxed, end.local})->valid = false;
