@@ -15,11 +15,14 @@
 
 /* Acknowledgements wait for less than 4.096 us << 15, or 134 ms. */
 #define SDR_ACK_DELAY_CODE 15
+/* "sdr". It has the local bit set, so the IEEE gives it to nobody. Programs take 0 as a fault. */
+#define SDR_VENDOR_ID 0x736472
 
 int sdr_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struct ib_udata *udata)
 {
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = SDR_VENDOR_ID,
 		.device_cap_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 				    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
