@@ -158,6 +158,12 @@ struct sdr_recv_wqe {
 #define SDR_CQE_IMM 0x02
 #define SDR_CQE_INVALIDATED 0x08
 
+/* RoCE carries no service level. ConnectX adapters give a datagram's IP version in its place, and
+ * UCX before 1.19 relies on that from every device: without it, it drops all IPv4 datagrams.
+ */
+#define SDR_CQE_SL_IPV6 1
+#define SDR_CQE_SL_IPV4 2
+
 /* A completion queue's slot. The fields of struct ibv_wc that are missing here are 0. */
 struct sdr_cqe {
 	__aligned_u64 wr_id;
@@ -173,7 +179,8 @@ struct sdr_cqe {
 	__u8 status;		/* enum ibv_wc_status */
 	__u8 opcode;		/* enum ibv_wc_opcode */
 	__u8 flags;		/* SDR_CQE_* */
-	__u8 reserved[29];
+	__u8 sl;		/* SDR_CQE_SL_*; UD only. */
+	__u8 reserved[28];
 };
 
 /* The response to CREATE_CQ, RESIZE_CQ and CREATE_SRQ.

@@ -123,9 +123,12 @@ static void sdr_cq_fill_cqe(const struct sdr_cq *cq, struct sdr_cqe *cqe, const 
 	cqe->opcode = wc->opcode;
 	cqe->flags = (wc->wc_flags & (SDR_CQE_GRH | SDR_CQE_IMM)) |
 		     (wc->wc_flags & IB_WC_WITH_INVALIDATE ? SDR_CQE_INVALIDATED : 0);
-	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
-		cqe->sl = wc->network_hdr_type == RDMA_NETWORK_IPV4 ? SDR_CQE_SL_IPV4 :
-								      SDR_CQE_SL_IPV6;
+	if (!(wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE))
+		cqe->sl = 0;
+	else if (wc->network_hdr_type == RDMA_NETWORK_IPV4)
+		cqe->sl = SDR_CQE_SL_IPV4;
+	else
+		cqe->sl = SDR_CQE_SL_IPV6;
 }
 
 static void sdr_cq_overflow(struct sdr_cq *cq)
