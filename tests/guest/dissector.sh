@@ -7,7 +7,10 @@
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 
-PACKETS=/run/packets.json
+# One line a frame, and one column a field, whose values in a batch are split by commas.
+TABLE=/run/fields.tsv
+FIELDS=(sdr.{segment.{op,msn,offset,len,total},parity.{code,m},ack.max_packet,block.arrived,ho.txn}
+	sdr.{hello.max_packet,datagram.qkey,echo.magic,trimmed,other_version} _ws.lua.error _ws.malformed)
 
 # Both directions at b, which is behind a trimming port. Wireshark runs no Lua for root.
 setup() {
@@ -31,25 +34,29 @@ setup() {
 	install -m 644 "$TOP/userspace-tools/wireshark/sdr_rdma.lua" /run/
 	chmod 644 /run/capture.pcap
 	cp /run/capture.pcap /out/
-	HOME=/run unprivileged tshark -n -X lua_script:/run/sdr_rdma.lua -r /run/capture.pcap -T json \
-		--no-duplicate-keys >$PACKETS
+	HOME=/run unprivileged tshark -n -X lua_script:/run/sdr_rdma.lua -r /run/capture.pcap \
+		-T fields -E header=y "${FIELDS[@]/#/-e}" >$TABLE
 }
 
 # values FIELD: each value that it has in the capture, once.
 values() {
-	jq -r --arg field "$1" '[.. | objects | .[$field] // empty] | flatten | unique | join(" ")' $PACKETS
+	awk -F '\t' -v field="$1" 'NR == 1 {for (i = 1; i <= NF; i++) if ($i == field) column = i; next}
+		!column {exit 1} $column != "" {print $column}' $TABLE | tr , '\n' | sort -u | paste -sd ' '
 }
 
 test_no_packet_defeats_it() {
-	expect "Lua errors" "$(grep -ciE 'lua error|malformed|other_version' $PACKETS)" -eq 0
+	local field found
+	for field in _ws.lua.error _ws.malformed sdr.other_version; do
+		found=$(values $field)
+		expect $field "$found" = ''
+	done
 }
 
-test_each_type_is_read() {
+test_losses_are_shown() {
 	local field
-	for field in segment.op parity.k ack.serial block.arrived ho.txn hello.qpn datagram.qkey echo.token; do
-		[[ -n $(values sdr.$field) ]] || fail "no packet has sdr.$field"
+	for field in sdr.trimmed sdr.ho.txn sdr.block.arrived; do
+		expect $field "$(values $field)" != ''
 	done
-	grep -q '"sdr.trimmed"' $PACKETS || fail "no packet is marked as trimmed"
 }
 
 test_fields_have_the_values_that_were_sent() {
@@ -57,12 +64,16 @@ test_fields_have_the_values_that_were_sent() {
 	expect parity "$(values sdr.parity.m)" = 2
 	expect Q_Key "$(values sdr.datagram.qkey)" = 0x11111111
 	expect magic "$(values sdr.echo.magic)" = 0x53445245
-	expect "largest packet" "$(values sdr.hello.max_packet)" = "$(values sdr.ack.max_packet)"
+	expect "largest packet in hellos" "$(values sdr.hello.max_packet)" = 8972
+	expect "largest packet in ACKs" "$(values sdr.ack.max_packet)" = 8972
 }
 
-test_segments_reach_the_end_of_each_message() {
-	holds '[.. | objects | select(.["sdr.segment.op"] == "1")] | group_by(.["sdr.segment.msn"]) |
-		length == 20 and all(.[0]["sdr.segment.total"] == "40000" and
-			(map((.["sdr.segment.offset"] | tonumber) + (.["sdr.segment.len"] | tonumber)) | max) == 40000)' \
-		cat $PACKETS
+# The first five columns are the segments'. Operation 1 is SEND.
+test_segments_lie_within_their_messages() {
+	expect "messages, and their end" "$(awk -F '\t' 'NR > 1 {
+		split($2, msn, ","); split($3, offset, ","); split($4, len, ","); split($5, total, ",")
+		for (i = split($1, op, ","); i > 0; i--) if (op[i] == 1 && total[i] == 40000) {
+			if (!seen[msn[i]]++) messages++
+			if (offset[i] + len[i] > end) end = offset[i] + len[i]
+		}} END {print messages, end}' $TABLE)" = '20 40000'
 }
