@@ -5,19 +5,20 @@
 /* The part of a list that is still to be visited. */
 struct walk {
 	const struct sdr_sge *sge;
-	const struct sdr_sge *end;
+	u32 count;
 	u32 skip;
 	u32 left;
 };
 
 static struct walk walk_start(const struct sdr_sgl *sgl, u32 offset, u32 len)
 {
-	return (struct walk){ sgl->sge, sgl->sge + sgl->count, offset, len };
+	return (struct walk){ sgl->sge, sgl->count, offset, len };
 }
 
 static bool walk_next(struct walk *walk, struct sdr_sge *piece)
 {
-	for (; walk->left && walk->sge != walk->end; walk->skip -= walk->sge++->length) {
+	for (; walk->left && walk->count; walk->skip -= walk->sge++->length) {
+		walk->count--;
 		if (walk->skip >= walk->sge->length)
 			continue;
 		piece->addr = walk->sge->addr + walk->skip;
