@@ -5,6 +5,7 @@ include(GoogleTest)
 
 add_subdirectory(unit)
 add_subdirectory(sim)
+add_subdirectory(fuzz)
 add_subdirectory(verbs)
 add_subdirectory(net)
 add_subdirectory(bench)

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# libFuzzer comes with Clang alone, so the fuzzers are built in a second tree, with SDR_FUZZING on.
+option(SDR_FUZZING "This tree builds the fuzzers, with Clang" OFF)
+set(fuzzers packets parity)
+
+if(SDR_FUZZING)
+  target_compile_options(sdr_core_checked PRIVATE -fsanitize=fuzzer-no-link)
+  add_library(sdr_live_flow STATIC live_flow.cpp)
+  target_link_libraries(sdr_live_flow PUBLIC sdr_sim_checked)
+  foreach(name ${fuzzers})
+    add_executable(sdr_fuzz_${name} ${name}.cpp)
+    target_link_libraries(sdr_fuzz_${name} PRIVATE sdr_live_flow -fsanitize=fuzzer)
+  endforeach()
+  return()
+endif()
+
+include(ExternalProject)
+find_program(SDR_CLANG clang REQUIRED)
+find_program(SDR_CLANGXX clang++ REQUIRED)
+set(tree ${PROJECT_BINARY_DIR}/fuzz)
+list(TRANSFORM fuzzers PREPEND sdr_fuzz_ OUTPUT_VARIABLE targets)
+ExternalProject_Add(sdr_fuzzers
+  SOURCE_DIR ${PROJECT_SOURCE_DIR}
+  BINARY_DIR ${tree}
+  CMAKE_ARGS -DCMAKE_C_COMPILER=${SDR_CLANG} -DCMAKE_CXX_COMPILER=${SDR_CLANGXX} -DSDR_FUZZING=ON
+  BUILD_COMMAND ${CMAKE_COMMAND} --build ${tree} --target ${targets}
+  BUILD_ALWAYS ON
+  EXCLUDE_FROM_ALL ON
+  INSTALL_COMMAND "")
+
+# Only the tests need the second tree, so the first of them builds it.
+add_test(NAME Fuzz.Build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target sdr_fuzzers)
+set_tests_properties(Fuzz.Build PROPERTIES FIXTURES_SETUP fuzzers TIMEOUT 1800)
+foreach(name ${fuzzers})
+  set(run ${tree}/bin/sdr_fuzz_${name} -len_control=0 -max_len=1024 -timeout=60)
+  add_test(NAME Fuzz.${name} COMMAND ${run} -seed=1 -runs=1500)
+  add_test(NAME FullFuzz.${name} COMMAND ${run} -max_total_time=900)
+  set_tests_properties(Fuzz.${name} FullFuzz.${name} PROPERTIES FIXTURES_REQUIRED fuzzers)
+  set_tests_properties(FullFuzz.${name} PROPERTIES LABELS full)
+endforeach()
