@@ -19,7 +19,8 @@ static void take_echo(struct sdr_flow *flow, const struct sdr_wire_echo *echo, u
 	if (!sent || age_ns == U32_MAX || event->now_ns <= sent->sent_ns + age_ns)
 		return;
 	rtt_ns = event->now_ns - sent->sent_ns - age_ns;
-	sdr_paths_measure(&flow->paths, sent->path, rtt_ns, clock_ns - age_ns - sent->sent_ns);
+	rtt_ns = sdr_paths_measure(&flow->paths, sent->path, rtt_ns,
+				   clock_ns - age_ns - sent->sent_ns);
 	if (!event->rtt_ns || rtt_ns < event->rtt_ns)
 		event->rtt_ns = rtt_ns;
 }
@@ -37,7 +38,7 @@ static void take_arrival(struct sdr_flow *flow, struct sdr_sent *sent, struct re
 	}
 	if (!reading->newest || sent->sent_ns >= reading->newest->sent_ns)
 		reading->newest = sent;
-	sdr_paths_arrived(&flow->paths, sent->path);
+	sdr_paths_arrived(&flow->paths, sent->path, false);
 	sdr_mtu_arrived(&flow->mtu, sent->len);
 	reading->event.acked_bytes += sent->len;
 	reading->event.acked_packets++;
@@ -178,7 +179,7 @@ static bool take_trim(struct sdr_flow *flow, const struct sdr_wire_ho *ho,
 		return false;
 	event->trimmed_bytes += sent->len;
 	flow->books.backoff = 0;
-	sdr_paths_arrived(&flow->paths, sent->path);
+	sdr_paths_arrived(&flow->paths, sent->path, true);
 	sdr_books_requeue(flow, sent, SDR_REPAIR_HO);
 	return true;
 }

@@ -120,7 +120,9 @@ bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool
 		news->rebuilt |= BIT_ULL(hdr->txn % 64);
 	} else {
 		news->arrived |= BIT_ULL(hdr->txn % 64);
-		arr->echoes[hdr->path] = (struct sdr_latest){ now_ns, hdr->txn };
+		/* Later packets of a batch have waited for the first, which is no sign of a queue. */
+		if (hdr->flags & SDR_HDR_FIRST || !(arr->echo_mask & BIT(hdr->path)))
+			arr->echoes[hdr->path] = (struct sdr_latest){ now_ns, hdr->txn };
 		arr->echo_mask |= BIT(hdr->path);
 	}
 	return ++arr->unacked_packets >= ACK_EVERY_PACKETS || arr->nr_fresh >= SDR_ACK_BLOCKS / 4;

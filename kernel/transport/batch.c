@@ -250,6 +250,8 @@ void sdr_batch_seal(struct sdr_fill *fill, bool ack_now)
 		hdr->flow_id = fill->outlook.flow->peer_id;
 		hdr->txn = fill->first_txn + i;
 		hdr->path = fill->path;
+		if (!i)
+			hdr->flags |= SDR_HDR_FIRST;
 		if (ack_now && i + 1 == fill->batch.count)
 			hdr->flags |= SDR_HDR_ACK_NOW;
 		if (fill->drafts[i].resends)

@@ -33,6 +33,7 @@ struct sdr_cc {
 	u64 pacing_Bps;		/* Never 0. */
 	u64 bottleneck_Bps;
 	u64 min_rtt_ns;
+	u64 answered_ns;	/* It needs no news of lost packets that were sent before this. */
 	bool congested;		/* Present losses are the flow's own doing, so parity cannot help. */
 	const char *name;
 

@@ -7,16 +7,15 @@
  * so that flows which see the same queue converge on the same window.
  *
  * Each mark and trim costs a part of its packet, and so does a loss behind a queue. Other loss is
- * taken for chance until there is a lot of it. Delay alone never takes the window under a few
- * batches, since that much delay may be the hosts' own.
+ * taken for chance until there is a lot of it. Delay may be the hosts' own, or jitter, so alone
+ * it never takes the window under a floor: a few batches, or less for a while after the network
+ * has objected.
  */
 #include "transport/cc_ops.h"
 
 #define INITIAL_PACKETS 10
 #define MIN_WINDOW_SHIFT 6
-#define TARGET_QUEUE_NS (5 * NSEC_PER_USEC)
-/* For how many round trips a signal from the network shows that delay is the network's. */
-#define SIGNAL_ROUNDS 1024
+#define TARGET_QUEUE_NS (8 * NSEC_PER_USEC)
 #define LOSS_MEMORY_PACKETS 128
 #define HEAVY_LOSS (SDR_CC_ONE / 8)
 
@@ -26,11 +25,6 @@ static u64 target_rtt(const struct sdr_cc *cc)
 	u32 small = sdr_cc_share(cc->packet_bytes, cc->packet_bytes + cc->delay.window_bytes);
 
 	return cc->min_rtt_ns + queue + sdr_cc_scale(queue, small);
-}
-
-static bool network_signalled(const struct sdr_cc *cc, u64 now_ns)
-{
-	return cc->delay.signal_ns && now_ns - cc->delay.signal_ns < SIGNAL_ROUNDS * cc->srtt_ns;
 }
 
 static void shrink(struct sdr_cc *cc, u64 bytes, u64 least_bytes)
@@ -58,7 +52,7 @@ static void grow(struct sdr_cc *cc, u32 acked_bytes)
 	struct sdr_cc_delay *d = &cc->delay;
 	u64 step;
 
-	if (d->window_bytes > 2 * sdr_cc_flight(cc) + cc->packet_bytes)
+	if (d->window_bytes > (d->startup ? 2 : 1) * sdr_cc_flight(cc) + cc->packet_bytes)
 		return;
 	if (d->startup) {
 		d->window_bytes += acked_bytes;
@@ -66,8 +60,8 @@ static void grow(struct sdr_cc *cc, u32 acked_bytes)
 	}
 	/* A packet a round, but less for the small windows of a crowd, and more on an idle path. */
 	step = min_t(u64, cc->packet_bytes, cc->packet_bytes / 32 + d->window_bytes / 8);
-	if (d->empty_rounds > 2)
-		step += d->window_bytes >> (8 - min(d->empty_rounds, 6u));
+	if (d->empty_rounds > 4)
+		step += d->window_bytes >> (10 - min(d->empty_rounds, 7u));
 	d->window_bytes += div64_u64(min_t(u64, step, U32_MAX) * acked_bytes,
 				     max_t(u64, d->window_bytes, cc->packet_bytes));
 }
@@ -82,38 +76,48 @@ static void track_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 				 sdr_cc_scale(sdr_cc_share(event->lost_bytes, bytes), weight);
 }
 
+/* Only a queue that no sample of a round escapes is a standing one. */
+static void end_round(struct sdr_cc *cc)
+{
+	u64 rtt = cc->rounds[1].least_rtt_ns, target = target_rtt(cc);
+	struct sdr_cc_delay *d = &cc->delay;
+
+	if (rtt == U64_MAX)
+		return;
+	d->floor_bytes = min_t(u64, d->floor_bytes + d->floor_bytes / 128 + 1, SDR_CC_HOST_BYTES);
+	d->empty_rounds = 2 * cc->srtt_ns < cc->min_rtt_ns + target ? d->empty_rounds + 1 : 0;
+	d->queued = rtt > target && d->window_bytes >= d->floor_bytes;
+	/* The round after a cut still shows the queue from before it. */
+	d->cut = d->queued && !d->cut;
+	/* Draining all of the queue shows late comers the true minimum. */
+	if (d->cut)
+		shrink(cc, sdr_cc_scale(d->window_bytes, sdr_cc_share(rtt - cc->min_rtt_ns, rtt)),
+		       d->floor_bytes);
+}
+
 static void delay_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bool new_round)
 {
 	u64 hurt = event->trimmed_bytes + (u64)event->ce_packets * cc->packet_bytes / 2;
-	u64 target = target_rtt(cc), now_ns = event->now_ns, least;
 	struct sdr_cc_delay *d = &cc->delay;
+	u64 now_ns = event->now_ns;
 
-	if (event->rtt_ns)
-		d->rtt_ns = min(event->rtt_ns, (d->rtt_ns + event->rtt_ns) / 2);
-	if (new_round)
-		d->empty_rounds = 2 * d->rtt_ns < cc->min_rtt_ns + target ? d->empty_rounds + 1 : 0;
 	track_loss(cc, event);
-
-	if (d->rtt_ns > target)
+	if (cc->srtt_ns > target_rtt(cc))
 		hurt += event->lost_bytes;
 	else if (d->loss > HEAVY_LOSS)
-		shrink(cc, event->lost_bytes / 2, 4 * cc->packet_bytes);
+		shrink(cc, event->lost_bytes / 2, SDR_CC_HOST_BYTES / 2);
+
 	if (hurt) {
 		d->signal_ns = now_ns;
 		shrink(cc, in_window(cc, hurt) / 2, 0);
+		d->floor_bytes = min(d->floor_bytes, d->window_bytes / 2);
+	} else if (!d->queued) {
+		grow(cc, event->acked_bytes);
 	}
-
-	least = network_signalled(cc, now_ns) ? 0 : SDR_CC_HOST_BYTES;
-	if (d->rtt_ns <= target || d->window_bytes < least) {
-		if (!hurt)
-			grow(cc, event->acked_bytes);
-	} else if (event->interval_ns && event->sent_ns >= d->cut_ns) {
-		d->cut_ns = now_ns;
-		shrink(cc, sdr_cc_scale(d->window_bytes, sdr_cc_share(d->rtt_ns - target, d->rtt_ns)),
-		       least);
-	}
+	if (new_round)
+		end_round(cc);
 	d->window_bytes = min_t(u64, d->window_bytes, SDR_CC_MAX_BYTES);
-	cc->congested = d->signal_ns && now_ns - d->signal_ns < 4 * cc->srtt_ns;
+	cc->congested = d->signal_ns && now_ns - d->signal_ns < 16 * cc->srtt_ns;
 }
 
 static void delay_publish(struct sdr_cc *cc)
@@ -121,7 +125,7 @@ static void delay_publish(struct sdr_cc *cc)
 	const struct sdr_cc_delay *d = &cc->delay;
 
 	cc->window_bytes = d->window_bytes;
-	cc->bottleneck_Bps = sdr_cc_rate(d->window_bytes, d->rtt_ns);
+	cc->bottleneck_Bps = sdr_cc_rate(d->window_bytes, cc->srtt_ns);
 	/* The transport rounds a window up to whole packets; the pace takes the fraction back. */
 	if (d->window_bytes < 4 * cc->packet_bytes)
 		cc->pacing_Bps = cc->bottleneck_Bps;
@@ -133,7 +137,7 @@ static void delay_start(struct sdr_cc *cc, u64 now_ns)
 {
 	cc->delay = (struct sdr_cc_delay){
 		.window_bytes = INITIAL_PACKETS * cc->packet_bytes,
-		.rtt_ns = cc->min_rtt_ns,
+		.floor_bytes = SDR_CC_HOST_BYTES,
 		.startup = true,
 	};
 	cc->congested = false;

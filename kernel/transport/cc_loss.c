@@ -54,22 +54,25 @@ void sdr_cc_loss_forget_rise(struct sdr_cc *cc)
 	cc->model.loss.rise = (struct sdr_cc_tally){};
 }
 
-/* A trim is never chance, so it is no part of the floor; but it is a loss here. */
-bool sdr_cc_loss_rose(struct sdr_cc *cc, const struct sdr_cc_event *event)
+/* A run of losses joins the floor only once it has passed with no alarm, and only if the flow was
+ * @calm. Otherwise the floor would follow a rise, and hide it. Trims never join it.
+ */
+bool sdr_cc_loss_rose(struct sdr_cc *cc, const struct sdr_cc_event *event, bool calm)
 {
 	u64 lost = (u64)event->lost_bytes + event->trimmed_bytes;
 	struct sdr_cc_loss *loss = &cc->model.loss;
-	u64 bytes = event->acked_bytes + lost;
-	u64 allowed = tolerated(loss, bytes);
+	u64 allowed = tolerated(loss, event->acked_bytes + lost);
 
-	if (loss->excess_bytes + lost <= allowed) {
-		sdr_cc_loss_forget_rise(cc);
-		return false;
+	loss->rise.bytes += (u64)event->acked_bytes + event->lost_bytes;
+	loss->rise.lost_bytes += event->lost_bytes;
+	if (loss->excess_bytes + lost > allowed) {
+		loss->excess_bytes += lost - allowed;
+		return loss->excess_bytes > alarm_bytes(cc);
 	}
-	loss->excess_bytes += lost - allowed;
-	loss->rise.bytes += bytes;
-	loss->rise.lost_bytes += lost;
-	return loss->excess_bytes > alarm_bytes(cc);
+	if (calm)
+		sdr_cc_loss_learn(cc, loss->rise.bytes, loss->rise.lost_bytes);
+	sdr_cc_loss_forget_rise(cc);
+	return false;
 }
 
 bool sdr_cc_loss_above_floor(const struct sdr_cc *cc, const struct sdr_cc_tally *tally)

@@ -7,11 +7,12 @@
  * same bytes and lose the same share, and converge at any link speed.
  *
  * A queue that stands for a whole round cuts the pipe by just enough to drain it. The link stays
- * busy, and the base round trip is measured afresh for free. Delay that two cuts do not remove is
- * not this flow's: it joins the base and the cuts are undone, which holds the flow's share against
+ * busy, and the base round trip is measured afresh for free. Delay that three cuts leave is
+ * not this flow's: it joins the base and the cuts are half undone, which holds the flow's share against
  * senders that fill buffers. While queues are the signal, the window limits the flow.
  *
- * Loss above the path's floor starts a dip below the delivered rate. If the loss goes away the
+ * Loss above the path's floor is an overflow if it comes behind a long queue.
+ * Otherwise it starts a dip below the delivered rate. If the loss goes away the
  * bottleneck is shallow or policed, and from then on the pace limits the flow, since ACK-clocked
  * bursts would overflow it. If two dips leave the loss as it is, it is the new floor.
  */
@@ -22,6 +23,8 @@
 #define INITIAL_MAX_BYTES (1024 * 1024)
 #define MIN_PACKETS 2
 #define GROWTH_BYTES 1500
+#define OVERFLOW_KEEPS (SDR_CC_ONE * 7 / 10)
+#define FAILED_DRAINS 3
 #define AGE_ONE 256
 /* Keeps the fourth power within 64 bits. */
 #define MAX_AGE (200 * AGE_ONE)
@@ -37,20 +40,42 @@
  * the least sample of a round is high: by up to five times the largest step between samples. A
  * queue moves in small steps, and a stall of a host does not come in every round.
  */
-static u64 jitter_allowance(const struct sdr_cc *cc)
+static void track_jitter(struct sdr_cc *cc)
 {
-	u64 base = cc->model.base_rtt_ns, step = U64_MAX;
+	struct sdr_cc_model *m = &cc->model;
+	u64 step = U64_MAX, lift;
 	int i;
 
-	for (i = 1; i < SDR_CC_ROUNDS && i <= max_t(u64, cc->nr_rounds, 1); i++)
+	for (i = 1; i < SDR_CC_ROUNDS && i <= cc->nr_rounds; i++)
 		step = min(step, cc->rounds[i].step_ns);
-	return 5 * step > base / 4 ? min(5 * step - base / 4, 2 * base) : 0;
+	lift = 5 * step - min(5 * step, m->base_rtt_ns / 4);
+	lift = min(lift, 2 * m->base_rtt_ns);
+	if (m->phase == SDR_CC_STARTUP) {
+		m->max_lift_ns = max(lift, (m->max_lift_ns + lift) / 2);
+		m->lift_ns = m->max_lift_ns;
+	} else {
+		m->max_lift_ns = (7 * m->max_lift_ns + lift) / 8;
+	}
 }
 
-/* The longest round trip that shows no queue. */
+/* The longest that the least round trip of a round can be with no queue. */
 static u64 empty_rtt(const struct sdr_cc *cc)
 {
-	return cc->model.base_rtt_ns + jitter_allowance(cc);
+	const struct sdr_cc_model *m = &cc->model;
+
+	return m->base_rtt_ns + min(m->lift_ns + m->max_lift_ns / 8, m->max_lift_ns);
+}
+
+/* How much of the lift there really is shows after each decrease, when no queue is left. */
+static void measure_lift(struct sdr_cc *cc)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u64 lift = min(m->lift_ns, m->max_lift_ns);
+
+	if (m->phase == SDR_CC_STARTUP)
+		m->lift_ns = lift / 2;
+	else if (m->trough_rtt_ns != U64_MAX)
+		m->lift_ns = (lift + m->trough_rtt_ns - m->base_rtt_ns) / 2;
 }
 
 /* What must be sent in a round trip for @rate_Bps to arrive. */
@@ -73,6 +98,7 @@ static void decrease(struct sdr_cc *cc, enum sdr_cc_phase phase, u64 bytes, u64 
 	set_pipe(cc, bytes);
 	m->phase = phase;
 	m->cut_ns = now_ns;
+	cc->answered_ns = now_ns;
 	m->age = 0;
 	m->empty_rounds = 0;
 	m->above_ns = 0;
@@ -97,23 +123,27 @@ static void drain_queue(struct sdr_cc *cc, u64 now_ns)
 	u64 flight = min(cc->window_bytes, sdr_cc_flight(cc));
 	u64 empty = empty_rtt(cc), bytes;
 
+	measure_lift(cc);
 	if (m->phase == SDR_CC_STARTUP || m->trough_rtt_ns <= empty + empty / 16) {
 		m->failed_drains = 0;
 		m->undo_bytes = flight;
-	} else if (++m->failed_drains == 2) {
+	} else if (++m->failed_drains == FAILED_DRAINS) {
 		m->failed_drains = 0;
 		m->base_rtt_ns = m->trough_rtt_ns;
-		decrease(cc, SDR_CC_GROW, max(m->undo_bytes, m->pipe_bytes), now_ns);
+		m->lift_ns = 0;
+		decrease(cc, SDR_CC_GROW, (m->undo_bytes + m->pipe_bytes) / 2, now_ns);
 		return;
 	}
 
 	if (m->phase == SDR_CC_STARTUP)
 		bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
 	else
-		bytes = sdr_cc_scale(flight, sdr_cc_share(empty, standing));
+		bytes = sdr_cc_scale(flight, sdr_cc_share(empty_rtt(cc), standing));
 	/* A base that may hide a queue is worth a deeper cut, which then costs nothing. */
 	if (m->base_fell || m->base_rtt_ns > cc->min_rtt_ns + cc->min_rtt_ns / 16)
 		bytes -= bytes / 8;
+	else if (m->lift_ns > m->base_rtt_ns / 16)
+		bytes -= bytes / 16;
 	else
 		bytes -= bytes / 64;
 	if (m->base_rtt_ns < HOST_RTT_NS && !m->proven)
@@ -129,6 +159,9 @@ static void watch_queue(struct sdr_cc *cc, const struct sdr_cc_event *event)
 	u64 rtt = event->rtt_ns, empty;
 
 	if (rtt < m->base_rtt_ns) {
+		/* Loss that was learnt behind an unseen queue may have been its overflow. */
+		if (rtt == cc->min_rtt_ns && rtt + rtt / 8 + m->max_lift_ns < m->base_rtt_ns)
+			m->loss.calm.lost_bytes /= 4;
 		m->base_fell |= rtt < m->trough_rtt_ns && m->phase != SDR_CC_STARTUP &&
 				rtt < cc->rounds[1].least_rtt_ns - rtt / 32;
 		m->base_rtt_ns = rtt;
@@ -137,7 +170,7 @@ static void watch_queue(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		return;
 	m->trough_rtt_ns = min(m->trough_rtt_ns, rtt);
 	empty = empty_rtt(cc);
-	if (rtt <= empty + empty / 8) {
+	if (rtt <= empty + empty / 8 + m->max_lift_ns / 8) {
 		m->above_ns = 0;
 		return;
 	}
@@ -157,11 +190,32 @@ static void watch_queue(struct sdr_cc *cc, const struct sdr_cc_event *event)
 static void start_dip(struct sdr_cc *cc, u64 now_ns)
 {
 	struct sdr_cc_model *m = &cc->model;
-	u64 bytes = clamp(pipe_for(cc, cc->sample_Bps), m->safe_bytes / 2, m->safe_bytes);
 
 	m->dips++;
 	m->dip = (struct sdr_cc_tally){};
-	decrease(cc, SDR_CC_DIP, bytes - bytes / 8, now_ns);
+	decrease(cc, SDR_CC_DIP, m->safe_bytes - m->safe_bytes / 8, now_ns);
+}
+
+/* Whoever built it: the true minimum is the measure here, not the base. */
+static bool behind_queue(const struct sdr_cc *cc)
+{
+	return cc->srtt_ns > cc->min_rtt_ns + cc->min_rtt_ns / 3 + cc->model.max_lift_ns;
+}
+
+/* A deep buffer is full. Gives way as CUBIC does, but not below what would leave the link idle. */
+static void answer_overflow(struct sdr_cc *cc, u64 now_ns)
+{
+	u64 least = sdr_cc_bytes(sdr_cc_best_rate(cc), cc->min_rtt_ns);
+	u32 kept = min(OVERFLOW_KEEPS, sdr_cc_share(empty_rtt(cc), cc->srtt_ns));
+	u64 bytes = sdr_cc_scale(min(cc->window_bytes, sdr_cc_flight(cc)), kept);
+	struct sdr_cc_model *m = &cc->model;
+
+	bytes = m->phase == SDR_CC_STARTUP ? least : max(bytes, least);
+	m->shallow = false;
+	m->burst_Bps = 0;
+	m->undo_bytes = bytes;
+	m->failed_drains = 0;
+	decrease(cc, SDR_CC_GROW, min(bytes, m->pipe_bytes), now_ns);
 }
 
 static void loss_rose(struct sdr_cc *cc, u64 now_ns)
@@ -169,7 +223,10 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 	struct sdr_cc_model *m = &cc->model;
 
 	m->undo_bytes = m->pipe_bytes;
-	if (!sdr_cc_app_limited(cc)) {
+	if (!sdr_cc_app_limited(cc) && behind_queue(cc)) {
+		answer_overflow(cc, now_ns);
+	} else if (!sdr_cc_app_limited(cc)) {
+		measure_lift(cc);
 		m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
 		m->burst_Bps = 0;
 		m->dips = 0;
@@ -192,17 +249,22 @@ static void end_dip(struct sdr_cc *cc, u64 now_ns)
 	struct sdr_cc_model *m = &cc->model;
 
 	if (!sdr_cc_loss_above_floor(cc, &m->dip)) {
-		/* Loss that fell under the floor was not all the path's own. */
-		if (m->dip.lost_bytes + 4 * cc->packet_bytes <
-		    sdr_cc_scale(m->dip.bytes, m->loss.floor / 2))
-			sdr_cc_loss_relearn(cc, &m->dip);
-		else
-			sdr_cc_loss_learn(cc, m->dip.bytes, m->dip.lost_bytes);
+		u32 kept = SDR_CC_ONE - m->loss.floor;
+
+		/* Loss that fell well under the floor was not all the path's own. */
+		if (m->dip.lost_bytes < sdr_cc_scale(m->dip.bytes, m->loss.floor / 4))
+			m->loss.calm.lost_bytes /= 2;
+		sdr_cc_loss_learn(cc, m->dip.bytes, m->dip.lost_bytes);
+		m->safe_bytes = div_u64(m->safe_bytes * kept, SDR_CC_ONE - m->loss.floor);
 		m->shallow = true;
 		m->proven = true;
-		decrease(cc, SDR_CC_GROW, m->safe_bytes - m->safe_bytes / 32, now_ns);
+		decrease(cc, SDR_CC_GROW, m->safe_bytes - m->safe_bytes / 64, now_ns);
+	} else if (behind_queue(cc)) {
+		answer_overflow(cc, now_ns);
 	} else if (m->dips == 1) {
-		m->safe_bytes = min(m->safe_bytes, pipe_for(cc, cc->sample_Bps));
+		u64 bytes = pipe_for(cc, max(cc->rounds[0].rate_Bps, cc->rounds[1].rate_Bps));
+
+		m->safe_bytes = clamp(bytes, m->pipe_bytes / 2, m->pipe_bytes);
 		start_dip(cc, now_ns);
 	} else {
 		sdr_cc_loss_relearn(cc, &m->dip);
@@ -219,6 +281,7 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 	u64 bytes = (u64)event->acked_bytes + event->lost_bytes;
 	struct sdr_cc_model *m = &cc->model;
 	u64 settled_ns = m->cut_ns + cc->srtt_ns + cc->srtt_ns / 2;
+	bool calm;
 
 	/* Losses from before a decrease are reported for a round and a reordering window. */
 	if (m->cut_ns && event->now_ns < settled_ns)
@@ -227,7 +290,7 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 	if (m->phase == SDR_CC_DIP) {
 		m->dip.bytes += bytes;
 		m->dip.lost_bytes += event->lost_bytes;
-		if (sdr_cc_loss_rose(cc, event) && event->trimmed_bytes) {
+		if (sdr_cc_loss_rose(cc, event, false) && event->trimmed_bytes) {
 			m->safe_bytes = m->pipe_bytes;
 			m->dips = 0;
 			start_dip(cc, event->now_ns);
@@ -243,14 +306,13 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		sdr_cc_loss_learn(cc, bytes, event->lost_bytes);
 		return;
 	}
-	if (sdr_cc_loss_rose(cc, event)) {
-		if (sdr_cc_app_limited(cc) && !event->trimmed_bytes)
-			sdr_cc_loss_learn(cc, m->loss.rise.bytes, m->loss.rise.lost_bytes);
-		loss_rose(cc, event->now_ns);
-	} else if (m->shallow ? m->pipe_bytes <= m->safe_bytes || sdr_cc_app_limited(cc) :
-				!m->above_ns) {
-		sdr_cc_loss_learn(cc, bytes, event->lost_bytes);
-	}
+	calm = sdr_cc_app_limited(cc) ||
+	       (!behind_queue(cc) && (!m->shallow || m->pipe_bytes <= m->safe_bytes));
+	if (!sdr_cc_loss_rose(cc, event, calm))
+		return;
+	if (sdr_cc_app_limited(cc))
+		sdr_cc_loss_learn(cc, m->loss.rise.bytes, m->loss.rise.lost_bytes);
+	loss_rose(cc, event->now_ns);
 }
 
 /* Marks cost half their share of the round, as in DCTCP. */
@@ -269,7 +331,7 @@ static void answer_marks(struct sdr_cc *cc, u64 now_ns)
 	}
 	/* What was delivered did fit, so there is no need to go far below it. */
 	m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
-	bytes = max(bytes, m->safe_bytes - m->safe_bytes / 8);
+	bytes = max(bytes, m->safe_bytes - m->safe_bytes / 16);
 	m->shallow = true;
 	m->burst_Bps = 0;
 	decrease(cc, SDR_CC_GROW, bytes, now_ns);
@@ -282,7 +344,10 @@ static void grow_startup(struct sdr_cc *cc)
 {
 	u64 bytes = pipe_for(cc, cc->sample_Bps), empty = empty_rtt(cc);
 
-	bytes += cc->last_rtt_ns > empty + empty / 32 ? bytes / 2 + bytes / 4 : bytes;
+	if (max(cc->last_rtt_ns, cc->srtt_ns) > empty + empty / 32)
+		bytes += bytes / 2 + bytes / 4;
+	else
+		bytes += bytes;
 	set_pipe(cc, max(bytes, cc->model.pipe_bytes));
 }
 
@@ -297,19 +362,22 @@ static u64 growth(u32 age)
 static void grow(struct sdr_cc *cc, u64 now_ns)
 {
 	struct sdr_cc_model *m = &cc->model;
-	u64 tick_ns = max_t(u64, m->base_rtt_ns / AGE_ONE, 1);
+	/* Near a limit that loss has proven, each overshoot costs a dip, so time runs slower. */
+	bool careful = m->proven && m->shallow && m->pipe_bytes < m->safe_bytes + m->safe_bytes / 8;
+	u64 tick_ns = max_t(u64, (m->base_rtt_ns << careful) / AGE_ONE, 1);
 	u64 ticks = div64_u64(now_ns - m->grown_ns, tick_ns), bytes;
 
 	m->grown_ns += ticks * tick_ns;
-	if (m->above_ns || m->pipe_bytes > 2 * sdr_cc_flight(cc))
+	if ((m->above_ns && now_ns - m->above_ns >= m->max_lift_ns / 2) ||
+	    m->pipe_bytes > 2 * sdr_cc_flight(cc))
 		return;
 	ticks = min_t(u64, ticks, AGE_ONE);
 	bytes = growth(m->age + ticks) - growth(m->age);
 	m->age = min_t(u32, m->age + ticks, MAX_AGE);
 	/* An empty queue means that capacity lies idle, which is taken up in proportion. */
 	if (m->empty_rounds > 2)
-		bytes += (m->pipe_bytes * ticks / AGE_ONE) >> (10 - min(m->empty_rounds, 8u));
-	set_pipe(cc, m->pipe_bytes + min(bytes, m->pipe_bytes * ticks / AGE_ONE));
+		bytes += (m->pipe_bytes * ticks / AGE_ONE) >> (10 - min(m->empty_rounds, 7u));
+	set_pipe(cc, m->pipe_bytes + min(bytes, (m->pipe_bytes / 4 + cc->packet_bytes) * ticks / AGE_ONE));
 }
 
 /* Delivery samples cannot show a rate that the application never sustains. The window bounds
@@ -348,9 +416,11 @@ static void end_round(struct sdr_cc *cc, u64 now_ns)
 {
 	const struct sdr_cc_round *round = &cc->rounds[1];
 	struct sdr_cc_model *m = &cc->model;
-	u64 empty = empty_rtt(cc);
 	bool room;
+	u64 empty;
 
+	track_jitter(cc);
+	empty = empty_rtt(cc);
 	if (round->app_limited) {
 		if (!m->marks)
 			speed_up_bursts(cc);
@@ -362,7 +432,7 @@ static void end_round(struct sdr_cc *cc, u64 now_ns)
 	m->marks = 0;
 	m->packets = 0;
 
-	room = cc->last_rtt_ns < empty + empty / 64 &&
+	room = cc->last_rtt_ns < empty + empty / 64 && cc->srtt_ns < empty + empty / 8 &&
 	       (!m->shallow || m->pipe_bytes > m->safe_bytes + m->safe_bytes / 16);
 	m->empty_rounds = room ? m->empty_rounds + 1 : 0;
 }

@@ -59,7 +59,7 @@ static inline bool sdr_cc_app_limited(const struct sdr_cc *cc)
 
 void sdr_cc_loss_learn(struct sdr_cc *cc, u64 bytes, u64 lost_bytes);
 void sdr_cc_loss_relearn(struct sdr_cc *cc, const struct sdr_cc_tally *tally);
-bool sdr_cc_loss_rose(struct sdr_cc *cc, const struct sdr_cc_event *event);
+bool sdr_cc_loss_rose(struct sdr_cc *cc, const struct sdr_cc_event *event, bool calm);
 bool sdr_cc_loss_above_floor(const struct sdr_cc *cc, const struct sdr_cc_tally *tally);
 void sdr_cc_loss_forget_rise(struct sdr_cc *cc);
 

@@ -43,6 +43,8 @@ struct sdr_cc_model {
 	enum sdr_cc_phase phase;
 	u64 pipe_bytes;		/* Its share of the path: what it sends in a base round trip. */
 	u64 base_rtt_ns;	/* With none of this flow's queue. */
+	u64 lift_ns;		/* What jitter adds to that, */
+	u64 max_lift_ns;	/* and the most that it could. */
 	u64 burst_Bps;		/* The pace while the application is the limit. */
 	u64 cut_ns;		/* The last decrease. */
 	u64 grown_ns;
@@ -77,12 +79,13 @@ struct sdr_cc_model {
 
 struct sdr_cc_delay {
 	u64 window_bytes;	/* May be less than a packet. */
-	u64 cut_ns;
+	u64 floor_bytes;	/* For cuts that only delay asks for. */
 	u64 signal_ns;		/* The last mark, trim, or loss behind a queue; or 0. */
-	u64 rtt_ns;		/* Smoothed lightly. */
 	u32 loss;		/* Moving share of packets lost. */
 	u32 empty_rounds;
 	bool startup;
+	bool queued;		/* The last round was over the target, */
+	bool cut;		/* and the window was cut for it. */
 };
 
 #endif

@@ -40,6 +40,7 @@ void sdr_books_land(struct sdr_flow *flow, struct sdr_sent *sent)
 	sdr_sent_block(sent)->flying &= ~BIT_ULL(sent->slot);
 	list_del(&sent->link);
 	flow->books.nr_flying--;
+	sdr_paths_add_flight(&flow->paths, sent->path, -(s64)sent->len);
 	if (!(sent->flags & SDR_SENT_REBUILT))
 		flow->books.inflight_bytes -= sent->len;
 }
@@ -155,8 +156,9 @@ static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_c
 	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
 	if (flow->paths.path[sent->path].usable)
 		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
-	sdr_paths_lost(&flow->paths, sent->path, sent->sent_ns, event->now_ns);
-	event->lost_bytes += sent->len;
+	if (sdr_paths_lost(&flow->paths, sent->path, sdr_sent_txn(sent), sent->sent_ns,
+			   event->now_ns) && sent->sent_ns >= flow->cc.answered_ns)
+		event->lost_bytes += sent->len;
 	sdr_books_requeue(flow, sent, SDR_REPAIR_SACK);
 }
 
@@ -227,6 +229,7 @@ void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event)
 	event->srtt_ns = flow->paths.rtt.smooth_ns;
 	if (event->acked_bytes || event->lost_bytes || event->trimmed_bytes || event->ce_packets)
 		sdr_cc_update(&flow->cc, event);
+	sdr_paths_review(&flow->paths, event->now_ns);
 	tally(flow, event->now_ns);
 	trim_history(flow, event->now_ns);
 }

@@ -11,18 +11,31 @@ struct sdr_rtt {
 	u64 latest_ns;
 };
 
+/* What a path has shown since its weight was last reviewed. */
+struct sdr_path_tally {
+	u64 queue_sum_ns;
+	u32 samples;
+	u32 arrived;
+	u32 hurt;			/* Lost or trimmed. */
+};
+
 struct sdr_path {
 	struct list_head flight;	/* Its flying packets, oldest first. */
+	u64 flight_bytes;
 	struct sdr_rtt rtt;		/* All zeroes until it is measured. */
 	u64 newest_txn;			/* The last sent of the packets that arrived, */
 	u64 newest_rtt_ns;		/* and how long its ACK took. */
 	s64 least_transit_ns;		/* One way, plus the offset between the clocks. */
+	s64 next_transit_ns;		/* The least in this epoch. */
 	u64 queue_ns;
 	u64 probe_ns;			/* While it is not usable: when to try it again. */
 	u64 sent_packets;
 	u64 lost_packets;
-	u64 failing_since_ns;		/* When the first of a row of lost packets was sent. */
-	u32 lost_in_row;
+	u64 last_lost_ns;		/* When the last lost batch was sent. */
+	struct sdr_path_tally tally;
+	u32 lost_in_row;		/* Batches, with no arrival after them. */
+	u32 weight;
+	u32 credit;
 	u16 entropy;
 	bool usable;
 };
@@ -31,7 +44,12 @@ struct sdr_paths {
 	struct sdr_path path[SDR_MAX_PATHS];
 	struct sdr_rtt rtt;		/* Over all paths. */
 	u64 slowest_rtt_ns;
+	s64 least_transit_ns;		/* Of all paths. */
 	u64 probe_ns;			/* The earliest of the paths'. */
+	u64 flight_bytes;
+	u64 review_ns;
+	u32 reviews;
+	u32 total_weight;		/* Of the usable paths. */
 	u32 count;
 	u32 turn;
 	u32 control_turn;
@@ -46,9 +64,19 @@ u16 sdr_paths_control_entropy(struct sdr_paths *paths);
 /* A path that is due for a probe, or -1. */
 int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns);
 
-void sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns);
-/* The path carried a packet, or at least its header. */
-void sdr_paths_arrived(struct sdr_paths *paths, u32 index);
-void sdr_paths_lost(struct sdr_paths *paths, u32 index, u64 sent_ns, u64 now_ns);
+/* Returns the round trip as it would be if this path were as short as the shortest. */
+u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns);
+/* The path carried a packet, or with @trimmed only its header. */
+void sdr_paths_arrived(struct sdr_paths *paths, u32 index, bool trimmed);
+/* Returns whether the loss may be congestion, rather than the sign of a broken path. */
+bool sdr_paths_lost(struct sdr_paths *paths, u32 index, u64 txn, u64 sent_ns, u64 now_ns);
+/* Moves traffic between the paths, once in a while. */
+void sdr_paths_review(struct sdr_paths *paths, u64 now_ns);
+
+static inline void sdr_paths_add_flight(struct sdr_paths *paths, u32 index, s64 bytes)
+{
+	paths->path[index].flight_bytes += bytes;
+	paths->flight_bytes += bytes;
+}
 
 #endif

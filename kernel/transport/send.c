@@ -300,6 +300,7 @@ static void enter_packet(struct sdr_flow *flow, const struct sdr_draft *draft,
 		      (draft->hdr.flags & SDR_HDR_CODED ? SDR_SENT_CODED : 0);
 	list_add_tail(&sent->link, &path->flight);
 	path->sent_packets++;
+	sdr_paths_add_flight(&flow->paths, sent->path, frame->len);
 	books->nr_flying++;
 	books->inflight_bytes += frame->len;
 	if (sent->buf.data)

@@ -29,6 +29,7 @@ enum sdr_packet_type {
 
 #define SDR_HDR_ACK_NOW BIT(0)
 #define SDR_HDR_CODED BIT(1)
+#define SDR_HDR_FIRST BIT(2)	/* Of its batch. */
 
 /* The end of the header. Parity covers it together with the body. */
 struct sdr_wire_prefix {
@@ -60,7 +61,7 @@ struct sdr_wire_block {
 	__be64 rebuilt;
 } __packed;
 
-/* The newest arrival on one path. */
+/* An arrival on one path since the last ACK: the newest that began a batch, or else the first. */
 struct sdr_wire_echo {
 	__be32 txn;
 	__be32 age_ns;		/* From its arrival to the ACK's clock_ns. */

@@ -48,7 +48,8 @@ local HEADER = structure("sdr", nil, {
   { "version", 1, "Version" },
   { "type", 1, "Type", names = TYPES },
   { "flags", 1, "Flags", hex = true, bits = {
-    { "ack_now", 0x01, "Acknowledge at once" }, { "coded", 0x02, "In a code group" } } },
+    { "ack_now", 0x01, "Acknowledge at once" }, { "coded", 0x02, "In a code group" },
+    { "first", 0x04, "First of its batch" } } },
   { "path", 1, "Path" },
   { "header_crc", 4, "Header CRC", hex = true },
   { "flow_id", 8, "Flow", hex = true },
