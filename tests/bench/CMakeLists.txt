@@ -20,4 +20,5 @@ function(sdr_add_sim_bench name)
 endfunction()
 
 sdr_add_sim_bench(bulk)
+sdr_add_sim_bench(fabric)
 sdr_add_sim_bench(policy)

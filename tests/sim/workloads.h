@@ -105,6 +105,7 @@ struct AllReduceOptions {
   sdr_op op = SDR_OP_WRITE;  // With immediate data; or SEND.
   bool relaxed = false;
   QpOptions qp;
+  std::size_t steps = 0;  // If not 0, it ends after this many.
 };
 
 // The traffic of a ring AllReduce: in each of 2N - 2 steps a rank sends to the next one, as soon
@@ -117,7 +118,7 @@ class RingAllReduce {
 
   // Runs the simulator through one AllReduce, and returns how long the last rank took.
   Time run(Time limit = 3600s);
-  std::size_t steps() const { return 2 * ranks_.size() - 2; }
+  std::size_t steps() const { return options_.steps ? options_.steps : 2 * ranks_.size() - 2; }
 
  private:
   struct Rank {

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Congestion control, trimming and paths, on links small enough for the sanitizers.
+#include "sim/fabric.h"
+
+#include "sim/cases/pair.h"
+#include "sim/trimming_queue.h"
+
+namespace sdr::sim {
+namespace {
+
+const Options kFast{.checks = Checks::order};
+const PathOptions kPath{.rate = 400 * Mbps, .rtt = 25ms};
+
+Steady run_steady(const PathOptions& path,
+                  const std::function<void(const TwoHosts&)>& set_up = {}) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, path);
+  if (set_up) set_up(net);
+  return steady(net.a, net.b, path.rate, path.rtt, 30 * path.rtt, 60 * path.rtt);
+}
+
+Steady run_paths(const std::vector<PathOptions>& paths, bool spray = false) {
+  Simulator sim(kFast);
+  const ParallelPaths net = parallel_paths(sim, paths);
+  net.a.spray = net.b.spray = spray;
+  double capacity = 0;
+  for (const PathOptions& path : paths) capacity += path.rate;
+  return steady(net.a, net.b, capacity, paths[0].rtt, 40 * paths[0].rtt, 30 * paths[0].rtt);
+}
+
+TEST(Congestion, RandomLossDoesNotSlowTheFlow) {
+  for (const double loss : {0.0, 0.05, 0.3}) {
+    PathOptions path = kPath;
+    path.impair.loss = loss;
+    EXPECT_GT(run_steady(path).goodput, 0.92 * (1 - loss)) << loss;
+  }
+}
+
+TEST(Congestion, JitterIsNoQueue) {
+  PathOptions path = kPath;
+  path.impair.jitter = path.rtt * 15 / 100;
+  EXPECT_GT(run_steady(path).goodput, 0.7);
+}
+
+TEST(Congestion, ShallowBufferCostsFewResendsAndNoParity) {
+  PathOptions path = kPath;
+  path.buffer_bytes = path.bdp_bytes() / 50;
+  const Steady result = run_steady(path);
+  EXPECT_GT(result.goodput, 0.9);
+  EXPECT_LT(result.resent, 0.05);
+  EXPECT_LT(result.parity, 0.01);
+}
+
+TEST(Congestion, PolicerCostsFewResendsAndNoParity) {
+  const Steady result = run_steady(kPath, [](const TwoHosts& net) {
+    net.path.forward->rate = 10 * kPath.rate;
+    net.path.forward->set_queue(
+        std::make_unique<DropTail>(DropTailOptions{.police_rate = kPath.rate}));
+  });
+  EXPECT_GT(result.goodput, 0.9);
+  EXPECT_LT(result.resent, 0.05);
+  EXPECT_LT(result.parity, 0.01);
+}
+
+TEST(Congestion, RateCapHolds) {
+  const Steady result =
+      run_steady(kPath, [](const TwoHosts& net) { net.a.config.max_rate_mbps = 100; });
+  EXPECT_LT(result.goodput, 0.25);
+  EXPECT_GT(result.goodput, 0.24);
+}
+
+TEST(Congestion, LateComersGetTheirShareBehindAShortQueue) {
+  const Sharing result = sharing(kFast, kPath, 8, 250ms, 2500ms, 1s);
+  EXPECT_GT(result.jain, 0.95);
+  EXPECT_GT(result.goodput, 0.9);
+  EXPECT_LT(result.queue_rtts, 0.25);
+}
+
+TEST(Congestion, FullRateSurvivesAPauseAndAnOutage) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, kPath);
+  net.a.lock_code(SDR_CODE_NONE);
+  const QpPair qps = connect(net.a, net.b);
+  {
+    Bulk bulk(qps, backlog(kPath.rate, kPath.rtt));
+    sim.run_for(1s);
+    net.path.impair({.down = true});
+    sim.run_for(100ms);
+    net.path.impair({});
+    sim.run_for(8 * kPath.rtt);
+    EXPECT_GT(bulk.measure_trend(8 * kPath.rtt), 0.85 * kPath.rate);
+    bulk.stop();
+    sim.drain();
+  }
+  sim.run_for(30s);
+  Paced message(qps, {.message_bytes = 1 * MiB, .messages = 1});
+  sim.run_until([&] { return message.done(); });
+  EXPECT_LT(seconds(message.latency.mean() - kPath.rtt / 2), 1.1 * MiB * 8 / kPath.rate);
+}
+
+TEST(Incast, NeedsNoTimeout) {
+  for (const bool trimming : {true, false}) {
+    const Incast result = incast(kFast, {.bytes = 1 * MiB, .trimming = trimming});
+    EXPECT_LT(result.times_ideal, trimming ? 1.1 : 1.25);
+    EXPECT_EQ(result.timeouts, 0);
+    EXPECT_TRUE(!trimming || result.control_lost == 0);
+  }
+}
+
+TEST(Trimming, EachTrimCostsOneResendAndOneRoundTrip) {
+  const RandomTrims result = random_trims({}, kPath, 0.05);
+  EXPECT_GT(result.goodput, 0.9);
+  EXPECT_EQ(result.resends_per_trim, 1);
+  EXPECT_LT(result.repair_rtts, 1.1);
+  EXPECT_EQ(result.timeouts, 0);
+}
+
+TEST(Trimming, LostHeadersAreRepairedByAcks) {
+  Pair p;
+  p.net.a.lock_code(SDR_CODE_NONE);
+  p.net.path.forward->impair.trim = 0.2;
+  p.net.path.reverse->impair.filter = [](const Packet& packet) {
+    return packet.type() == SDR_PKT_HO;
+  };
+  p.post(SDR_OP_WRITE, 0, Pair::kMemory);
+  p.sim.drain();
+  EXPECT_TRUE(p.arrived(0, Pair::kMemory));
+  EXPECT_GT(p.net.b.counter(SDR_CNT_HO_RECEIVED), 0);
+  EXPECT_EQ(p.net.a.counter(SDR_CNT_HO_RETRANSMITS), 0);
+}
+
+// Every packet is trimmed, and every returned header comes twenty times.
+TEST(Trimming, StormOfHeadersStaysWithinTheWindow) {
+  Pair p;
+  p.net.a.lock_code(SDR_CODE_NONE);
+  p.warm_up();
+  p.net.path.forward->impair.trim = 1;
+  p.net.path.reverse->impair.filter = [&](const Packet& packet) {
+    for (int i = 0; i < 20 && packet.type() == SDR_PKT_HO; ++i)
+      p.sim.after(15ms, [&p, packet] { inject(p.net.a, p.net.b, packet.payload()); });
+    return false;
+  };
+  const std::uint64_t window = p.a.flow_info().window_bytes;
+  p.post(SDR_OP_WRITE, 0, Pair::kMemory);
+  for (int ms = 0; ms < 200; ++ms) {
+    p.sim.run_for(1ms);
+    ASSERT_LE(p.a.flow_info().inflight_bytes, window + SDR_MAX_PACKET);
+  }
+  EXPECT_GT(p.net.a.drops(SDR_DROP_STALE_HO), 100);
+  EXPECT_LE(p.net.a.counter(SDR_CNT_HO_RETRANSMITS), p.net.b.counter(SDR_CNT_HO_RECEIVED));
+  p.net.path.impair({});
+  p.sim.drain();
+  EXPECT_TRUE(p.arrived(0, Pair::kMemory));
+}
+
+TEST(Trimming, CutOrDamagedHeaderIsNotReturned) {
+  Pair p;
+  p.net.a.lock_code(SDR_CODE_NONE);
+  p.warm_up();
+  int seen = 0;
+  p.net.path.forward->impair.filter = [&](Packet& packet) {
+    if (packet.type() != SDR_PKT_DATA || ++seen > 2) return false;
+    packet.trim(seen == 1 ? p.sim.header_bytes() + SDR_HDR_BYTES - 1 : 128);
+    if (seen == 2) packet.unshare()[SDR_HDR_BYTES - 5] ^= 1;
+    return false;
+  };
+  p.post(SDR_OP_WRITE, 0, 64 * KiB);
+  p.sim.drain();
+  p.net.path.impair({});
+  EXPECT_EQ(p.net.b.drops(SDR_DROP_SHORT_HEADER), 1);
+  EXPECT_EQ(p.net.b.drops(SDR_DROP_HEADER_CRC), 1);
+  EXPECT_EQ(p.net.b.counter(SDR_CNT_HO_RECEIVED), 0);
+}
+
+TEST(TrimmingPort, QueuesShareTheLinkByWeight) {
+  sdr_dcp_port port{.data_bytes = 1 << 30, .control_bytes = 1 << 30};
+  sdr_dcp_defaults(&port.options);
+  double control_bytes = 0, data_bytes = 0;
+  for (int i = 0; i < 100'000; ++i) {
+    const bool control = sdr_dcp_control_is_next(&port);
+    sdr_dcp_sent(&port, control, control ? 128 : 9000);
+    (control ? control_bytes : data_bytes) += control ? 128 : 9000;
+  }
+  EXPECT_NEAR(control_bytes / data_bytes, port.options.weight, 0.1);
+}
+
+TEST(TrimmingPort, OnlyDataAndParityAreTrimmed) {
+  sdr_dcp_port port{};
+  sdr_dcp_defaults(&port.options);
+  port.data_bytes = port.options.trim_threshold;
+  for (std::uint8_t type = SDR_PKT_DATA; type <= SDR_PKT_DATAGRAM; ++type) {
+    const sdr_dcp_class kind = sdr_dcp_classify(&port.options, port.options.dscp_data, type);
+    EXPECT_EQ(sdr_dcp_admit(&port, kind, 1500, 0),
+              type <= SDR_PKT_PARITY ? SDR_DCP_TRIM : SDR_DCP_MARK);
+  }
+  EXPECT_EQ(sdr_dcp_classify(&port.options, 0, SDR_PKT_DATA), SDR_DCP_OTHER);
+}
+
+const PathOptions kQuarter{.rate = 200 * Mbps, .rtt = 25ms};
+
+TEST(Multipath, UnequalPathsAddUp) {
+  PathOptions longer = kQuarter, slower = kQuarter;
+  longer.rtt = 30ms;
+  slower.rate /= 4;
+  for (const PathOptions& other : {kQuarter, longer, slower}) {
+    const Steady result = run_paths({kQuarter, other});
+    EXPECT_GT(result.goodput, 0.85);
+    EXPECT_LT(result.needless, 0.01);
+  }
+}
+
+TEST(Multipath, SprayingSwitchesCauseFewNeedlessResends) {
+  PathOptions longer = kQuarter;
+  longer.rtt = 30ms;
+  const Steady result = run_paths({kQuarter, longer}, true);
+  EXPECT_GT(result.goodput, 0.9);
+  EXPECT_LT(result.needless, 0.01);
+}
+
+TEST(Multipath, BlackHoleIsAvoidedUntilItHeals) {
+  for (const bool ports : {false, true}) {
+    const BlackHole result = black_hole_run(kFast, {.rate = 100 * Mbps, .rtt = 25ms}, ports, ports);
+    EXPECT_GT(result.recovered, 0.9) << ports;
+    EXPECT_GT(result.healed, 0.9) << ports;
+  }
+}
+
+TEST(Multipath, SprayingBeatsHashingInAFabric) {
+  const auto time = [](bool spraying) {
+    return fabric_all_reduce(kFast, {.leaves = 4, .spraying = spraying}, 1 * MiB, 2);
+  };
+  EXPECT_LT(time(true), time(false) * 3 / 4);
+}
+
+}  // namespace
+}  // namespace sdr::sim
