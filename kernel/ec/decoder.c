@@ -140,7 +140,8 @@ static u32 count_solvable(const struct group *group, u32 class)
 	u32 missing;
 
 	if (group->code == SDR_CODE_XOR)
-		return has(group, SDR_EC_MAX_K + class) && count_missing(group, class, group->m) == 1;
+		return has(group, SDR_EC_MAX_K + class) &&
+		       count_missing(group, class, group->m) == 1;
 	if (group->nr_data + group->nr_parity < group->k)
 		return 0;
 	missing = count_missing(group, 0, 1);
@@ -169,8 +170,9 @@ static u32 solve(struct group *group, u32 class, struct sdr_decoding *work)
 			break;
 	}
 	if (ready == wanted)
-		rebuilt = sdr_codec_decode(group->code, work->data, group->k, work->parity, group->m,
-					   group->len, work->rebuilt, work->index, &work->scratch);
+		rebuilt = sdr_codec_decode(group->code, work->data, group->k, work->parity,
+					   group->m, group->len, work->rebuilt, work->index,
+					   &work->scratch);
 	for (i = 0; i < rebuilt; i++)
 		mark(group, work->index[i]);
 	for (; i < ready; i++)
@@ -231,7 +233,8 @@ u64 sdr_decoder_expire(struct sdr_decoder *dec, u64 before_ns)
 	u32 i;
 
 	spin_lock(&dec->lock);
-	for (i = 0; i < EVICTIONS_PER_CALL && oldest(dec) && oldest(dec)->touched_ns <= before_ns; i++)
+	for (i = 0; i < EVICTIONS_PER_CALL && oldest(dec) && oldest(dec)->touched_ns <= before_ns;
+	     i++)
 		evict_oldest(dec);
 	touched_ns = oldest(dec) ? oldest(dec)->touched_ns : U64_MAX;
 	spin_unlock(&dec->lock);

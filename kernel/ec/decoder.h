@@ -9,7 +9,7 @@
 #define SDR_GROUP_BITS 24
 
 struct sdr_decoder {
-	spinlock_t lock;
+	spinlock_t lock;		/* The groups, also while one is decoded. */
 	struct sdr_tree groups;
 	atomic64_t *total_bytes;	/* Follows bytes. */
 	u64 bytes;

@@ -66,7 +66,8 @@ static bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
 		return false;
 	if (sdr_op_is_fetch(request->op))
 		return request->answered && request->done == request->length;
-	return request->op == SDR_OP_LOCAL || !qp->reliable || request->node.key < qp->req.acked_msn;
+	return request->op == SDR_OP_LOCAL || !qp->reliable ||
+	       request->node.key < qp->req.acked_msn;
 }
 
 /* Does one step of work on the oldest request, if there is any. */

@@ -46,7 +46,8 @@ bool sdr_responder_shed(struct sdr_qp *qp)
 	u32 steps;
 
 	for (steps = 0; steps < SHED_STEPS && resp->messages.first; steps++) {
-		struct sdr_message *msg = container_of(resp->messages.first, struct sdr_message, node);
+		struct sdr_message *msg =
+			container_of(resp->messages.first, struct sdr_message, node);
 		struct sdr_held *held = list_first_entry_or_null(&msg->held, struct sdr_held, link);
 
 		if (held)

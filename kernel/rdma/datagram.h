@@ -22,7 +22,7 @@ struct sdr_datagram {
 	u32 src_qpn;
 	u32 qkey;
 	u32 imm;
-	u32 copy_id;		/* Random and the same in all copies of a repeated datagram; else 0. */
+	u32 copy_id;		/* Random, and shared by a datagram's copies; else 0. */
 	u8 flags;		/* SDR_WR_IMM, SDR_WR_SOLICITED */
 };
 

@@ -63,7 +63,7 @@ bool sdr_drv_mem_invalidate(struct sdr_qp *qp, u32 key);
 
 enum sdr_qp_event {
 	SDR_EVENT_FIRST_REQUEST,	/* The first request arrived since the QP was connected. */
-	SDR_EVENT_DRAINED,		/* Sending was stopped, and started requests have completed. */
+	SDR_EVENT_DRAINED,		/* Sending was stopped, and all that started is done. */
 	/* With each of the rest the core has put the QP in error; flushed completions follow. */
 	SDR_EVENT_FAILED,		/* An error completion tells the application. */
 	SDR_EVENT_ACCESS_ERROR,

@@ -46,7 +46,8 @@ u32 sdr_emit_hints(const struct sdr_qp *qp, struct sdr_fill *fill, u32 total, u6
 	struct sdr_outlook *outlook = sdr_fill_outlook(fill);
 
 	outlook->queue_bytes = backlog_bytes;
-	return coding_hints(qp) | SDR_HINT_DATA | (total >= SDR_SMALL_MESSAGE ? SDR_HINT_LARGE : 0) |
+	return coding_hints(qp) | SDR_HINT_DATA |
+	       (total >= SDR_SMALL_MESSAGE ? SDR_HINT_LARGE : 0) |
 	       (backlog_bytes <= outlook->bdp_bytes ? SDR_HINT_EXPOSED : 0);
 }
 

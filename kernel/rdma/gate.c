@@ -36,7 +36,9 @@ static enum sdr_status receive_status(struct sdr_qp *qp, const struct sdr_rqe *r
 		return rqe->status;
 	if (total > rqe->sgl.length)
 		return SDR_LOC_LEN_ERR;
-	return sdr_sgl_check(qp, &rqe->sgl, total, SDR_ACCESS_LOCAL_WRITE) ? SDR_OK : SDR_LOC_PROT_ERR;
+	if (!sdr_sgl_check(qp, &rqe->sgl, total, SDR_ACCESS_LOCAL_WRITE))
+		return SDR_LOC_PROT_ERR;
+	return SDR_OK;
 }
 
 /* The whole message is checked before its first byte lands, so that a bad one changes nothing. */
@@ -96,7 +98,8 @@ static bool may_go_early(struct sdr_qp *qp, struct sdr_message *msg)
 
 static bool is_premature(const struct sdr_message *msg, u32 offset, u32 len)
 {
-	return msg->op == SDR_OP_WRITE && offset + len == msg->total && msg->placed + len < msg->total;
+	return msg->op == SDR_OP_WRITE && offset + len == msg->total &&
+	       msg->placed + len < msg->total;
 }
 
 /* The count rises only after the copy. */
@@ -115,7 +118,8 @@ static bool place(struct sdr_qp *qp, struct sdr_message *msg, u32 offset, const 
 			return false;
 	} else {
 		rqe = msg->admitted ? sdr_drv_rq_peek(qp, 0, true) : later_receive(qp, msg);
-		if (!rqe || rqe->status != SDR_OK || !sdr_sgl_scatter(qp, &rqe->sgl, offset, data, len))
+		if (!rqe || rqe->status != SDR_OK ||
+		    !sdr_sgl_scatter(qp, &rqe->sgl, offset, data, len))
 			return false;
 	}
 	msg->placed += len;
@@ -211,6 +215,13 @@ static bool reject(struct sdr_qp *qp, struct sdr_message *msg, enum verdict verd
 	return false;
 }
 
+static bool flush(struct sdr_qp *qp, const struct sdr_message *msg)
+{
+	if (!msg->total && !(msg->imm & SDR_FLUSH_WHOLE_REGION))
+		return true;
+	return sdr_drv_mem_flush(qp, msg->key, msg->addr, msg->total, msg->imm);
+}
+
 /* What is left to do once all of a message is in place. */
 static enum verdict conclude(struct sdr_qp *qp, struct sdr_message *msg)
 {
@@ -219,8 +230,7 @@ static enum verdict conclude(struct sdr_qp *qp, struct sdr_message *msg)
 	if (msg->skipped)
 		return GO;
 	if (msg->op == SDR_OP_FLUSH)
-		return (!msg->total && !(msg->imm & SDR_FLUSH_WHOLE_REGION)) ||
-		       sdr_drv_mem_flush(qp, msg->key, msg->addr, msg->total, msg->imm) ? GO : BAD_ACCESS;
+		return flush(qp, msg) ? GO : BAD_ACCESS;
 	if (msg->op == SDR_OP_ATOMIC_WRITE)
 		return sdr_drv_mem_atomic(qp, msg->key, msg->addr, msg->op, msg->operand, 0, &old) ?
 		       GO : BAD_ACCESS;

@@ -90,7 +90,7 @@ u32 sdr_emit_hints(const struct sdr_qp *qp, struct sdr_fill *fill, u32 total, u6
 void sdr_emit_last_report(struct sdr_qp *qp, u8 *unit);
 
 /* hold.c */
-/* Adds a copy of the payload to the end of @list, or just before. False if the budget forbids it. */
+/* Adds a copy of the payload at or before the end of @list. False if the budget forbids it. */
 bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
 	      const struct sdr_segment *seg, bool before_last);
 /* Returns what it had cost. */

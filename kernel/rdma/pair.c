@@ -2,9 +2,9 @@
 /* Pairing.
  *
  * A QP says hello with a random nonce until a reply echoes it. The echo proves that the reply is
- * fresh and comes from the path, so only then are its nonce and its flow's terms believed. A segment
- * that carries the nonce proves as much. Until a segment has passed, a QP follows its peer to a new
- * nonce or another flow; after that it is bound, and a peer that restarts is a silent one.
+ * fresh and comes from the path, so only then are its nonce and its flow's terms believed. A
+ * segment that carries the nonce proves as much. Until a segment has passed, a QP follows its peer
+ * to a new nonce or another flow; after that it is bound, and a peer that restarts is a silent one.
  */
 #include "rdma/internal.h"
 
@@ -94,7 +94,8 @@ enum sdr_drop sdr_pair_admit(struct sdr_qp *qp, const struct sdr_segment *seg)
 {
 	struct sdr_pairing *pairing = &qp->pairing;
 
-	if (seg->nonce != pairing->nonce || (pairing->used && seg->sender_nonce != pairing->peer_nonce))
+	if (seg->nonce != pairing->nonce ||
+	    (pairing->used && seg->sender_nonce != pairing->peer_nonce))
 		return SDR_DROP_STALE_NONCE;
 	pair_with(qp, seg->sender_nonce);
 	pairing->used = true;

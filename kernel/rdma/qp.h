@@ -97,7 +97,7 @@ struct sdr_qp {
 	u32 qpn;
 	u32 peer_qpn;
 	u8 state;			/* enum sdr_qp_state */
-	u8 report;			/* enum sdr_urgency of the next QP acknowledgement */
+	u8 report;			/* enum sdr_urgency of the next report */
 	bool reliable;
 	bool fill_wanted;
 	bool respond_first;

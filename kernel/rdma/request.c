@@ -60,7 +60,8 @@ static bool must_wait(struct sdr_qp *qp, const struct sdr_wqe *wqe, const struct
 
 static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
 {
-	const u32 access = sdr_op_is_fetch(wqe->op) ? SDR_ACCESS_LOCAL_WRITE : SDR_ACCESS_LOCAL_READ;
+	const u32 access = sdr_op_is_fetch(wqe->op) ? SDR_ACCESS_LOCAL_WRITE :
+						      SDR_ACCESS_LOCAL_READ;
 
 	if (wqe->status != SDR_OK)
 		return wqe->status;
@@ -101,7 +102,8 @@ static void number(struct sdr_requester *req, struct sdr_request *request)
 	const u64 msn = req->next_msn++;
 
 	request->receive = req->next_receive;
-	if (request->op == SDR_OP_SEND || (request->op == SDR_OP_WRITE && request->flags & SDR_WR_IMM))
+	if (request->op == SDR_OP_SEND ||
+	    (request->op == SDR_OP_WRITE && request->flags & SDR_WR_IMM))
 		req->next_receive++;
 	request->barrier = req->barrier_msn > req->acked_msn ? msn + 1 - req->barrier_msn : 0;
 	if (sdr_op_is_atomic(request->op) || request->flags & SDR_WR_INVALIDATE)
@@ -126,7 +128,8 @@ bool sdr_request_start(struct sdr_qp *qp)
 		extent = find_overlap(req, &wqe->sgl);
 	if (must_wait(qp, wqe, &extent))
 		return false;
-	request = sdr_alloc(sizeof(*request) + (fetch ? wqe->sgl.count * sizeof(struct sdr_sge) : 0));
+	request =
+		sdr_alloc(sizeof(*request) + (fetch ? wqe->sgl.count * sizeof(struct sdr_sge) : 0));
 	if (!request) {
 		sdr_qp_resume_at(qp, sdr_now_ns() + ALLOC_RETRY_NS);
 		return false;
@@ -202,7 +205,8 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 				 (u64)sdr_drv_sq_waiting(qp) * req->mean_length : 0;
 	struct sdr_segment seg = {
 		.op = request->op,
-		.flags = (request->flags & SDR_SEG_WR_FLAGS) | qp->attr.rnr_retry << SDR_SEG_RNR_SHIFT,
+		.flags = (request->flags & SDR_SEG_WR_FLAGS) |
+			 qp->attr.rnr_retry << SDR_SEG_RNR_SHIFT,
 		.msn = request->node.key + base,
 		.barrier = request->barrier,
 		.offset = request->done,
@@ -232,8 +236,9 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 		if (seg.len == left) {
 			hints |= SDR_HINT_END;
 			/* A fetch needs no report: its response says it all. */
-			if (request->flags & SDR_WR_SIGNALED && behind_bytes <= outlook->bdp_bytes &&
-			    qp->reliable && !sdr_op_is_fetch(request->op))
+			if (request->flags & SDR_WR_SIGNALED &&
+			    behind_bytes <= outlook->bdp_bytes && qp->reliable &&
+			    !sdr_op_is_fetch(request->op))
 				seg.flags |= SDR_SEG_URGENT;
 		}
 		cost = seg.len + SDR_SEGMENT_COST + (seg.offset ? 0 : SDR_MESSAGE_COST);

@@ -224,8 +224,10 @@ static void limit_packing(struct sdr_fill *fill, u32 hints)
 	if (hints & SDR_HINT_LARGE || !sdr_coding_wanted(flow, hints, 0, fill->outlook.now_ns))
 		return;
 	if (hints & SDR_HINT_DATA)
-		bytes = sdr_stripe_pack_bytes(&flow->coding.stripe, plan, fill->outlook.queue_bytes);
-	fill->open_size = clamp(max(bytes, MIN_PACK_BYTES), next_frame(fill)->len, fill->packet_bytes);
+		bytes = sdr_stripe_pack_bytes(&flow->coding.stripe, plan,
+					      fill->outlook.queue_bytes);
+	fill->open_size =
+		clamp(max(bytes, MIN_PACK_BYTES), next_frame(fill)->len, fill->packet_bytes);
 }
 
 void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints)

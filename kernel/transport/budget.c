@@ -50,11 +50,11 @@ u32 sdr_flow_free_kib(const struct sdr_flow *flow)
 static bool exceeds(const struct sdr_flow *flow, u32 eighths)
 {
 	const u64 slack = (u64)READ_ONCE(flow->nr_sources) * SOURCE_SLACK_BYTES * eighths / 8;
+	const u64 total = atomic64_read(flow->host->held_bytes);
 	const u64 held = atomic64_read(&flow->held_bytes);
 
-	return held > slack &&
-	       (held > flow_budget_bytes(flow) / 8 * eighths + slack ||
-		atomic64_read(flow->host->held_bytes) > total_budget_bytes(flow) / 8 * eighths + slack);
+	return held > slack && (held > flow_budget_bytes(flow) / 8 * eighths + slack ||
+				total > total_budget_bytes(flow) / 8 * eighths + slack);
 }
 
 bool sdr_flow_over_budget(const struct sdr_flow *flow)

@@ -26,7 +26,8 @@ static void release_stripe(struct sdr_stripe *stripe)
 		const struct sdr_lane *lane = stripe->lanes[i];
 
 		for (j = 0; j < lane->k; j++) {
-			const struct sdr_buf buf = { lane->data[j].data - SHARD_OFFSET, lane->tokens[j] };
+			const struct sdr_buf buf = { lane->data[j].data - SHARD_OFFSET,
+						     lane->tokens[j] };
 
 			sdr_drv_buf_put(&buf);
 		}
@@ -69,8 +70,10 @@ static void measure_load(struct sdr_load *load, u64 rtt_ns, u64 now_ns)
 	data_ns = mul_u64_u64_div_u64(min(load->busy_ns, span_ns), load->data_bytes + 1,
 				      load->data_bytes + load->parity_bytes + 1);
 
-	load->large_pps = blend(load->large_pps, load->large_packets, NSEC_PER_SEC, span_ns, memory_ns);
-	load->rate_pps = blend(load->rate_pps, load->data_packets, NSEC_PER_SEC, span_ns, memory_ns);
+	load->large_pps =
+		blend(load->large_pps, load->large_packets, NSEC_PER_SEC, span_ns, memory_ns);
+	load->rate_pps =
+		blend(load->rate_pps, load->data_packets, NSEC_PER_SEC, span_ns, memory_ns);
 	load->share_permille = blend(load->share_permille, data_ns, 1000, span_ns, memory_ns);
 	load->saturated = load->share_permille >
 			  (load->saturated ? UNSATURATED_PERMILLE : SATURATED_PERMILLE);
@@ -135,7 +138,8 @@ bool sdr_coding_wanted(struct sdr_flow *flow, u32 hints, u32 resends, u64 now_ns
 void sdr_coding_enlist(struct sdr_flow *flow, struct sdr_draft *draft,
 		       const struct sdr_frame *frame, u64 txn, u64 now_ns)
 {
-	const struct sdr_shard shard = { frame->buf.data + SHARD_OFFSET, frame->len - SHARD_OFFSET };
+	const struct sdr_shard shard = { frame->buf.data + SHARD_OFFSET,
+					 frame->len - SHARD_OFFSET };
 	struct sdr_coding_state *coding = &flow->coding;
 	const struct sdr_plan *plan = &coding->policy.plan;
 	struct sdr_stripe *stripe = &coding->stripe;

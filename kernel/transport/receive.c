@@ -163,7 +163,8 @@ static enum sdr_drop claim(struct sdr_rx *rx, const struct sdr_hdr *hdr,
 			due_ns += sdr_flow_ack_delay_ns(flow);
 		flow->ack_ns = min(flow->ack_ns, due_ns);
 	}
-	if (flow->pool_ns == SDR_NEVER && (hdr->flags & SDR_HDR_CODED || hdr->type == SDR_PKT_PARITY))
+	if (flow->pool_ns == SDR_NEVER &&
+	    (hdr->flags & SDR_HDR_CODED || hdr->type == SDR_PKT_PARITY))
 		flow->pool_ns = rx->now_ns + sdr_flow_pool_life_ns(flow);
 	spin_unlock(&flow->lock);
 	return drop;
@@ -192,7 +193,8 @@ static void take_rebuilt(struct sdr_rx *rx, const u8 *shard, u32 len, u32 group)
 	enum sdr_drop drop;
 
 	sdr_wire_get_prefix((const struct sdr_wire_prefix *)shard, &hdr);
-	if (hdr.body_len > len - SDR_PREFIX_BYTES || hdr.body_crc != sdr_wire_body_crc(&hdr, body)) {
+	if (hdr.body_len > len - SDR_PREFIX_BYTES ||
+	    hdr.body_crc != sdr_wire_body_crc(&hdr, body)) {
 		sdr_count(flow->host, SDR_CNT_EC_DECODE_ERRORS, 1);
 		sdr_drv_trace_decode_error(flow->link, group);
 		return;
@@ -305,7 +307,8 @@ static enum sdr_drop take_packet(struct sdr_rx *rx, struct sdr_host *host,
 	const bool unbound = hdr->type == SDR_PKT_HELLO || hdr->type == SDR_PKT_DATAGRAM;
 	enum sdr_drop drop;
 
-	if (hdr->type < SDR_PKT_DATA || hdr->type > SDR_PKT_DATAGRAM || hdr->path >= SDR_MAX_PATHS ||
+	if (hdr->type < SDR_PKT_DATA || hdr->type > SDR_PKT_DATAGRAM ||
+	    hdr->path >= SDR_MAX_PATHS ||
 	    (trimmed && hdr->type != SDR_PKT_DATA && hdr->type != SDR_PKT_PARITY))
 		return SDR_DROP_MALFORMED;
 	drop = unbound ? SDR_DROP_NONE : enter_flow(rx, host, from, hdr->flow_id);

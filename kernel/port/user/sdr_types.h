@@ -50,11 +50,11 @@ typedef int64_t s64;
 
 #define SDR_PASTE_(a, b) a##b
 #define SDR_PASTE(a, b) SDR_PASTE_(a, b)
-#define SDR_PICK_(op, type, a, b, x, y) ({ type x = (a), y = (b); x op y ? x : y; })
-#define SDR_PICK(op, type, a, b) \
-	SDR_PICK_(op, type, a, b, SDR_PASTE(x_, __COUNTER__), SDR_PASTE(y_, __COUNTER__))
-#define min_t(type, a, b) SDR_PICK(<, type, a, b)
-#define max_t(type, a, b) SDR_PICK(>, type, a, b)
+#define SDR_PICK_(least, type, a, b, x, y) ({ type x = (a), y = (b); (x < y) == (least) ? x : y; })
+#define SDR_PICK(least, type, a, b) \
+	SDR_PICK_(least, type, a, b, SDR_PASTE(x_, __COUNTER__), SDR_PASTE(y_, __COUNTER__))
+#define min_t(type, a, b) SDR_PICK(true, type, a, b)
+#define max_t(type, a, b) SDR_PICK(false, type, a, b)
 #define min(a, b) min_t(typeof((a) + (b)), a, b)
 #define max(a, b) max_t(typeof((a) + (b)), a, b)
 #define clamp(v, lo, hi) min(max(v, lo), hi)
