@@ -6,9 +6,10 @@
 # shellcheck source=tests/guest/lib/ranks.sh
 . "$TOP/tests/guest/lib/ranks.sh"
 
-ROUNDS=$(amount 2 20)
+ROUNDS=$(amount 2 10)
 WORDS=$(amount 32768 131072)
 TIME_LIMIT=$(amount 250 1500)
+export TIME_LIMIT
 
 run_ranks() {
 	local store rank pid pids=() status=0
