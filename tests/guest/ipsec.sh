@@ -41,6 +41,7 @@ test_payload_is_visible_without_it() {
 }
 
 hides_everything() {
+	trap 'unprotect a; unprotect b' EXIT
 	protect a b "$1"
 	protect b a "$1"
 	for IP_VERSION in 4 6; do
@@ -51,8 +52,6 @@ hides_everything() {
 		expect "packets marked trimmable" "$(capture_count 'ip[1] & 0xfc != 0 or (esp and ip6[0:2] & 0xfc0 != 0)')" -eq 0
 		transfer
 	done
-	unprotect a
-	unprotect b
 }
 
 test_transport_mode() {

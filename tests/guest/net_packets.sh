@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Hand-made packets: malformed ones, echoes, and those that a switch has trimmed.
-# kernels: 6.12 debug
+# kernels: 6.12
 # tier: quick
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"

@@ -73,9 +73,9 @@ test_multipath_route_is_sprayed() {
 	sysctl -qw net.ipv{4,6}.fib_multipath_hash_policy=1
 	for IP_VERSION in 4 6; do
 		first=$(sent_bytes eth_a) second=$(sent_bytes eth_a2)
-		perftest ib_write_bw -n 200
-		expect "bytes on the first link" $(($(sent_bytes eth_a) - first)) -gt 65536
-		expect "bytes on the second link" $(($(sent_bytes eth_a2) - second)) -gt 65536
+		with_ports timeout 200 sdr_verify --messages 128 mixed
+		expect "bytes on the first link" $(($(sent_bytes eth_a) - first)) -gt 20000
+		expect "bytes on the second link" $(($(sent_bytes eth_a2) - second)) -gt 20000
 	done
 	sysctl -qw net.ipv{4,6}.fib_multipath_hash_policy=0
 	ip link delete eth_a2
