@@ -48,6 +48,7 @@ int poll_cq(ibv_cq* handle, int count, ibv_wc* wc) noexcept {
         .qp_num = cqe->qp_num,
         .src_qp = cqe->src_qp,
         .wc_flags = cqe->flags,
+        .sl = cqe->sl,
     };
   }
   if (polled > 0) cq.ring.release();
@@ -110,13 +111,13 @@ void set_poll_ops(ibv_cq_ex& ex) noexcept {
   ex.read_qp_num = [](ibv_cq_ex* cq) { return current(cq).qp_num; };
   ex.read_src_qp = [](ibv_cq_ex* cq) { return current(cq).src_qp; };
   ex.read_wc_flags = [](ibv_cq_ex* cq) -> unsigned { return current(cq).flags; };
+  ex.read_sl = [](ibv_cq_ex* cq) { return current(cq).sl; };
   ex.read_completion_ts = [](ibv_cq_ex* cq) -> std::uint64_t { return current(cq).timestamp_ns; };
   ex.read_completion_wallclock_ns = [](ibv_cq_ex* cq) {
     return to_wall_clock_ns(current(cq).timestamp_ns);
   };
   ex.read_vendor_err = read_zero;
   ex.read_slid = read_zero;
-  ex.read_sl = read_zero;
   ex.read_dlid_path_bits = read_zero;
 }
 
@@ -172,6 +173,14 @@ int destroy_cq(ibv_cq* cq) noexcept {
 }
 
 }  // namespace
+
+void remove_completions(const ibv_qp& qp) noexcept {
+  for (ibv_cq* handle : {qp.send_cq, qp.recv_cq}) {
+    Cq& cq = Cq::of(handle);
+    const std::lock_guard guard(cq.poll_lock);
+    cq.ring.remove(qp.qp_num);
+  }
+}
 
 void add_cq_ops(abi::ContextOps& ops) noexcept {
   ops.create_cq = create_cq;

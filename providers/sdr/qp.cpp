@@ -61,11 +61,15 @@ int query_qp(ibv_qp* qp, ibv_qp_attr* attr, int mask, ibv_qp_init_attr* init) no
 
 int modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int mask) noexcept {
   abi::Command<ib_uverbs_modify_qp> command{};
-  return abi::ibv_cmd_modify_qp(qp, attr, mask, &command, sizeof(command));
+  const int error = abi::ibv_cmd_modify_qp(qp, attr, mask, &command, sizeof(command));
+  if (!error && mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET) remove_completions(*qp);
+  return error;
 }
 
 int destroy_qp(ibv_qp* qp) noexcept {
-  return delete_unless(abi::ibv_cmd_destroy_qp(qp), &Qp::of(qp));
+  const int error = abi::ibv_cmd_destroy_qp(qp);
+  if (!error) remove_completions(*qp);
+  return delete_unless(error, &Qp::of(qp));
 }
 
 // Packets are placed as they arrive, and may be cut inside a block of 128 bytes. A WRITE's last

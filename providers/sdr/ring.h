@@ -124,6 +124,18 @@ class CompletionRing : public Ring<sdr_cqe> {
 
   void release() noexcept { head().store(taken_, std::memory_order_release); }
 
+  // Drops one QP's completions. The others close up towards the tail, which is the driver's.
+  void remove(std::uint32_t qp_num) noexcept {
+    known_tail_ = tail().load(std::memory_order_acquire);
+    std::uint32_t kept = known_tail_;
+    for (std::uint32_t index = known_tail_; index != taken_;) {
+      const sdr_cqe* cqe = slot(--index);
+      if (cqe->qp_num != qp_num) *slot(--kept) = *cqe;
+    }
+    taken_ = kept;
+    release();
+  }
+
   void arm(std::uint32_t bits) noexcept {
     wake().fetch_or(bits, std::memory_order_relaxed);
     // The driver stores tail, fences and loads wake: it sends the event, or the next poll succeeds.

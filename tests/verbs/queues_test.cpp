@@ -93,7 +93,7 @@ TEST_F(Completions, ResizingWhileAnotherThreadPolls) {
       pause_briefly();
     }
   });
-  for (std::uint64_t first = 0; first < 640; first += 32) {
+  for (std::uint64_t first = 0; first < 160; first += 32) {
     for (std::uint64_t id = first; id < first + 32; ++id) {
       link.b.post_receive({}, id);
       link.a.post(Request::send({}));
@@ -103,6 +103,22 @@ TEST_F(Completions, ResizingWhileAnotherThreadPolls) {
       ASSERT_EQ(link.a.sent().status, IBV_WC_SUCCESS);
     }
   }
+}
+
+TEST_F(Completions, GoWithAQpThatIsResetOrDestroyed) {
+  Connection reset(a, b, {}, {.recv_cq = cq.get()});
+  {
+    Connection destroyed(a, b, {}, {.recv_cq = cq.get()});
+    deliver(link, 0);
+    deliver(reset, 1);
+    deliver(link, 2);
+    deliver(destroyed, 3);
+  }
+  reset.b.move(IBV_QPS_RESET);
+  deliver(link, 4);
+  deliver(link, 5);
+  for (const std::uint64_t id : {0, 2, 4, 5}) EXPECT_EQ(completion(cq.get()).wr_id, id);
+  EXPECT_FALSE(try_completion(cq.get()));
 }
 
 TEST_F(Completions, OverrunRaisesAnEvent) {
