@@ -18,7 +18,7 @@ setup() {
 	devices_up
 	modprobe -a nvmet-rdma nvme-rdma loop
 	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
-	truncate -s 64M $DISK
+	truncate -s "$(amount 8 64)M" $DISK
 	mkdir $SUBSYSTEM $SUBSYSTEM/namespaces/1 $PORT
 	echo 1 >$SUBSYSTEM/attr_allow_any_host
 	losetup --find --show $DISK >$SUBSYSTEM/namespaces/1/device_path
@@ -47,7 +47,7 @@ namespace_path() {
 test_discover() {
 	local before i log
 	before=$(objects)
-	for ((i = 0; i < 20; i++)); do
+	for ((i = 0; i < $(amount 3 20); i++)); do
 		log=$(fabric discover)
 		[[ $log == *"subnqn:  $NQN"* ]] || fail "discovery $i said: $log"
 	done
@@ -59,7 +59,7 @@ same_objects_but_cqs() {
 	[[ $(objects | sed -E 's/ cq [0-9]+//') == "$(sed -E 's/ cq [0-9]+//' <<<"$1")" ]]
 }
 
-# verified_io FIO-ARGUMENT...: writes, then reads back and checks, each block of $1 MiB.
+# verified_io MIB FIO-ARGUMENT...: writes that much, then reads it back and checks it.
 verified_io() {
 	local mib=$1
 	shift
@@ -73,8 +73,8 @@ test_fio_verify() {
 	wait_until 30 namespace_path
 	# Small writes travel inside the command; larger ones are READ through a registered region.
 	verified_io "$(amount 2 16)" --rw randwrite --bs 4k --iodepth 64
-	verified_io "$(amount 16 64)" --rw randwrite --bs 128k --iodepth 32
-	verified_io "$(amount 16 64)" --rw write --bs 1M --iodepth 8
+	verified_io "$(amount 8 64)" --rw randwrite --bs 128k --iodepth 32
+	verified_io "$(amount 8 64)" --rw write --bs 1M --iodepth 8
 	cmp $DISK "$(namespace_path)"
 	expect "packets lost" "$(tc -s -j qdisc show dev lo | jq '.[1].drops')" -gt 0
 	expect "controller resets" "$(dmesg | grep -c 'nvme.*error recovery')" -eq 0
