@@ -79,29 +79,38 @@ static u32 sdr_cq_refresh(struct sdr_cq *cq)
 	return sdr_ring_count(ring);
 }
 
+/* Leaves in *@area whichever area is not in use afterwards. */
+static int sdr_cq_switch_ring(struct sdr_cq *cq, struct sdr_ring *ring, struct sdr_area **area,
+			      u32 entries)
+{
+	if (sdr_cq_refresh(cq) > entries)
+		return -EINVAL;
+	sdr_ring_move(ring, &cq->ring);
+	cq->ring = *ring;
+	swap(cq->area, *area);
+	cq->ibcq.cqe = sdr_ring_slots(ring);
+	return 0;
+}
+
 int sdr_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 {
 	struct sdr_cq *cq = to_sdr_cq(ibcq);
 	struct sdr_area *area;
 	struct sdr_ring ring;
-	int err = -EINVAL;
+	int err;
 
 	area = sdr_cq_alloc_ring(&ring, entries, udata);
 	if (IS_ERR(area))
 		return PTR_ERR(area);
 
 	spin_lock_bh(&cq->lock);
-	if (!cq->user)
+	if (cq->user) {
+		err = sdr_cq_switch_ring(cq, &ring, &area, entries);
+	} else {
 		spin_lock_irq(&cq->poll_lock);
-	if (sdr_cq_refresh(cq) <= entries) {
-		sdr_ring_move(&ring, &cq->ring);
-		cq->ring = ring;
-		swap(cq->area, area);
-		ibcq->cqe = sdr_ring_slots(&ring);
-		err = 0;
-	}
-	if (!cq->user)
+		err = sdr_cq_switch_ring(cq, &ring, &area, entries);
 		spin_unlock_irq(&cq->poll_lock);
+	}
 	spin_unlock_bh(&cq->lock);
 
 	sdr_area_free(area);

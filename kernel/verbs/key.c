@@ -20,14 +20,17 @@ void sdr_key_table_fini(struct sdr_key_table *table)
 	kvfree(table->buckets);
 }
 
+/* Hidden from sparse, like the lock of sdr_key_enter(). */
 static void sdr_key_lock(struct sdr_key *key)
 {
 	atomic_inc(&key->writers);
 	write_lock(&key->lock);
+	__release(&key->lock);
 }
 
 static void sdr_key_unlock(struct sdr_key *key)
 {
+	__acquire(&key->lock);
 	write_unlock(&key->lock);
 	atomic_dec(&key->writers);
 }

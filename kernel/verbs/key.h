@@ -121,8 +121,10 @@ static inline u64 sdr_view_offset(const struct sdr_view *view, u64 addr)
 	return view->offset + (addr - view->iova);
 }
 
+/* Sparse cannot follow a lock that is held only when a pointer is returned. */
 static inline void sdr_key_leave(struct sdr_key *key)
 {
+	__acquire(&key->lock);
 	read_unlock(&key->lock);
 }
 
@@ -142,6 +144,7 @@ static inline struct sdr_key *sdr_key_enter(const struct sdr_key_user *user, u32
 		access = SDR_KEY_LOCAL_READ;
 
 	read_lock(&key->lock);
+	__release(&key->lock);
 	if (likely(key->valid && key->value == value &&
 		   (key->view.access & access) == access &&
 		   (key->pd == user->pd ||
