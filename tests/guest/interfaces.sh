@@ -89,7 +89,7 @@ passes() {
 }
 
 passes_exceed() {
-	kill -0 $TRAFFIC || fail "the traffic broke: $(<"$STATE/verify.log")"
+	kill -0 "$TRAFFIC" || fail "the traffic broke: $(<"$STATE/verify.log")"
 	(($(passes) > $1))
 }
 
@@ -98,7 +98,7 @@ under_traffic() {
 	start_traffic
 	"$@"
 	wait_until 120 passes_exceed $(($(passes) + 1))
-	kill $TRAFFIC
+	kill "$TRAFFIC"
 }
 
 add_and_remove_address() {
@@ -254,7 +254,7 @@ removal() {
 	timeout 60 "$@"
 	wait_until 30 test ! -e /sys/class/infiniband/sdr_a
 	wait_until 30 grep -q IBV_EVENT_DEVICE_FATAL "$STATE/events"
-	wait $TRAFFIC || status=$?
+	wait "$TRAFFIC" || status=$?
 	expect "status of the traffic" $status -eq 1
 }
 
