@@ -6,7 +6,7 @@
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 
-ROUNDS=$(amount 5 50)
+ROUNDS=$(amount 10 50)
 TIME_LIMIT=$(amount 250 1500)
 export TIME_LIMIT
 
