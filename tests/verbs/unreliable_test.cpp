@@ -76,6 +76,7 @@ TEST_F(Datagrams, ArriveBehindAHeaderThatCanBeAnswered) {
   EXPECT_EQ(wc.wc_flags, IBV_WC_GRH | IBV_WC_WITH_IMM);
   EXPECT_EQ(ntohl(wc.imm_data), 9U);
   EXPECT_EQ(wc.src_qp, link.a.number());
+  EXPECT_EQ(wc.sl, is_ipv4() ? 2 : 1) << "UCX takes the IP version from here";
   EXPECT_TRUE(target.copy(kGrhBytes, mtu()) == source.copy(0, mtu()));
 
   // Either version's header ends with the source address and then the destination.
