@@ -9,9 +9,11 @@
 
 ROUNDS=$(amount 10 500)
 
-# pingpong TYPE BYTES ARGUMENT...
+# pingpong TYPE BYTES ARGUMENT...: these set up over IPv4, whichever GID carries their data.
 pingpong() {
-	carries b $((ROUNDS * $2)) pair "ibv_$1_pingpong" -d @dev@ -g @gid@ -n "$ROUNDS" -s "$2" -c "${@:3}"
+	local command=("ibv_$1_pingpong" -d @dev@ -g @gid@ -n "$ROUNDS" -s "$2" -c "${@:3}")
+	server_start b "${command[@]}"
+	carries b $((ROUNDS * $2)) client_run a "${command[@]}" "$(addr b 4)"
 }
 
 # cm_pair PROGRAM ARGUMENT...: for those whose client is given "-s SERVER".

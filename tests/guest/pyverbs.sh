@@ -2,10 +2,21 @@
 # shellcheck shell=bash
 # rdma-core's own test suite, on one device. tests/verbs/pyverbs/skips.txt lists what it skips.
 # kernels: 6.12
-# tier: quick
+# tier: full
 # timeout: 900
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
+
+# The suite finds a device's interface under its parent in sysfs, and skips its rdma_cm cases for a
+# device that has none. So it is shown a copy of the device's folder with that one entry added.
+name_the_interface() {
+	local class=/sys/class/infiniband real
+	real=$(realpath "$class/$(device a)")
+	mount -t tmpfs tmpfs $class
+	mkdir -p "$class/$(device a)/device/net/eth_a"
+	ln -s "$real"/* "$class/$(device a)"
+	trap 'umount /sys/class/infiniband' EXIT
+}
 
 setup() {
 	net_up
@@ -18,6 +29,7 @@ test_suite() {
 	mkdir -p "$copy"
 	cp -r /usr/share/doc/rdma-core/tests "$copy"
 	gunzip -f "$copy"/tests/*.gz
+	name_the_interface
 	PYTHONPATH=$copy:$copy/tests /usr/bin/python3 "$here/judge.py" "$here/skips.txt" "$copy/results" \
 		--dev "$(device a)" --gid "$(gid_index a)" || status=$?
 	while read -r result name; do

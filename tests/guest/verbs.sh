@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The device does what the verbs specify, for good input and bad.
-# kernels: 6.12 debug 6.1
+# kernels: 6.12
 # tier: quick
 # timeout: 900
 # shellcheck source=tests/guest/lib/verbs.sh

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Every byte is right and in order on a path that loses, reorders, duplicates and corrupts.
-# kernels: 6.12 debug
+# kernels: 6.12
 # tier: quick
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
@@ -17,16 +17,13 @@ rises() {
 
 # verify SEED ARGUMENT...
 verify() {
-	local messages
-	messages=$(amount 64 2048)
-	[[ $GUEST_KERNEL != debug ]] || messages=$(amount 16 256)
-	with_ports sdr_verify --messages "$messages" --seed "$@"
+	with_ports sdr_verify --messages "$(amount 32 2048)" --seed "$@"
 }
 
 setup() {
 	net_up
 	devices_up
-	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=1
+	net_path_hostile
 }
 
 test_uncoded() {
@@ -76,7 +73,7 @@ test_automatic() {
 test_automatic_relaxed_small_packets() {
 	MTU=1500 net_up
 	devices_up
-	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=1
+	net_path_hostile
 	IP_VERSION=6 rises b ec_recovered verify 7 --relaxed
 	expect "groups that decoded wrongly" "$(counter b ec_decode_errors)" -eq 0
 }

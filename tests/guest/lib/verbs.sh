@@ -20,6 +20,11 @@ device_tests() {
 	return $status
 }
 
+# net_path_hostile: loses, reorders, duplicates and corrupts, all at once.
+net_path_hostile() {
+	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=1
+}
+
 # huge_pages COUNT
 huge_pages() {
 	sysctl -qw vm.nr_hugepages="$1"

@@ -48,19 +48,19 @@ def main() -> int:
                 if line and not line.startswith("#")]
     cases = load_cases()
     names = [name_of(case) for case in cases]
-    faults = {pattern: "matches no case" for pattern in patterns
-              if not fnmatch.filter(names, pattern)}
+    faults = [pattern for pattern in patterns if not fnmatch.filter(names, pattern)]
+    for pattern in faults:
+        print(f"{pattern} matches no case")
     passes = []
     # Each case is dropped once it has run, since its verbs objects live as long as it does.
     for name in names:
         listed = any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
         if (fault := fault_of(cases.pop(0), listed)) is not None:
-            faults[name] = fault
+            faults.append(name)
+            print(f"{name}: {fault}", flush=True)
         elif not listed:
             passes.append(name)
 
-    for name, fault in faults.items():
-        print(f"{name}: {fault}")
     print(f"{len(names)} cases: {len(passes)} passed, {len(faults)} failed")
     results.write_text("".join([f"pass {name}\n" for name in passes] +
                                [f"fail {name}\n" for name in faults]))
