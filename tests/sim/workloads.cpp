@@ -93,12 +93,15 @@ double Bulk::measure(Time warm_up, Time span) {
 double Bulk::measure_trend(Time span) {
   constexpr int kSteps = 1000;
   const Qp& target = options_.op == SDR_OP_READ ? qps_.a : qps_.b;
-  const std::uint64_t before = target.placed_bytes();
+  const auto taken = [&] {
+    return static_cast<double>(target.placed_bytes() + target.host().held_bytes());
+  };
+  const double before = taken();
   double moment = 0, spread = 0;
   for (int step = 1; step <= kSteps; ++step) {
     qps_.a.host().sim().run_for(span / kSteps);
     const double from_middle = (step - (kSteps + 1) / 2.0) * seconds(span / kSteps);
-    moment += from_middle * static_cast<double>(target.placed_bytes() - before) * 8;
+    moment += from_middle * (taken() - before) * 8;
     spread += from_middle * from_middle;
   }
   return moment / spread;

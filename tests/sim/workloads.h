@@ -40,8 +40,9 @@ class Bulk {
 
   // Runs the simulator, and returns the bits a second that completed in `span` after `warm_up`.
   double measure(Time warm_up, Time span);
-  // Runs the simulator, and returns the slope of the bits placed in memory, by least squares.
-  // Unlike measure(), it hardly depends on whether a late packet holds up data at either end.
+  // Runs the simulator, and returns the slope of the bits that the receiver has placed or holds at
+  // the order gate. Under loss, completions come in steps of several round trips, and measure()
+  // needs a much longer run to give the same rate.
   double measure_trend(Time span);
   // Posts no more.
   void stop() { options_.messages = posted_; }
