@@ -10,8 +10,8 @@
 #define PPM 1000000u
 /* Gives the rate to within an eighth. */
 #define ENOUGH_BURSTS 64
-/* A longer run is an outage. No parity would bridge it, so its excess says nothing. */
-#define LONGEST_BURST 24
+/* So long a run is an outage. No parity would bridge it, so it says nothing of what is needed. */
+#define OUTAGE_PACKETS 32
 #define HALF_LIFE_NS (30 * NSEC_PER_SEC)
 /* Steady loss leaves a gap of this many mean gaps once in 160,000 losses. */
 #define CLEAN_GAPS 12
@@ -65,16 +65,16 @@ void sdr_estimate_add(struct sdr_estimate *est, u32 packets, bool lost, u64 now_
 		slide(est, now_ns);
 	slot = &est->slots[est->slot];
 	if (lost) {
-		slot->bursts += !est->run;
-		packets = min(packets, LONGEST_BURST - est->run);
-		slot->losses += packets;
-		est->run += packets;
+		est->run += min(packets, OUTAGE_PACKETS - est->run);
+		return;
+	}
+	if (est->run && est->run < OUTAGE_PACKETS) {
+		tally_add(slot, &(struct sdr_tally){ est->run, est->run, 1 });
 		est->clean_packets = 0;
 		est->last_loss_ns = now_ns;
-	} else {
-		est->run = 0;
-		est->clean_packets += packets;
 	}
+	est->run = 0;
+	est->clean_packets += packets;
 	slot->packets += packets;
 }
 

@@ -23,7 +23,7 @@ struct sdr_estimate {
 	u64 clean_packets;	/* Since the last loss. */
 	u64 gap_packets;	/* Between bursts, when they last happened. */
 	u32 slot;
-	u32 run;		/* Losses in a row, so far. */
+	u32 run;		/* Losses in a row; they count once the row has ended. */
 };
 
 struct sdr_loss {

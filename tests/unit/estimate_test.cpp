@@ -66,6 +66,7 @@ TEST_F(Estimate, AnOutageCountsForLittle) {
   sdr_loss loss{};
   run(1, 20'000, 0.01);
   sdr_estimate_add(&estimate_, 100'000, true, now_ns_);
+  sdr_estimate_add(&estimate_, 1, false, now_ns_);
   sdr_estimate_read(&estimate_, now_ns_, &loss);
   EXPECT_LT(loss.ppm, 25'000U);
 }
