@@ -33,8 +33,11 @@ enter_guest() {
 	. "$TOP/tests/guest/lib/guest.sh"
 	loud_failures
 	WHERE="guest, $((1 << $1)) ns an instruction"
-	sdr_idle &
-	disown
+	# A program that polls shares the idle time with these, which are far cheaper to emulate.
+	for _ in {1..12}; do
+		sdr_idle &
+		disown
+	done
 	modprobe tcp_bbr
 	# Peers may fail on a path that they were not made for. sdr_rdma may not.
 	trap '[[ ! -e $STATE/sdr-failed ]] || exit 1' EXIT
@@ -100,8 +103,8 @@ rdma_figure() {
 }
 
 # rdma_goodput TOOL ARGUMENT...: the steady rate of 64 KiB messages, 512 deep, in Mb/s.
-# perftest polls without a pause, so it gets only the time that the kernel leaves, as if it had a
-# CPU of its own.
+# perftest polls without a pause, so it gets only a part of the time that the kernel leaves.
+# Its queue is deep enough to bridge the rest.
 rdma_goodput() (
 	chrt --idle -p 0 $BASHPID
 	rdma_figure bandwidth "$@" -s 65536 -t 512 -D $((WINDOW_SECONDS + 2 * MARGIN_SECONDS)) -f $MARGIN_SECONDS
