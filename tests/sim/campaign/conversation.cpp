@@ -91,6 +91,14 @@ void Conversation::reset(End& end) {
   end.late_receives.clear();
 }
 
+// If the two ends had not paired yet, the peer's SENDs still come, and need their receives.
+void Conversation::reset_alone(End& end) {
+  const std::uint64_t owed = end.shared ? 0 : end.receives_due - end.receives_done;
+  disturbed_ = true;
+  reset(end);
+  for (std::uint64_t i = 0; i < owed; ++i) supply_receive(end, largest_);
+}
+
 void Conversation::connect(End& end) {
   sdr_qp_attr attr = end.qp->options().attr;
   attr.sending = true;
@@ -117,11 +125,8 @@ void Conversation::mend() {
 }
 
 void Conversation::host_restarted(const Host& host) {
-  for (End& end : ends_) {
-    if (&end.qp->host() != &host) continue;
-    disturbed_ = true;
-    reset(end);
-  }
+  for (End& end : ends_)
+    if (&end.qp->host() == &host) reset_alone(end);
 }
 
 void Conversation::disturb() {
@@ -135,16 +140,11 @@ void Conversation::disturb() {
       disturbed_ = true;
       end.qp->fail();
       break;
-    case 2: {
-      // The peer is left with a partner that is gone, or that has begun a new life alone. If the
-      // two had not paired yet, its SENDs still come.
-      const std::uint64_t owed = end.shared ? 0 : end.receives_due - end.receives_done;
-      disturbed_ = true;
-      reset(end);
-      for (std::uint64_t i = 0; i < owed; ++i) supply_receive(end, largest_);
+    case 2:
+      // The peer is left with a partner that is gone, or that has begun a new life alone.
+      reset_alone(end);
       if (random_.chance(0.5)) connect(end);
       break;
-    }
     case 3:
       disturbed_ = true;
       random_.pick({end.strict, end.relaxed, end.local})->valid = false;

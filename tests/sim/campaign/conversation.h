@@ -77,6 +77,7 @@ class Conversation {
   Time moment();
   void reconnect();
   void reset(End& end);
+  void reset_alone(End& end);
   void connect(End& end);
   std::uint32_t draw_size();
   sdr_sge draw_range(const Region& region, std::uint32_t size);
