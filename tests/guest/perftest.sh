@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # perftest, unchanged and with its default timeout, at 25 ms and 1% loss.
 # kernels: 6.12
-# tier: full
+# tier: quick
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 

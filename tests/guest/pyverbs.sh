@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # rdma-core's own test suite, on one device. tests/verbs/pyverbs/skips.txt lists what it skips.
 # kernels: 6.12
-# tier: full
+# tier: quick
 # timeout: 900
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
