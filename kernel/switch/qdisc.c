@@ -1,42 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The "dcp" queueing discipline: makes a port of a Linux router or bridge a trimming switch port. */
+/* The "dcp" queueing discipline: a trimming switch port for Linux routers and bridges. */
 #include <linux/module.h>
 #include <linux/random.h>
 #include <net/inet_ecn.h>
 #include <net/netlink.h>
 #include <net/pkt_sched.h>
-#if __has_include(<net/gso.h>)
-#include <net/gso.h>
-#endif
+#include <net/udp.h>
 
 #include "switch/frame.h"
 
 struct dcp_sched {
-	struct sdr_dcp_port port;	/* Its options change under both RTNL and the qdisc's lock. */
+	struct sdr_dcp_port port;	/* Options change under RTNL and the qdisc's lock. */
 	struct sk_buff_head data;
 	struct sk_buff_head control;
 	struct tc_dcp_xstats stats;
 };
 
-#define DCP_OPTIONS(X) \
-	X(LIMIT, limit) \
-	X(TRIM_THRESHOLD, trim_threshold) \
-	X(ECN_THRESHOLD, ecn_threshold) \
-	X(CONTROL_LIMIT, control_limit) \
-	X(TRIM_BYTES, trim_bytes) \
-	X(WEIGHT, weight) \
-	X(DSCP_DATA, dscp_data) \
-	X(DSCP_TRIMMED, dscp_trimmed) \
-	X(DSCP_CONTROL, dscp_control) \
-	X(UDP_PORT, udp_port) \
-	X(REPAIR, repair) \
-	X(RANDOM_PPM, random_ppm)
+static const struct nla_policy dcp_policy[TCA_DCP_MAX + 1] = {
+	[1 ... TCA_DCP_MAX] = { .type = NLA_U32 },
+};
 
-#define DCP_POLICY(id, field) [TCA_DCP_##id] = { .type = NLA_U32 },
-static const struct nla_policy dcp_policy[TCA_DCP_MAX + 1] = { DCP_OPTIONS(DCP_POLICY) };
-
-#define DCP_OFFSET(id, field) [TCA_DCP_##id] = offsetof(struct sdr_dcp_options, field),
-static const u8 dcp_offsets[TCA_DCP_MAX + 1] = { DCP_OPTIONS(DCP_OFFSET) };
+static const u8 dcp_offsets[TCA_DCP_MAX + 1] = {
+	[TCA_DCP_LIMIT] = offsetof(struct sdr_dcp_options, limit),
+	[TCA_DCP_TRIM_THRESHOLD] = offsetof(struct sdr_dcp_options, trim_threshold),
+	[TCA_DCP_ECN_THRESHOLD] = offsetof(struct sdr_dcp_options, ecn_threshold),
+	[TCA_DCP_CONTROL_LIMIT] = offsetof(struct sdr_dcp_options, control_limit),
+	[TCA_DCP_TRIM_BYTES] = offsetof(struct sdr_dcp_options, trim_bytes),
+	[TCA_DCP_WEIGHT] = offsetof(struct sdr_dcp_options, weight),
+	[TCA_DCP_DSCP_DATA] = offsetof(struct sdr_dcp_options, dscp_data),
+	[TCA_DCP_DSCP_TRIMMED] = offsetof(struct sdr_dcp_options, dscp_trimmed),
+	[TCA_DCP_DSCP_CONTROL] = offsetof(struct sdr_dcp_options, dscp_control),
+	[TCA_DCP_UDP_PORT] = offsetof(struct sdr_dcp_options, udp_port),
+	[TCA_DCP_REPAIR] = offsetof(struct sdr_dcp_options, repair),
+	[TCA_DCP_RANDOM_PPM] = offsetof(struct sdr_dcp_options, random_ppm),
+};
 
 static u32 *dcp_option(struct sdr_dcp_options *options, int type)
 {

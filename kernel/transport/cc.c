@@ -44,7 +44,7 @@ static void fixed_publish(struct sdr_cc *cc)
 {
 	cc->pacing_Bps = configured_rate(cc);
 	cc->bottleneck_Bps = cc->pacing_Bps;
-	/* Never binds on a circuit that carries the rate, and bounds memory on one that does not. */
+	/* Never binds on a circuit that carries the rate, and bounds memory on any other. */
 	cc->window_bytes = sdr_cc_bytes(cc->pacing_Bps, 4 * cc->min_rtt_ns) + SDR_CC_HOST_BYTES;
 	cc->congested = false;
 }

@@ -34,7 +34,7 @@ struct sdr_cc {
 	u64 bottleneck_Bps;
 	u64 min_rtt_ns;
 	u64 answered_ns;	/* It needs no news of lost packets that were sent before this. */
-	bool congested;		/* Present losses are the flow's own doing, so parity cannot help. */
+	bool congested;		/* Losses are the flow's own doing, so parity cannot help. */
 	const char *name;
 
 	/* The rest is private. */

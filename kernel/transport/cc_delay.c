@@ -59,7 +59,7 @@ static void grow(struct sdr_cc *cc, u32 acked_bytes)
 		return;
 	}
 	/* A packet a round, but less for the small windows of a crowd, and more on an idle path. */
-	step = min_t(u64, cc->packet_bytes, cc->packet_bytes / 32 + d->window_bytes / 8);
+	step = min_t(u64, cc->packet_bytes, cc->packet_bytes / 16 + d->window_bytes / 32);
 	if (d->empty_rounds > 4)
 		step += d->window_bytes >> (10 - min(d->empty_rounds, 7u));
 	d->window_bytes += div64_u64(min_t(u64, step, U32_MAX) * acked_bytes,
@@ -89,10 +89,13 @@ static void end_round(struct sdr_cc *cc)
 	d->queued = rtt > target && d->window_bytes >= d->floor_bytes;
 	/* The round after a cut still shows the queue from before it. */
 	d->cut = d->queued && !d->cut;
-	/* Draining all of the queue shows late comers the true minimum. */
-	if (d->cut)
-		shrink(cc, sdr_cc_scale(d->window_bytes, sdr_cc_share(rtt - cc->min_rtt_ns, rtt)),
-		       d->floor_bytes);
+	if (!d->cut)
+		return;
+	/* Draining all of the queue shows late comers the true minimum. A flow with a large window
+	 * has few to share with, and needs some queue to keep several paths busy.
+	 */
+	target = d->window_bytes > SDR_CC_HOST_BYTES ? target : cc->min_rtt_ns;
+	shrink(cc, sdr_cc_scale(d->window_bytes, sdr_cc_share(rtt - target, rtt)), d->floor_bytes);
 }
 
 static void delay_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bool new_round)

@@ -38,7 +38,7 @@ static u64 tolerated(const struct sdr_cc_loss *loss, u64 bytes)
 				   SDR_CC_ONE / 256);
 }
 
-/* Chance runs are longer on a lossier path, and losses are reported up to a part of a round late. */
+/* Chance runs are longer on a lossier path, and losses are reported a part of a round late. */
 static u64 alarm_bytes(const struct sdr_cc *cc)
 {
 	u32 floor = cc->model.loss.floor;

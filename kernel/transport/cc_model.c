@@ -8,13 +8,13 @@
  *
  * A queue that stands for a whole round cuts the pipe by just enough to drain it. The link stays
  * busy, and the base round trip is measured afresh for free. Delay that three cuts leave is
- * not this flow's: it joins the base and the cuts are half undone, which holds the flow's share against
- * senders that fill buffers. While queues are the signal, the window limits the flow.
+ * not this flow's: it joins the base and the cuts are half undone, which holds the flow's share
+ * against senders that fill buffers. While queues are the signal, the window limits the flow.
  *
- * Loss above the path's floor is an overflow if it comes behind a long queue.
- * Otherwise it starts a dip below the delivered rate. If the loss goes away the
- * bottleneck is shallow or policed, and from then on the pace limits the flow, since ACK-clocked
- * bursts would overflow it. If two dips leave the loss as it is, it is the new floor.
+ * Loss above the path's floor is an overflow if it comes behind a long queue. Otherwise it starts
+ * a dip below the delivered rate. If the loss goes away the bottleneck is shallow or policed, and
+ * from then on the pace limits the flow, since ACK-clocked bursts would overflow it. If two dips
+ * leave the loss as it is, it is the new floor.
  */
 #include "transport/cc_ops.h"
 
@@ -24,6 +24,7 @@
 #define MIN_PACKETS 2
 #define GROWTH_BYTES 1500
 #define OVERFLOW_KEEPS (SDR_CC_ONE * 7 / 10)
+#define CLEAN_FLOOR (SDR_CC_ONE / 512)
 #define FAILED_DRAINS 3
 #define AGE_ONE 256
 /* Keeps the fourth power within 64 bits. */
@@ -127,10 +128,12 @@ static void drain_queue(struct sdr_cc *cc, u64 now_ns)
 	if (m->phase == SDR_CC_STARTUP || m->trough_rtt_ns <= empty + empty / 16) {
 		m->failed_drains = 0;
 		m->undo_bytes = flight;
+		m->competing &= m->base_rtt_ns > cc->min_rtt_ns + cc->min_rtt_ns / 16;
 	} else if (++m->failed_drains == FAILED_DRAINS) {
 		m->failed_drains = 0;
 		m->base_rtt_ns = m->trough_rtt_ns;
 		m->lift_ns = 0;
+		m->competing = true;
 		decrease(cc, SDR_CC_GROW, (m->undo_bytes + m->pipe_bytes) / 2, now_ns);
 		return;
 	}
@@ -153,6 +156,14 @@ static void drain_queue(struct sdr_cc *cc, u64 now_ns)
 	decrease(cc, SDR_CC_GROW, bytes, now_ns);
 }
 
+/* Beside a sender that fills the buffer, a flow that gave way as early as usual would starve.
+ * With more than this, flows like it would no longer drain the queue together.
+ */
+static u64 tolerated_queue(const struct sdr_cc *cc, u64 empty_ns)
+{
+	return cc->model.competing ? empty_ns / 4 : (empty_ns + cc->model.max_lift_ns) / 8;
+}
+
 static void watch_queue(struct sdr_cc *cc, const struct sdr_cc_event *event)
 {
 	struct sdr_cc_model *m = &cc->model;
@@ -170,7 +181,7 @@ static void watch_queue(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		return;
 	m->trough_rtt_ns = min(m->trough_rtt_ns, rtt);
 	empty = empty_rtt(cc);
-	if (rtt <= empty + empty / 8 + m->max_lift_ns / 8) {
+	if (rtt <= empty + tolerated_queue(cc, empty)) {
 		m->above_ns = 0;
 		return;
 	}
@@ -237,7 +248,7 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 		m->burst_hurt = true;
 		decrease(cc, m->phase, m->pipe_bytes, now_ns);
 	} else {
-		/* Delivery samples tell nothing of the bottleneck; the next rounds may undo this. */
+		/* Delivery samples tell nothing of the bottleneck here. */
 		m->shallow = true;
 		m->safe_bytes = m->pipe_bytes - m->pipe_bytes / 8;
 		decrease(cc, SDR_CC_GROW, m->safe_bytes, now_ns);
@@ -281,7 +292,7 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 	u64 bytes = (u64)event->acked_bytes + event->lost_bytes;
 	struct sdr_cc_model *m = &cc->model;
 	u64 settled_ns = m->cut_ns + cc->srtt_ns + cc->srtt_ns / 2;
-	bool calm;
+	bool calm, overflow;
 
 	/* Losses from before a decrease are reported for a round and a reordering window. */
 	if (m->cut_ns && event->now_ns < settled_ns)
@@ -308,7 +319,10 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 	}
 	calm = sdr_cc_app_limited(cc) ||
 	       (!behind_queue(cc) && (!m->shallow || m->pipe_bytes <= m->safe_bytes));
-	if (!sdr_cc_loss_rose(cc, event, calm))
+	/* One drop is enough for CUBIC, so it must be enough here where none come by chance. */
+	overflow = event->lost_bytes && m->loss.floor < CLEAN_FLOOR && m->phase == SDR_CC_GROW &&
+		   behind_queue(cc) && !sdr_cc_app_limited(cc);
+	if (!sdr_cc_loss_rose(cc, event, calm) && !overflow)
 		return;
 	if (sdr_cc_app_limited(cc))
 		sdr_cc_loss_learn(cc, m->loss.rise.bytes, m->loss.rise.lost_bytes);
@@ -377,7 +391,8 @@ static void grow(struct sdr_cc *cc, u64 now_ns)
 	/* An empty queue means that capacity lies idle, which is taken up in proportion. */
 	if (m->empty_rounds > 2)
 		bytes += (m->pipe_bytes * ticks / AGE_ONE) >> (10 - min(m->empty_rounds, 7u));
-	set_pipe(cc, m->pipe_bytes + min(bytes, (m->pipe_bytes / 4 + cc->packet_bytes) * ticks / AGE_ONE));
+	bytes = min(bytes, (m->pipe_bytes / 4 + cc->packet_bytes) * ticks / AGE_ONE);
+	set_pipe(cc, m->pipe_bytes + bytes);
 }
 
 /* Delivery samples cannot show a rate that the application never sustains. The window bounds

@@ -7,7 +7,7 @@
 
 /* Shares and gains are in units of 1 / SDR_CC_ONE. */
 #define SDR_CC_SHIFT 16
-#define SDR_CC_ONE (1u << SDR_CC_SHIFT)
+#define SDR_CC_ONE 65536u
 
 #define SDR_CC_ROUNDS 4
 
@@ -64,6 +64,7 @@ struct sdr_cc_model {
 	u64 undo_bytes;
 	u32 failed_drains;
 	bool base_fell;
+	bool competing;		/* With a queue that it could not drain. */
 
 	/* Loss */
 	struct sdr_cc_loss loss;

@@ -144,7 +144,8 @@ int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns)
 		if (path->usable)
 			continue;
 		if (due < 0 && now_ns >= path->probe_ns) {
-			path->probe_ns = now_ns + max_t(u64, 2 * paths->rtt.smooth_ns, NSEC_PER_MSEC);
+			path->probe_ns = now_ns +
+					 max_t(u64, 2 * paths->rtt.smooth_ns, NSEC_PER_MSEC);
 			due = i;
 		}
 		paths->probe_ns = min(paths->probe_ns, path->probe_ns);

@@ -162,6 +162,17 @@ void add_sharing(Bench& bench) {
   }
 }
 
+void add_cubic(Bench& bench) {
+  for (const PathOptions& path : {PathOptions{.rate = 100 * Mbps, .rtt = 25ms}, kLong})
+    for (const bool first : {false, true})
+      bench.add(fmt::format("CUBIC starts {}, {}", first ? "first" : "second", describe(path)),
+                [&bench, path, first] {
+                  const Shares shares = beside_cubic(bench.options(), path, first, 20s);
+                  bench.report("goodput", 100 * shares.ours, "% of capacity");
+                  bench.report("model of CUBIC", 100 * shares.cubic, "% of capacity");
+                });
+}
+
 double goodput_of_qps(const Options& options, int count) {
   Simulator sim(options);
   const PathOptions path{.rate = 10 * Gbps, .rtt = 25ms, .impair = {.loss = 0.01}};
@@ -225,6 +236,7 @@ int main(int argc, char** argv) {
   add_trimming(bench);
   add_multipath(bench);
   add_sharing(bench);
+  add_cubic(bench);
   add_qps(bench);
   add_leaf_spine(bench);
   return bench.main(argc, argv);

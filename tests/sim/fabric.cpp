@@ -5,6 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "sim/cubic.h"
 #include "sim/trimming_queue.h"
 
 namespace sdr::sim {
@@ -203,6 +204,24 @@ Sharing sharing(const Options& options, const PathOptions& path, int flows, Time
           .goodput = sum * 8 / seconds(span) / path.rate,
           .queue_rtts = (net.bottleneck.forward->stats.queue_byte_seconds - queued) /
                         seconds(span) / static_cast<double>(path.bdp_bytes())};
+}
+
+Shares beside_cubic(const Options& options, const PathOptions& path, bool cubic_first, Time span) {
+  Simulator sim(options);
+  const TwoHosts net = two_hosts(sim, path);
+  std::optional<Cubic> cubic;
+  if (cubic_first) cubic.emplace(sim, *net.path.forward, path.rtt);
+  sim.run_for(40 * path.rtt);
+  const QpPair qps = connect(net.a, net.b);
+  const Bulk bulk(qps, backlog(path.rate, path.rtt));
+  sim.run_for(40 * path.rtt);
+  if (!cubic) cubic.emplace(sim, *net.path.forward, path.rtt);
+  sim.run_for(120 * path.rtt);
+
+  const std::uint64_t before = cubic->delivered_bytes;
+  const double ours = placed_rate(qps.b, span) / path.rate;
+  return {ours,
+          static_cast<double>(cubic->delivered_bytes - before) * 8 / seconds(span) / path.rate};
 }
 
 Time fabric_all_reduce(const Options& options, const FabricOptions& fabric,

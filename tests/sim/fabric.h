@@ -65,6 +65,14 @@ struct Sharing {
 Sharing sharing(const Options& options, const PathOptions& path, int flows, Time gap, Time settle,
                 Time span);
 
+struct Shares {
+  double ours;
+  double cubic;
+};
+
+// One flow and a model of TCP CUBIC, which starts first or second.
+Shares beside_cubic(const Options& options, const PathOptions& path, bool cubic_first, Time span);
+
 // A leaf-spine fabric at 10 Gb/s. Without `spraying`: one path, drop-tail and no coding.
 struct FabricOptions {
   int leaves = 8;  // And as many spines, and hosts on each leaf.

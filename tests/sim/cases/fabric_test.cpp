@@ -76,6 +76,12 @@ TEST(Congestion, LateComersGetTheirShareBehindAShortQueue) {
   EXPECT_LT(result.queue_rtts, 0.25);
 }
 
+TEST(Congestion, SharesWithCubic) {
+  const Shares shares = beside_cubic(kFast, {.rate = 100 * Mbps, .rtt = 25ms}, false, 10s);
+  EXPECT_GT(shares.ours, 0.25);
+  EXPECT_GT(shares.cubic, 0.25);
+}
+
 TEST(Congestion, FullRateSurvivesAPauseAndAnOutage) {
   Simulator sim(kFast);
   const TwoHosts net = two_hosts(sim, kPath);
@@ -98,12 +104,14 @@ TEST(Congestion, FullRateSurvivesAPauseAndAnOutage) {
   EXPECT_LT(seconds(message.latency.mean() - kPath.rtt / 2), 1.1 * MiB * 8 / kPath.rate);
 }
 
-TEST(Incast, NeedsNoTimeout) {
+TEST(Incast, KeepsTheLinkFull) {
   for (const bool trimming : {true, false}) {
     const Incast result = incast(kFast, {.bytes = 1 * MiB, .trimming = trimming});
     EXPECT_LT(result.times_ideal, trimming ? 1.1 : 1.25);
+    // A drop-tail queue drops probes too.
+    if (!trimming) continue;
     EXPECT_EQ(result.timeouts, 0);
-    EXPECT_TRUE(!trimming || result.control_lost == 0);
+    EXPECT_EQ(result.control_lost, 0);
   }
 }
 
