@@ -46,8 +46,17 @@ void run(std::span<char*> arguments) {
     ring.run();
     apps::check_sums(values, ranks, round);
   }
-  // The ring does not wait for its last notification to be sent. A rank that left now would take
-  // with it the means to repair that packet.
+  // The ring does not wait for its last notification to complete, yet aborts if it is destroyed
+  // before that. Completions are in order, so one more message on the same pair settles it.
+  const int slot = context->nextSlot();
+  int out = 0, in = 0;
+  const auto sent =
+      context->getPair((rank + ranks - 1) % ranks)->createSendBuffer(slot, &out, sizeof out);
+  const auto received =
+      context->getPair((rank + 1) % ranks)->createRecvBuffer(slot, &in, sizeof in);
+  sent->send();
+  sent->waitSend();
+  received->waitRecv();
   meet(store, *context, "finished");
   std::cout << "rank " << rank << " of " << ranks << ": sums are right" << std::endl;
 }

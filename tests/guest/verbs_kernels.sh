@@ -11,9 +11,9 @@ setup() {
 	devices_up
 }
 
-# The debug kernel has no huge pages.
+# The debug kernel has neither huge pages nor seccomp.
 test_device() {
-	device_tests '' '-Long*:*HugePages'
+	device_tests '' '-Long*:*HugePages:SystemCalls.*'
 }
 
 test_data() {
