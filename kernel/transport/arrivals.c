@@ -120,7 +120,7 @@ bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool
 		news->rebuilt |= BIT_ULL(hdr->txn % 64);
 	} else {
 		news->arrived |= BIT_ULL(hdr->txn % 64);
-		/* Later packets of a batch have waited for the first, which is no sign of a queue. */
+		/* A batch's later packets waited for its first, which is no sign of a queue. */
 		if (hdr->flags & SDR_HDR_FIRST || !(arr->echo_mask & BIT(hdr->path)))
 			arr->echoes[hdr->path] = (struct sdr_latest){ now_ns, hdr->txn };
 		arr->echo_mask |= BIT(hdr->path);
@@ -130,7 +130,8 @@ bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool
 
 u32 sdr_arrivals_ack_bytes(const struct sdr_arrivals *arr)
 {
-	return sizeof(struct sdr_wire_ack) + hweight32(arr->echo_mask) * sizeof(struct sdr_wire_echo) +
+	return sizeof(struct sdr_wire_ack) +
+	       hweight32(arr->echo_mask) * sizeof(struct sdr_wire_echo) +
 	       arr->nr_live * sizeof(struct sdr_wire_block);
 }
 

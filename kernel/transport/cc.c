@@ -22,7 +22,7 @@ u64 sdr_cc_best_rate(const struct sdr_cc *cc)
 	int i;
 
 	for (i = 0; i < SDR_CC_ROUNDS; i++)
-		best = max(best, cc->rounds[i].rate_Bps);
+		best = max(best, cc->rounds[i].rate);
 	return best;
 }
 
@@ -36,16 +36,16 @@ static u64 configured_rate(const struct sdr_cc *cc)
 {
 	u64 rate = (u64)READ_ONCE(cc->config->max_rate_mbps) * (1000000 / 8);
 
-	rate = min_t(u64, rate, SDR_CC_MAX_BPS);
+	rate = min_t(u64, rate, SDR_CC_MAX_RATE);
 	return div_u64(rate * cc->packet_bytes, cc->packet_bytes + FRAME_OVERHEAD);
 }
 
 static void fixed_publish(struct sdr_cc *cc)
 {
-	cc->pacing_Bps = configured_rate(cc);
-	cc->bottleneck_Bps = cc->pacing_Bps;
+	cc->pacing_rate = configured_rate(cc);
+	cc->bottleneck_rate = cc->pacing_rate;
 	/* Never binds on a circuit that carries the rate, and bounds memory on any other. */
-	cc->window_bytes = sdr_cc_bytes(cc->pacing_Bps, 4 * cc->min_rtt_ns) + SDR_CC_HOST_BYTES;
+	cc->window_bytes = sdr_cc_bytes(cc->pacing_rate, 4 * cc->min_rtt_ns) + SDR_CC_HOST_BYTES;
 	cc->congested = false;
 }
 
@@ -89,8 +89,8 @@ static void publish(struct sdr_cc *cc)
 
 	cc->ops->publish(cc);
 	if (cap)
-		cc->pacing_Bps = min(cc->pacing_Bps, cap);
-	cc->pacing_Bps = clamp_t(u64, cc->pacing_Bps, MIN_PACING_BPS, SDR_CC_MAX_BPS);
+		cc->pacing_rate = min(cc->pacing_rate, cap);
+	cc->pacing_rate = clamp_t(u64, cc->pacing_rate, MIN_PACING_BPS, SDR_CC_MAX_RATE);
 	if (cc->silent)
 		cc->window_bytes = min_t(u64, cc->window_bytes, SILENT_PACKETS * cc->packet_bytes);
 }
@@ -133,9 +133,9 @@ static bool measure(struct sdr_cc *cc, const struct sdr_cc_event *event)
 	if (!event->interval_ns)
 		return false;
 
-	cc->sample_Bps = sdr_cc_rate(event->delivered_bytes - event->prior_delivered_bytes,
+	cc->sample_rate = sdr_cc_rate(event->delivered_bytes - event->prior_delivered_bytes,
 				     max(event->interval_ns, cc->min_rtt_ns));
-	round->rate_Bps = max(round->rate_Bps, cc->sample_Bps);
+	round->rate = max(round->rate, cc->sample_rate);
 	round->app_limited |= event->app_limited;
 	if (event->sent_ns < cc->round_start_ns)
 		return false;

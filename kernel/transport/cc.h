@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* Congestion control: events go in, a window and a pacing rate come out.
- * Called under the flow's lock. Bytes are UDP payload, parity included.
+ * Called under the flow's lock. Bytes are UDP payload, parity included; rates are bytes a second.
  */
 #ifndef SDR_CC_H
 #define SDR_CC_H
@@ -30,8 +30,8 @@ struct sdr_cc_event {
 
 struct sdr_cc {
 	u64 window_bytes;	/* A packet may go while less than this is in flight. */
-	u64 pacing_Bps;		/* Never 0. */
-	u64 bottleneck_Bps;
+	u64 pacing_rate;		/* Never 0. */
+	u64 bottleneck_rate;
 	u64 min_rtt_ns;
 	u64 answered_ns;	/* It needs no news of lost packets that were sent before this. */
 	bool congested;		/* Losses are the flow's own doing, so parity cannot help. */
@@ -44,7 +44,7 @@ struct sdr_cc {
 	bool silent;		/* Nothing was acknowledged since a timeout. */
 	u64 srtt_ns;
 	u64 last_rtt_ns;
-	u64 sample_Bps;		/* The latest delivery rate. */
+	u64 sample_rate;		/* The latest delivery rate. */
 	u64 next_min_rtt_ns;	/* The least sample since min_rtt_epoch_ns. */
 	u64 min_rtt_epoch_ns;
 	u64 round_start_ns;

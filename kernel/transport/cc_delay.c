@@ -128,12 +128,12 @@ static void delay_publish(struct sdr_cc *cc)
 	const struct sdr_cc_delay *d = &cc->delay;
 
 	cc->window_bytes = d->window_bytes;
-	cc->bottleneck_Bps = sdr_cc_rate(d->window_bytes, cc->srtt_ns);
+	cc->bottleneck_rate = sdr_cc_rate(d->window_bytes, cc->srtt_ns);
 	/* The transport rounds a window up to whole packets; the pace takes the fraction back. */
 	if (d->window_bytes < 4 * cc->packet_bytes)
-		cc->pacing_Bps = cc->bottleneck_Bps;
+		cc->pacing_rate = cc->bottleneck_rate;
 	else
-		cc->pacing_Bps = sdr_cc_rate(2 * d->window_bytes, cc->min_rtt_ns);
+		cc->pacing_rate = sdr_cc_rate(2 * d->window_bytes, cc->min_rtt_ns);
 }
 
 static void delay_start(struct sdr_cc *cc, u64 now_ns)

@@ -79,10 +79,10 @@ static void measure_lift(struct sdr_cc *cc)
 		m->lift_ns = (lift + m->trough_rtt_ns - m->base_rtt_ns) / 2;
 }
 
-/* What must be sent in a round trip for @rate_Bps to arrive. */
-static u64 pipe_for(const struct sdr_cc *cc, u64 rate_Bps)
+/* What must be sent in a round trip for @rate to arrive. */
+static u64 pipe_for(const struct sdr_cc *cc, u64 rate)
 {
-	return div_u64(sdr_cc_bytes(rate_Bps, empty_rtt(cc)) << SDR_CC_SHIFT,
+	return div_u64(sdr_cc_bytes(rate, empty_rtt(cc)) << SDR_CC_SHIFT,
 		       SDR_CC_ONE - cc->model.loss.floor);
 }
 
@@ -114,7 +114,7 @@ static void enter_startup(struct sdr_cc *cc)
 	cc->model.shallow = false;
 	cc->model.proven = false;
 	cc->model.flat_rounds = 0;
-	cc->model.plateau_Bps = 0;
+	cc->model.plateau_rate = 0;
 }
 
 static void drain_queue(struct sdr_cc *cc, u64 now_ns)
@@ -152,7 +152,7 @@ static void drain_queue(struct sdr_cc *cc, u64 now_ns)
 	if (m->base_rtt_ns < HOST_RTT_NS && !m->proven)
 		bytes = max(bytes, min_t(u64, m->pipe_bytes, SDR_CC_HOST_BYTES));
 	m->shallow = false;
-	m->burst_Bps = 0;
+	m->burst_rate = 0;
 	decrease(cc, SDR_CC_GROW, bytes, now_ns);
 }
 
@@ -223,7 +223,7 @@ static void answer_overflow(struct sdr_cc *cc, u64 now_ns)
 
 	bytes = m->phase == SDR_CC_STARTUP ? least : max(bytes, least);
 	m->shallow = false;
-	m->burst_Bps = 0;
+	m->burst_rate = 0;
 	m->undo_bytes = bytes;
 	m->failed_drains = 0;
 	decrease(cc, SDR_CC_GROW, min(bytes, m->pipe_bytes), now_ns);
@@ -239,12 +239,12 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 	} else if (!sdr_cc_app_limited(cc)) {
 		measure_lift(cc);
 		m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
-		m->burst_Bps = 0;
+		m->burst_rate = 0;
 		m->dips = 0;
 		m->dip_from_startup = m->phase == SDR_CC_STARTUP;
 		start_dip(cc, now_ns);
-	} else if (m->burst_Bps >= cc->pacing_Bps) {
-		m->burst_Bps /= 2;
+	} else if (m->burst_rate >= cc->pacing_rate) {
+		m->burst_rate /= 2;
 		m->burst_hurt = true;
 		decrease(cc, m->phase, m->pipe_bytes, now_ns);
 	} else {
@@ -273,7 +273,7 @@ static void end_dip(struct sdr_cc *cc, u64 now_ns)
 	} else if (behind_queue(cc)) {
 		answer_overflow(cc, now_ns);
 	} else if (m->dips == 1) {
-		u64 bytes = pipe_for(cc, max(cc->rounds[0].rate_Bps, cc->rounds[1].rate_Bps));
+		u64 bytes = pipe_for(cc, max(cc->rounds[0].rate, cc->rounds[1].rate));
 
 		m->safe_bytes = clamp(bytes, m->pipe_bytes / 2, m->pipe_bytes);
 		start_dip(cc, now_ns);
@@ -338,8 +338,8 @@ static void answer_marks(struct sdr_cc *cc, u64 now_ns)
 
 	if (m->phase == SDR_CC_DIP || now_ns < m->cut_ns + cc->srtt_ns + cc->srtt_ns / 2)
 		return;
-	if (sdr_cc_app_limited(cc) && m->burst_Bps >= cc->pacing_Bps) {
-		m->burst_Bps = sdr_cc_scale(m->burst_Bps, kept);
+	if (sdr_cc_app_limited(cc) && m->burst_rate >= cc->pacing_rate) {
+		m->burst_rate = sdr_cc_scale(m->burst_rate, kept);
 		m->burst_hurt = true;
 		return;
 	}
@@ -347,7 +347,7 @@ static void answer_marks(struct sdr_cc *cc, u64 now_ns)
 	m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
 	bytes = max(bytes, m->safe_bytes - m->safe_bytes / 16);
 	m->shallow = true;
-	m->burst_Bps = 0;
+	m->burst_rate = 0;
 	decrease(cc, SDR_CC_GROW, bytes, now_ns);
 }
 
@@ -356,7 +356,7 @@ static void answer_marks(struct sdr_cc *cc, u64 now_ns)
  */
 static void grow_startup(struct sdr_cc *cc)
 {
-	u64 bytes = pipe_for(cc, cc->sample_Bps), empty = empty_rtt(cc);
+	u64 bytes = pipe_for(cc, cc->sample_rate), empty = empty_rtt(cc);
 
 	if (max(cc->last_rtt_ns, cc->srtt_ns) > empty + empty / 32)
 		bytes += bytes / 2 + bytes / 4;
@@ -402,22 +402,22 @@ static void speed_up_bursts(struct sdr_cc *cc)
 {
 	struct sdr_cc_model *m = &cc->model;
 	u64 limit = sdr_cc_rate(BURST_SPEEDUP * sdr_cc_flight(cc), m->base_rtt_ns);
-	u64 rate = max(m->burst_Bps, cc->pacing_Bps);
+	u64 rate = max(m->burst_rate, cc->pacing_rate);
 
-	if (m->phase != SDR_CC_STARTUP && !m->burst_Bps)
+	if (m->phase != SDR_CC_STARTUP && !m->burst_rate)
 		return;
 	rate += m->burst_hurt ? rate / 16 : 3 * rate;
-	m->burst_Bps = max(m->burst_Bps, min(rate, limit));
+	m->burst_rate = max(m->burst_rate, min(rate, limit));
 }
 
 static void watch_plateau(struct sdr_cc *cc, u64 now_ns)
 {
 	static const struct sdr_cc_tally nothing;
 	struct sdr_cc_model *m = &cc->model;
-	u64 rate = cc->rounds[1].rate_Bps;
+	u64 rate = cc->rounds[1].rate;
 
-	if (rate > m->plateau_Bps + m->plateau_Bps / 4) {
-		m->plateau_Bps = rate;
+	if (rate > m->plateau_rate + m->plateau_rate / 4) {
+		m->plateau_rate = rate;
 		m->flat_rounds = 0;
 	} else if (++m->flat_rounds >= 3 && m->loss.floor > SDR_CC_ONE / 8) {
 		/* A policer that dropped from the first packet on has passed for the floor. */
@@ -480,18 +480,18 @@ static void model_publish(struct sdr_cc *cc)
 	bool app_limited = sdr_cc_app_limited(cc);
 
 	cc->window_bytes = m->pipe_bytes;
-	cc->bottleneck_Bps = rate;
+	cc->bottleneck_rate = rate;
 	if (m->phase == SDR_CC_STARTUP) {
-		cc->pacing_Bps = rate + rate / 2;
-		cc->bottleneck_Bps = max(sdr_cc_best_rate(cc), rate / 2);
+		cc->pacing_rate = rate + rate / 2;
+		cc->bottleneck_rate = max(sdr_cc_best_rate(cc), rate / 2);
 	} else if (m->shallow || m->phase == SDR_CC_DIP) {
-		cc->pacing_Bps = rate;
+		cc->pacing_rate = rate;
 		cc->window_bytes += m->pipe_bytes / 4 + 2 * cc->packet_bytes;
 	} else {
-		cc->pacing_Bps = rate + rate / 4;
+		cc->pacing_rate = rate + rate / 4;
 	}
 	if (app_limited)
-		cc->pacing_Bps = max(cc->pacing_Bps, m->burst_Bps);
+		cc->pacing_rate = max(cc->pacing_rate, m->burst_rate);
 	cc->congested = (m->above_ns && !app_limited) || m->marks ||
 			(m->proven && m->shallow && !app_limited &&
 			 (m->phase == SDR_CC_DIP || m->pipe_bytes > m->safe_bytes));

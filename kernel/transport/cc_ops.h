@@ -11,7 +11,7 @@
 #define SDR_CC_HOST_BYTES (256 * 1024)
 /* 16 GiB and 2 Tb/s keep every product with a share within 64 bits. */
 #define SDR_CC_MAX_BYTES BIT_ULL(34)
-#define SDR_CC_MAX_BPS BIT_ULL(38)
+#define SDR_CC_MAX_RATE BIT_ULL(38)
 
 struct sdr_cc_ops {
 	const char *name;
@@ -40,12 +40,12 @@ static inline u64 sdr_cc_rate(u64 bytes, u64 ns)
 {
 	u64 rate = div64_u64(min_t(u64, bytes, SDR_CC_MAX_BYTES) * NSEC_PER_SEC, ns ? ns : 1);
 
-	return min_t(u64, rate, SDR_CC_MAX_BPS);
+	return min_t(u64, rate, SDR_CC_MAX_RATE);
 }
 
-static inline u64 sdr_cc_bytes(u64 rate_Bps, u64 ns)
+static inline u64 sdr_cc_bytes(u64 rate, u64 ns)
 {
-	return min_t(u64, mul_u64_u64_div_u64(rate_Bps, ns, NSEC_PER_SEC), SDR_CC_MAX_BYTES);
+	return min_t(u64, mul_u64_u64_div_u64(rate, ns, NSEC_PER_SEC), SDR_CC_MAX_BYTES);
 }
 
 /* Over the rounds that are remembered. */

@@ -13,7 +13,7 @@
 
 /* A round lasts until something sent after its start is acknowledged. */
 struct sdr_cc_round {
-	u64 rate_Bps;		/* The best delivery sample. */
+	u64 rate;		/* The best delivery sample. */
 	u64 flight_bytes;	/* The most in flight. */
 	u64 least_rtt_ns;
 	u64 step_ns;		/* The largest rise from one round-trip sample to the next. */
@@ -45,13 +45,13 @@ struct sdr_cc_model {
 	u64 base_rtt_ns;	/* With none of this flow's queue. */
 	u64 lift_ns;		/* What jitter adds to that, */
 	u64 max_lift_ns;	/* and the most that it could. */
-	u64 burst_Bps;		/* The pace while the application is the limit. */
+	u64 burst_rate;		/* The pace while the application is the limit. */
 	u64 cut_ns;		/* The last decrease. */
 	u64 grown_ns;
 	u32 age;		/* Rounds of growth since the last decrease, in 1/256. */
 	u32 empty_rounds;	/* In a row, with no queue in sight. */
-	u32 flat_rounds;	/* In a row, without a better rate than plateau_Bps. */
-	u64 plateau_Bps;
+	u32 flat_rounds;	/* In a row, without a better rate than plateau_rate. */
+	u64 plateau_rate;
 	bool shallow;		/* The bottleneck drops or marks before a queue shows. */
 	bool proven;		/* A dip made the loss go away. */
 	bool burst_hurt;

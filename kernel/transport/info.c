@@ -33,7 +33,7 @@ void sdr_flow_get_info(struct sdr_flow *flow, struct sdr_flow_info *info)
 	info->rtt_ns = flow->paths.rtt.smooth_ns;
 	info->min_rtt_ns = flow->cc.min_rtt_ns;
 	info->jitter_ns = flow->paths.rtt.deviation_ns;
-	info->rate_bps = 8 * flow->cc.bottleneck_Bps;
+	info->rate_bps = 8 * flow->cc.bottleneck_rate;
 	info->window_bytes = flow->cc.window_bytes;
 	info->inflight_bytes = flow->books.inflight_bytes;
 	info->peer_free_bytes = flow->books.peer_free_bytes;

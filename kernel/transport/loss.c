@@ -85,7 +85,8 @@ void sdr_loss_reordered(struct sdr_flow *flow, const struct sdr_sent *sent, u64 
 
 	if (2 * late_ns < books->reorder_ns)
 		return;
-	books->reorder_ns = max(books->reorder_ns, min(late_ns + late_ns / 4, 2 * rtt_ns + MIN_SLACK_NS));
+	books->reorder_ns =
+		max(books->reorder_ns, min(late_ns + late_ns / 4, 2 * rtt_ns + MIN_SLACK_NS));
 	books->reorder_fade_ns = now_ns + REORDER_FADE_ROUNDS * rtt_ns;
 }
 
@@ -195,7 +196,8 @@ static void tally(struct sdr_flow *flow, u64 now_ns)
 	struct sdr_history *history = &flow->books.history;
 	u32 budget;
 
-	for (budget = TALLIES_PER_CALL; budget && history->tallied_txn < history->next_txn; budget--) {
+	for (budget = TALLIES_PER_CALL; budget && history->tallied_txn < history->next_txn;
+	     budget--) {
 		const struct sdr_block *block = sdr_history_block(history, history->tallied_txn);
 		const u32 slot = history->tallied_txn % SDR_BLOCK_TXNS;
 		const bool lost = block->lost >> slot & 1;

@@ -83,7 +83,7 @@ static void age_pool(struct sdr_flow *flow, u64 now_ns)
 
 static u32 batch_bytes(const struct sdr_cc *cc)
 {
-	const u64 bytes = div_u64(cc->pacing_Bps, NSEC_PER_SEC / BATCH_NS);
+	const u64 bytes = div_u64(cc->pacing_rate, NSEC_PER_SEC / BATCH_NS);
 
 	return clamp_t(u64, min(bytes, cc->window_bytes / 4), 1, SDR_BATCH_BYTES);
 }
@@ -110,14 +110,14 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	agenda->ack_pending = flow->ack_ns != SDR_NEVER;
 	agenda->reports = has_reports(flow);
 	/* Paths are probed only while there is traffic to give them. */
-	if (agenda->resends || agenda->sources || agenda->ack)
-		path = agenda->reports || !agenda->ack ? sdr_paths_take_probe(&flow->paths, now_ns) : -1;
+	if (agenda->ack ? agenda->reports : agenda->resends || agenda->sources)
+		path = sdr_paths_take_probe(&flow->paths, now_ns);
 	agenda->probe = path >= 0 || books->probes_due;
 
 	if (agenda->ack)
 		agenda->ack_entropy = sdr_paths_control_entropy(&flow->paths);
-	if (agenda->probe || agenda->resends || agenda->sources || (agenda->ack && agenda->reports) ||
-	    (agenda->paced_bytes && flow->coding.parity) ||
+	if (agenda->probe || agenda->resends || agenda->sources ||
+	    (agenda->ack && agenda->reports) || (agenda->paced_bytes && flow->coding.parity) ||
 	    now_ns >= sdr_coding_deadline_ns(&flow->coding)) {
 		if (path < 0 && books->probes_due)
 			books->probes_due--;
@@ -138,7 +138,8 @@ static void prepare_batch(struct sdr_flow *flow, const struct agenda *agenda)
 	fill->batch.max_packet = flow->mtu.limit_bytes;
 	fill->batch.entropy = flow->paths.path[fill->path].entropy;
 	fill->outlook.now_ns = agenda->now_ns;
-	fill->outlook.bdp_bytes = mul_u64_u64_div_u64(cc->bottleneck_Bps, cc->min_rtt_ns, NSEC_PER_SEC);
+	fill->outlook.bdp_bytes =
+		mul_u64_u64_div_u64(cc->bottleneck_rate, cc->min_rtt_ns, NSEC_PER_SEC);
 	fill->outlook.peer_free_bytes = flow->books.peer_free_bytes;
 	fill->outlook.unacked_cost = flow->books.unacked_cost;
 	fill->outlook.budget_limited = false;
@@ -208,7 +209,8 @@ static void add_reports(struct sdr_flow *flow)
 static u32 put_ack(struct sdr_flow *flow, u8 *packet, u32 room)
 {
 	struct sdr_hdr hdr = { .type = SDR_PKT_ACK, .flow_id = flow->peer_id };
-	const u32 max_packet = min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), SDR_MAX_PACKET);
+	const u32 max_packet =
+		min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), SDR_MAX_PACKET);
 	u64 now_ns;
 
 	spin_lock(&flow->lock);
@@ -314,7 +316,7 @@ static void pace(struct sdr_flow *flow, u32 bytes, u64 now_ns)
 				min_t(u64, flow->cc.min_rtt_ns / 4, MAX_CATCH_UP_NS) : 0;
 
 	flow->pace_ns = max(flow->pace_ns, now_ns - min(catch_up_ns, now_ns)) +
-			div64_u64((u64)bytes * NSEC_PER_SEC, flow->cc.pacing_Bps);
+			div64_u64((u64)bytes * NSEC_PER_SEC, flow->cc.pacing_rate);
 }
 
 static void enter_batch(struct sdr_flow *flow, u64 now_ns)
@@ -353,7 +355,8 @@ static void note_limit(struct sdr_flow *flow, u64 now_ns)
 		flow->limit = flow->out.outlook.budget_limited ? SDR_LIMIT_BUDGET :
 								 SDR_LIMIT_APPLICATION;
 		if (window_is_open(flow))
-			books->app_limited_until = books->delivered_bytes + books->inflight_bytes + 1;
+			books->app_limited_until =
+				books->delivered_bytes + books->inflight_bytes + 1;
 		sdr_stripe_idle(&flow->coding.stripe, &flow->coding.policy.plan, now_ns);
 	}
 }
@@ -409,7 +412,8 @@ static void follow_route(struct sdr_flow *flow)
 	sdr_drv_link_route(flow->link, &route);
 	if (route.max_packet)
 		flow->mtu.route_bytes = route.max_packet;
-	sdr_paths_set_count(&flow->paths, route.single_path ? 1 : READ_ONCE(flow->host->config->paths));
+	sdr_paths_set_count(&flow->paths,
+			    route.single_path ? 1 : READ_ONCE(flow->host->config->paths));
 }
 
 /* Returns whether it did anything, and so dropped the lock. */

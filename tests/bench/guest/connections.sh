@@ -7,18 +7,18 @@ enter_guest $SHAPED_SHIFT
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 
-readonly rtt=180 count=300 cycles=10000 times=$STATE/times
+readonly rtt_ms=180 count=300 cycles=10000 times=$STATE/times
 # shellcheck disable=SC2034 # For the programs that "connections" starts.
 TIME_LIMIT=3000
 
 # report WHAT COLUMN
 report() {
-	local name="$rtt ms, 5% loss, $1" sorted
+	local name="$rtt_ms ms, 5% loss, $1" sorted
 	mapfile -t sorted < <(cut -d ' ' -f "$2" "$times" | sort -g)
 	figure "$name, median" sdr ms "${sorted[count / 2]:-}"
 	figure "$name, p99" sdr ms "${sorted[count * 99 / 100 - 1]:-}"
 	figure "$name, within five round trips" sdr % \
-		"$(calculate "100 * $(awk -v column="$2" "\$column <= 5 * $rtt" "$times" | wc -l) / $count")"
+		"$(calculate "100 * $(awk -v column="$2" "\$column <= 5 * $rtt_ms" "$times" | wc -l) / $count")"
 }
 
 # Adds up the counts in "INDEX: DEVICE: KIND COUNT KIND COUNT...".
@@ -28,7 +28,7 @@ object_count() {
 
 peer_up sdr
 before=$(object_count)
-net_path rate=100 rtt=$rtt loss=5
+net_path rate=100 rtt=$rtt_ms loss=5
 connections $count >"$times"
 report established 1
 report "first message acknowledged" 2
