@@ -31,9 +31,10 @@
 #define MAX_AGE (200 * AGE_ONE)
 /* Under this, a host that is busy with a batch looks like a queue. */
 #define HOST_RTT_NS (4 * NSEC_PER_MSEC)
-/* Enough to tell a loss of a few percent from none. */
-#define DIP_PACKETS 48
+/* Enough to tell a loss of 5% from one of 1%, 49 times in 50. */
+#define DIP_PACKETS 256
 #define STARTUP_LEARN_PACKETS 128
+#define STARTUP_OVERFLOW_SHARE 16
 /* A flight that the application limits need not leave in less than this part of a round. */
 #define BURST_SPEEDUP 128
 
@@ -241,6 +242,7 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 		m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
 		m->burst_rate = 0;
 		m->dips = 0;
+		m->alarm = (struct sdr_cc_tally){ m->loss.rise.bytes, m->loss.excess_bytes };
 		m->dip_from_startup = m->phase == SDR_CC_STARTUP;
 		start_dip(cc, now_ns);
 	} else if (m->burst_rate >= cc->pacing_rate) {
@@ -253,6 +255,28 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 		m->safe_bytes = m->pipe_bytes - m->pipe_bytes / 8;
 		decrease(cc, SDR_CC_GROW, m->safe_bytes, now_ns);
 	}
+}
+
+/* The loss was not the flow's doing, and @tally is the path's own. */
+static void undo_dip(struct sdr_cc *cc, const struct sdr_cc_tally *tally, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+
+	sdr_cc_loss_relearn(cc, tally);
+	m->proven = false;
+	m->safe_bytes = m->undo_bytes;
+	decrease(cc, SDR_CC_GROW, m->undo_bytes, now_ns);
+	if (m->dip_from_startup)
+		enter_startup(cc);
+}
+
+/* Start-up grows so fast that an overflow costs a large part of a round. The floor is barely known
+ * by then, and a dip is too short to tell a loss of 1% from none.
+ */
+static bool alarm_was_chance(const struct sdr_cc_model *m)
+{
+	return m->dip_from_startup && m->dips == 1 &&
+	       m->alarm.lost_bytes < m->alarm.bytes / STARTUP_OVERFLOW_SHARE;
 }
 
 static void end_dip(struct sdr_cc *cc, u64 now_ns)
@@ -278,12 +302,7 @@ static void end_dip(struct sdr_cc *cc, u64 now_ns)
 		m->safe_bytes = clamp(bytes, m->pipe_bytes / 2, m->pipe_bytes);
 		start_dip(cc, now_ns);
 	} else {
-		sdr_cc_loss_relearn(cc, &m->dip);
-		m->proven = false;
-		m->safe_bytes = m->undo_bytes;
-		decrease(cc, SDR_CC_GROW, m->undo_bytes, now_ns);
-		if (m->dip_from_startup)
-			enter_startup(cc);
+		undo_dip(cc, &m->dip, now_ns);
 	}
 }
 
@@ -295,9 +314,16 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 	bool calm, overflow;
 
 	/* Losses from before a decrease are reported for a round and a reordering window. */
-	if (m->cut_ns && event->now_ns < settled_ns)
+	if (m->cut_ns && event->now_ns < settled_ns) {
+		m->alarm.bytes += bytes;
+		m->alarm.lost_bytes += (u64)event->lost_bytes + event->trimmed_bytes;
 		return;
+	}
 
+	if (m->phase == SDR_CC_DIP && alarm_was_chance(m)) {
+		undo_dip(cc, &m->alarm, event->now_ns);
+		return;
+	}
 	if (m->phase == SDR_CC_DIP) {
 		m->dip.bytes += bytes;
 		m->dip.lost_bytes += event->lost_bytes;

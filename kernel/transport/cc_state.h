@@ -69,6 +69,7 @@ struct sdr_cc_model {
 	/* Loss */
 	struct sdr_cc_loss loss;
 	struct sdr_cc_tally dip;
+	struct sdr_cc_tally alarm;	/* The losses that began a dip, with those reported late. */
 	u64 safe_bytes;		/* The pipe that the bottleneck was last seen to carry. */
 	u32 dips;
 	bool dip_from_startup;

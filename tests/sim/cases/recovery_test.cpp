@@ -55,6 +55,17 @@ double delivery_rounds(Pair& p) {
   return seconds(p.b.received.at(0).time - start) / seconds(20ms);
 }
 
+TEST(Recovery, ChanceLossesDoNotEndStartUp) {
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    auto net = two_hosts(sim, {.rate = 10 * Gbps, .rtt = 180ms, .impair = {.loss = 0.01}});
+    const Bulk bulk(connect(net.a, net.b), {.depth = 1024});
+    EXPECT_TRUE(
+        sim.try_run_until([&] { return net.a.counter(SDR_CNT_XMIT_BYTES) > 32 * MiB; }, 16 * 180ms))
+        << "seed " << seed;
+  }
+}
+
 TEST(Recovery, ParityCostsNoRoundTrip) {
   for (const sdr_code code : {SDR_CODE_XOR, SDR_CODE_MDS}) {
     Pair p;
