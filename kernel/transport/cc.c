@@ -134,7 +134,7 @@ static bool measure(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		return false;
 
 	cc->sample_rate = sdr_cc_rate(event->delivered_bytes - event->prior_delivered_bytes,
-				     max(event->interval_ns, cc->min_rtt_ns));
+				      max(event->interval_ns, cc->min_rtt_ns));
 	round->rate = max(round->rate, cc->sample_rate);
 	round->app_limited |= event->app_limited;
 	if (event->sent_ns < cc->round_start_ns)

@@ -374,6 +374,7 @@ static bool wants_ack(struct sdr_flow *flow, const struct agenda *agenda, u64 wi
 
 /* Called with the lock held, which it drops for the work. */
 static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
+	__must_hold(&flow->lock)
 {
 	const u64 window_bytes = flow->cc.window_bytes;
 	struct sdr_fill *fill = &flow->out;

@@ -37,7 +37,7 @@ struct sdr_srq {
 struct sdr_gather {
 	u64 doorbell_ns;
 	u64 until_ns;			/* 0 unless the queue is being polled. */
-	u32 progress;			/* What the process could have seen, at the last doorbell. */
+	u32 progress;			/* What the process could see at the last doorbell. */
 	u32 position;			/* Of the next request, when this poll began. */
 	u32 in_row;
 };

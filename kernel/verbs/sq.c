@@ -157,7 +157,8 @@ const struct sdr_wqe *sdr_drv_sq_peek(struct sdr_qp *core)
 	lockdep_assert_held(&core->lock);
 	if (sq->peeked)
 		return &sq->wqe;
-	if (sq->gather.until_ns && !sdr_ring_has(&sq->ring, sq->started) && sdr_gather_continues(qp))
+	if (sq->gather.until_ns && !sdr_ring_has(&sq->ring, sq->started) &&
+	    sdr_gather_continues(qp))
 		return NULL;
 	if (!sdr_ring_has_or_park(&sq->ring, sq->started))
 		return NULL;

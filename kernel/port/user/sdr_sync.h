@@ -15,6 +15,7 @@ typedef struct {
 
 #ifndef __cplusplus
 #define __acquires(lock)
+#define __must_hold(lock)
 #define __releases(lock)
 #define barrier() __asm__ __volatile__("" ::: "memory")
 #define lockdep_assert_held(lock) ((void)WARN_ON_ONCE(!(lock)->held))
