@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Every byte is right and in order on a path that loses, reorders, duplicates and corrupts.
-# kernels: 6.12
+# kernels: 6.12 6.1
 # tier: quick
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
@@ -34,6 +34,16 @@ test_uncoded() {
 test_uncoded_relaxed_ipv6() {
 	lock_code none
 	IP_VERSION=6 rises a retransmits verify 2 --relaxed
+}
+
+# netem corrupts only the linear part of an skb, where a payload is only without scatter-gather.
+test_corrupt_payloads() {
+	lock_code none
+	ethtool -K eth_a sg off >/dev/null
+	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=10
+	rises b drop_payload_crc verify 8
+	ethtool -K eth_a sg on >/dev/null
+	net_path_hostile
 }
 
 test_xor_relaxed() {
