@@ -31,8 +31,8 @@ class Arrivals : public CoreTest {
     return sdr_arrivals_claim(&arr_, static_cast<u32>(kFirst + nth), in_order_only);
   }
 
-  bool note(u32 txn, u8 path = 0, bool rebuilt = false, u64 now_ns = 0) {
-    const sdr_hdr hdr{.txn = txn, .path = path};
+  bool note(u32 txn, u8 path = 0, bool rebuilt = false, u64 now_ns = 0, u8 flags = 0) {
+    const sdr_hdr hdr{.txn = txn, .flags = flags, .path = path};
     return sdr_arrivals_note(&arr_, &hdr, rebuilt, now_ns);
   }
 
@@ -100,9 +100,10 @@ TEST_F(Arrivals, AckRepeatsABlockAndThenForgetsIt) {
   EXPECT_GT(repeats, 1);
 }
 
-TEST_F(Arrivals, AckEchoesTheLatestArrivalOfEachPathOnce) {
+TEST_F(Arrivals, AckEchoesTheStartOfEachPathsLatestBatchOnce) {
   note(1, 2, false, 100);
-  note(2, 2, false, 300);
+  note(2, 2, false, 300, SDR_HDR_FIRST);
+  note(5, 2, false, 350);
   note(3, 7, false, 400);
   note(4, 9, true, 400);
   const Ack first = ack(1000);
