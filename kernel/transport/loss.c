@@ -155,7 +155,7 @@ static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_c
 		count_failed_group(flow, sent->group);
 	suspect_size(flow, sent, event->now_ns);
 	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
-	if (flow->paths.path[sent->path].usable)
+	if (flow->paths.path[sent->path].usable || sent->len > SDR_HDR_BYTES)
 		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
 	if (sdr_paths_lost(&flow->paths, sent->path, sdr_sent_txn(sent), sent->sent_ns,
 			   event->now_ns) && sent->sent_ns >= flow->cc.answered_ns)

@@ -87,6 +87,23 @@ TEST(Policy, FollowsStepsInLoss) {
   EXPECT_EQ(path.count(SDR_CNT_EC_SWITCHES), 3U);
 }
 
+TEST(Policy, OutageIsRepairedByResendsAlone) {
+  LongPath path({});
+  Paced paced(connect(path.net.a, path.net.b), {.rate = kRate / 2});
+  Time last{};
+  paced.on_message = [&](Time posted, Time received, std::uint64_t) {
+    if (posted <= 12100ms) last = received;
+  };
+  path.sim.run_for(12s);
+  path.net.path.impair({.down = true});
+  path.sim.run_for(100ms);
+  path.net.path.impair({});
+  path.sim.run_for(2s);
+  EXPECT_GT(last, 12100ms);
+  EXPECT_LE(last, 12500ms);
+  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), 0U);
+}
+
 TEST(Policy, QpMayInsistOnACode) {
   LongPath path({});
   QpOptions options;
