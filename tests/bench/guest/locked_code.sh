@@ -28,11 +28,11 @@ for code in xor mds; do
 	for loss in 1 5; do
 		name="$code ($k,$m), 25 ms, $loss% loss"
 		net_path rate=100 rtt=25 loss=$loss
-		groups=$(counter b ec_groups)
-		failed=$(counter b ec_groups_failed)
+		groups=$(counter a ec_groups)
+		failed=$(counter a ec_groups_failed)
 		figure "$name" sdr Mb/s "$(rdma_goodput ib_write_bw)"
-		groups=$(($(counter b ec_groups) - groups))
-		failed=$(($(counter b ec_groups_failed) - failed))
+		groups=$(($(counter a ec_groups) - groups))
+		failed=$(($(counter a ec_groups_failed) - failed))
 		share=''
 		((groups == 0)) || share=$(calculate "100 - 100 * $failed / $groups")
 		figure "$name, groups seen" sdr groups $groups
