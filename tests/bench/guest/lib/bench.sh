@@ -33,8 +33,9 @@ enter_guest() {
 	. "$TOP/tests/guest/lib/guest.sh"
 	loud_failures
 	WHERE="guest, $((1 << $1)) ns an instruction"
-	# A program that polls shares the idle time with these, which are far cheaper to emulate.
-	for _ in {1..12}; do
+	# On a shaped path, a program that polls shares the idle time with these, which are far cheaper
+	# to emulate. Elsewhere there is one, as a crowd of them delays wake-ups.
+	for _ in $(seq $(($1 == SHAPED_SHIFT ? 12 : 1))); do
 		sdr_idle &
 		disown
 	done
