@@ -52,7 +52,7 @@ test_statistics_of_a_lossy_flow() {
 	wait_until 60 has_rebuilt
 	holds '.devices[0] | .device == "sdr_a" and .interface == "eth_a" and .sent_bytes > 32768 and
 		(.codec | length > 0) and (.offloads | index("gso")) and any(.counters[]; .counter == "ec_groups") and
-		(.peers[0] | .peer == "10.0.2.1" and .min_rtt_ns >= 20e6 and .qps == 1 and
+		([.peers[] | select(.peer == "10.0.2.1")][0] | .min_rtt_ns >= 20e6 and .qps == 1 and
 			[.code, .k, .m] == ["mds", 4, 2] and ([.paths[].sent] | add) > 0 and
 			keys == ["code", "controller", "held_bytes", "in_flight_bytes", "jitter_ns", "k", "limited_by",
 				"local", "loss", "loss_burst", "m", "max_packet_bytes", "min_rtt_ns", "paths", "peer",
