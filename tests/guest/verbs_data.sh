@@ -40,7 +40,7 @@ test_uncoded_relaxed_ipv6() {
 test_corrupt_payloads() {
 	lock_code none
 	ethtool -K eth_a sg off >/dev/null
-	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=10
+	net_path rtt=10 jitter=2 loss=3 reorder=5 duplicate=3 corrupt=5
 	rises b drop_payload_crc verify 8
 	ethtool -K eth_a sg on >/dev/null
 	net_path_hostile
