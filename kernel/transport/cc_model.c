@@ -31,10 +31,11 @@
 #define MAX_AGE (200 * AGE_ONE)
 /* Under this, a host that is busy with a batch looks like a queue. */
 #define HOST_RTT_NS (4 * NSEC_PER_MSEC)
-/* Enough to tell a loss of 5% from one of 1%, 49 times in 50. */
+/* Enough to tell a loss of 5% from one of 1%; and, before a limit is proven, 1% from none. */
 #define DIP_PACKETS 256
+#define PROOF_PACKETS 1024
 #define STARTUP_LEARN_PACKETS 128
-#define STARTUP_OVERFLOW_SHARE 16
+#define STARTUP_OVERFLOW_SHARE 32
 /* A flight that the application limits need not leave in less than this part of a round. */
 #define BURST_SPEEDUP 128
 
@@ -242,7 +243,8 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 		m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
 		m->burst_rate = 0;
 		m->dips = 0;
-		m->alarm = (struct sdr_cc_tally){ m->loss.rise.bytes, m->loss.excess_bytes };
+		m->alarm = m->loss.rise;
+		m->alarm.lost_bytes = max(m->alarm.lost_bytes, m->loss.excess_bytes);
 		m->dip_from_startup = m->phase == SDR_CC_STARTUP;
 		start_dip(cc, now_ns);
 	} else if (m->burst_rate >= cc->pacing_rate) {
@@ -271,11 +273,11 @@ static void undo_dip(struct sdr_cc *cc, const struct sdr_cc_tally *tally, u64 no
 }
 
 /* Start-up grows so fast that an overflow costs a large part of a round. The floor is barely known
- * by then, and a dip is too short to tell a loss of 1% from none.
+ * by then, and its dip is too short to tell a loss of 1% from none.
  */
 static bool alarm_was_chance(const struct sdr_cc_model *m)
 {
-	return m->dip_from_startup && m->dips == 1 &&
+	return m->dip_from_startup && m->dips == 1 && m->loss.floor < 4 * CLEAN_FLOOR &&
 	       m->alarm.lost_bytes < m->alarm.bytes / STARTUP_OVERFLOW_SHARE;
 }
 
@@ -306,6 +308,13 @@ static void end_dip(struct sdr_cc *cc, u64 now_ns)
 	}
 }
 
+static u64 dip_bytes(const struct sdr_cc *cc)
+{
+	const struct sdr_cc_model *m = &cc->model;
+
+	return (m->proven || m->dip_from_startup ? DIP_PACKETS : PROOF_PACKETS) * cc->packet_bytes;
+}
+
 static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 {
 	u64 bytes = (u64)event->acked_bytes + event->lost_bytes;
@@ -332,7 +341,7 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 			m->dips = 0;
 			start_dip(cc, event->now_ns);
 		} else if (event->now_ns >= settled_ns + cc->srtt_ns / 2 &&
-			   m->dip.bytes >= DIP_PACKETS * cc->packet_bytes) {
+			   m->dip.bytes >= dip_bytes(cc)) {
 			end_dip(cc, event->now_ns);
 		}
 		return;
