@@ -6,6 +6,7 @@
 #include "control/params.h"
 #include "ec/codec.h"
 #include "net/endpoint.h"
+#include "offload/engine.h"
 #include "port/linux/alloc.h"
 #include "verbs/device.h"
 
@@ -19,9 +20,12 @@ static int __init sdr_module_init(void)
 	err = sdr_alloc_init();
 	if (err)
 		return err;
-	err = sdr_net_init();
+	err = sdr_engines_init();
 	if (err)
 		goto exit_alloc;
+	err = sdr_net_init();
+	if (err)
+		goto exit_engines;
 	err = sdr_verbs_init();
 	if (err)
 		goto exit_net;
@@ -34,6 +38,8 @@ exit_verbs:
 	sdr_verbs_exit();
 exit_net:
 	sdr_net_exit();
+exit_engines:
+	sdr_engines_exit();
 exit_alloc:
 	sdr_alloc_exit();
 	return err;
@@ -44,6 +50,7 @@ static void __exit sdr_module_exit(void)
 	sdr_netlink_exit();
 	sdr_verbs_exit();
 	sdr_net_exit();
+	sdr_engines_exit();
 	rcu_barrier();
 	sdr_alloc_exit();
 }

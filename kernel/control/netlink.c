@@ -8,6 +8,7 @@
 #include "ec/codec.h"
 #include "net/routing.h"
 #include "net/settings.h"
+#include "offload/engine.h"
 #include "transport/info.h"
 #include "uapi/sdr_netlink.h"
 #include "verbs/device.h"
@@ -48,7 +49,9 @@ static u32 offloads_of(const struct sdr_endpoint *ep)
 	       (features & NETIF_F_GRO ? SDR_GENL_OFFLOAD_GRO : 0) |
 	       (features & NETIF_F_CSUM_MASK ? SDR_GENL_OFFLOAD_TX_CHECKSUM : 0) |
 	       (features & NETIF_F_RXCSUM ? SDR_GENL_OFFLOAD_RX_CHECKSUM : 0) |
-	       (features & NETIF_F_SG ? SDR_GENL_OFFLOAD_SG : 0);
+	       (features & NETIF_F_SG ? SDR_GENL_OFFLOAD_SG : 0) |
+	       (sdr_engine_in_use(SDR_JOB_COPY) ? SDR_GENL_OFFLOAD_DMA_COPY : 0) |
+	       (sdr_engine_in_use(SDR_JOB_SUM) ? SDR_GENL_OFFLOAD_DMA_XOR : 0);
 }
 
 static int put_counter(struct sk_buff *skb, struct sdr_endpoint *ep, enum sdr_counter counter)

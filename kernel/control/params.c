@@ -12,8 +12,11 @@
 #include "net/address.h"
 #include "net/peer_map.h"
 #include "net/settings.h"
+#include "offload/engine.h"
+#include "rdma/driver.h"
 #include "transport/info.h"
 #include "verbs/device.h"
+#include "verbs/mr.h"
 
 #define SDR_PPM 1000000
 #define SDR_MAX_DSCP 63
@@ -193,6 +196,7 @@ static enum sdr_code strongest_code_of(struct sdr_host *host)
 			sdr_flow_get_info(flow, &info);
 		rcu_read_unlock_bh();
 		code = max_t(u32, code, info.code);
+		cond_resched();
 	} while (flow);
 	return code;
 }
@@ -267,26 +271,33 @@ static int get_initial_mode(char *buf, const struct kernel_param *param)
 	return sysfs_emit(buf, "%s\n", core->ec.manual ? sdr_code_names[core->ec.code] : "auto");
 }
 
-static int set_batching_enable(const char *text, const struct kernel_param *param)
+static int set_switch(const char *text, const struct kernel_param *param)
 {
 	static const char *const words[] = {
 		"0", "1", "n", "y", "N", "Y", "no", "yes", "off", "on", "false", "true",
 	};
 	/* kstrtobool() looks at one letter, and would take "nonsense" for no. */
 	int index = sysfs_match_string(words, text);
+	bool *value = param->arg;
 
 	load_defaults();
 	if (index < 0)
 		return index;
-	WRITE_ONCE(core->ec.batching, index % 2);
+	WRITE_ONCE(*value, index % 2);
 	return 0;
 }
 
-static int get_batching_enable(char *buf, const struct kernel_param *param)
+static int get_switch(char *buf, const struct kernel_param *param)
 {
 	load_defaults();
-	return sysfs_emit(buf, "%c\n", core->ec.batching ? 'Y' : 'N');
+	return param_get_bool(buf, param);
 }
+
+static const struct kernel_param_ops switch_ops = { .set = set_switch, .get = get_switch };
+
+#define SDR_SWITCH(name, value, description) \
+	module_param_cb(name, &switch_ops, value, 0644); \
+	MODULE_PARM_DESC(name, description)
 
 static int set_congestion_control(const char *text, const struct kernel_param *param)
 {
@@ -457,7 +468,8 @@ SDR_NUMBER(max_overhead, 0644, "Most parity, in per cent of data (default 400)",
 	   .value = &sdr_settings.core.ec.max_overhead_pct, .min = 1, .max = 100 * SDR_EC_MAX_M,
 	   .unit = SDR_UNIT_PERCENT);
 
-SDR_CUSTOM(batching_enable, "Pack and code small messages together (default Y)");
+SDR_SWITCH(batching_enable, &sdr_settings.core.ec.batching,
+	   "Pack and code small messages together (default Y)");
 SDR_NUMBER(min_pkt_size, 0644, "Bytes to which queued small messages are packed (default 2048)",
 	   .value = &sdr_settings.core.ec.min_pkt_bytes, .max = SDR_MAX_PACKET);
 SDR_NUMBER(max_latency, 0644, "Microseconds that a group waits for more data, or auto (default)",
@@ -483,6 +495,12 @@ SDR_NUMBER(dscp_trimmed, 0644, "DSCP of trimmed headers on their way back (defau
 	   .value = &sdr_settings.dscp_trimmed, .max = SDR_MAX_DSCP);
 SDR_NUMBER(dscp_control, 0644, "DSCP of acknowledgements and other control packets (default 14)",
 	   .value = &sdr_settings.dscp_control, .max = SDR_MAX_DSCP);
-SDR_CUSTOM(cpus, "List of CPUs for deferred coding and sending, or any (default)");
 module_param_cb(peer_map, &peer_map_ops, NULL, 0644);
 MODULE_PARM_DESC(peer_map, "GID=ADDRESS,... of peers behind a one-to-one NAT, or none (default)");
+
+SDR_CUSTOM(cpus, "List of CPUs for deferred coding and sending, or any (default)");
+SDR_SWITCH(dma, &sdr_offload_settings.enabled, "Use DMA engines for copies and XOR (default Y)");
+SDR_NUMBER(dma_threshold, 0644, "Least bytes of a packet that go to a DMA engine (default 8192)",
+	   .value = &sdr_offload_settings.threshold_bytes, .min = SDR_MIN_OFFLOAD_BYTES,
+	   .max = SDR_MAX_PACKET);
+SDR_SWITCH(dmabuf, &sdr_dmabuf_allowed, "Allow regions in dma-bufs that the CPU maps (default N)");

@@ -18,6 +18,7 @@ struct sdr_ingress {
 	struct nf_hook_ops ops;
 	struct notifier_block notifier;
 	bool hooked;		/* Under RTNL. */
+	struct rcu_head rcu;
 };
 
 /* Whether the @len bytes at @offset are the start of a longer data packet of ours. */
@@ -169,5 +170,6 @@ int sdr_ingress_attach(struct sdr_endpoint *ep)
 void sdr_ingress_detach(struct sdr_endpoint *ep)
 {
 	unregister_netdevice_notifier_net(ep->net, &ep->ingress->notifier);
-	kfree(ep->ingress);
+	/* Whoever lists the hooks may still be reading ours. */
+	kfree_rcu(ep->ingress, rcu);
 }

@@ -96,6 +96,7 @@ static void free_link(struct work_struct *work)
 	struct sdr_link *link = container_of(to_rcu_work(work), struct sdr_link, free_work);
 	struct sdr_endpoint *ep = link->ep;
 
+	sdr_loans_recall(&link->loans);
 	hrtimer_cancel(&link->timer);
 	cancel_work_sync(&link->run_work);
 

@@ -8,6 +8,7 @@
 
 #include "net/buffer.h"
 #include "net/routing.h"
+#include "offload/loan.h"
 
 struct sdr_link {
 	struct sdr_endpoint *ep;
@@ -15,6 +16,7 @@ struct sdr_link {
 	struct sdr_addr peer;
 	bool closed;
 	int cpu;		/* For deferred work, while that is pinned. */
+	struct sdr_loans loans;
 
 	/* These belong to whoever sends for the flow. */
 	struct sdr_arena arena;

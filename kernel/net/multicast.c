@@ -18,7 +18,7 @@ static int change_membership(struct sdr_endpoint *ep, const struct in6_addr *gro
 	if (!net_eq(dev_net(ep->netdev), ep->net))
 		return -ENODEV;
 	if (!ipv6_addr_v4mapped(group)) {
-		if (!IS_ENABLED(CONFIG_IPV6))
+		if (!ipv6_mod_enabled())
 			return -EAFNOSUPPORT;
 		return join ? ipv6_dev_mc_inc(ep->netdev, group) :
 			      ipv6_dev_mc_dec(ep->netdev, group);

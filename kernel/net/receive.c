@@ -18,6 +18,9 @@ static_assert(SDR_ECHO_REQUEST == SDR_PKT_ECHO_REQUEST && SDR_ECHO_REPLY == SDR_
 struct sdr_receiver {
 	struct sdr_rx *rx;
 	u8 *bounce;
+	struct sk_buff *skb;	/* The one at hand, */
+	const u8 *piece;	/* and the part of it that is being read in place. */
+	u32 piece_len;
 	bool busy;
 };
 
@@ -161,6 +164,26 @@ static void take_packet(const struct sdr_arrival *arrival, const u8 *data, u32 l
 		sdr_host_drop(&arrival->ep->host, drop);
 }
 
+static void take_in_place(const struct sdr_arrival *arrival, const u8 *data, u32 len)
+{
+	struct sdr_receiver *receiver = arrival->receiver;
+
+	receiver->piece = data;
+	receiver->piece_len = len;
+	take_packet(arrival, data, len);
+	receiver->piece_len = 0;
+}
+
+struct sk_buff *sdr_receive_keep(const u8 *data)
+{
+	const struct sdr_receiver *receiver = this_cpu_ptr(&sdr_receivers);
+
+	/* A reference to the page would not do: a NIC's page pool counts its own. */
+	if ((uintptr_t)data - (uintptr_t)receiver->piece < receiver->piece_len)
+		return skb_get(receiver->skb);
+	return NULL;
+}
+
 static void take_copy(const struct sdr_arrival *arrival, u32 offset, u32 len)
 {
 	u8 *bounce = arrival->receiver->bounce;
@@ -201,7 +224,7 @@ static u32 take_batch(const struct sdr_arrival *arrival)
 		if (!piece_len && in_place)
 			piece_len = skb_seq_read(offset, &piece, &pieces);
 		if (likely(piece_len >= len)) {
-			take_packet(arrival, piece, len);
+			take_in_place(arrival, piece, len);
 			piece += len;
 			piece_len -= len;
 		} else {
@@ -226,10 +249,11 @@ void sdr_receive(struct sock *sk, struct sk_buff *skb, struct list_head *endpoin
 		kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET);
 		return;
 	}
+	arrival.receiver->skb = skb;
 	if (skb_is_nonlinear(skb) || skb_is_gso(skb))
 		packets = take_batch(&arrival);
 	else
-		take_packet(&arrival, skb->data, skb->len);
+		take_in_place(&arrival, skb->data, skb->len);
 	sdr_count(&arrival.ep->host, SDR_CNT_RCV_PACKETS, packets);
 	sdr_count(&arrival.ep->host, SDR_CNT_RCV_BYTES, skb->len);
 	consume_skb(skb);

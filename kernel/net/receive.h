@@ -14,4 +14,7 @@ bool sdr_receive_begin(void);
 void sdr_receive(struct sock *sk, struct sk_buff *skb, struct list_head *endpoints);
 void sdr_receive_end(void);
 
+/* From within the core: a reference to the skb that @data lies in, or NULL if it is a copy. */
+struct sk_buff *sdr_receive_keep(const u8 *data);
+
 #endif

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/inetdevice.h>
+#include <net/addrconf.h>
 #include <net/inet_ecn.h>
 #include <net/ip6_route.h>
 #include <net/l3mdev.h>
@@ -25,13 +27,34 @@ void sdr_ends_init(struct sdr_ends *ends, const struct sdr_addr *local,
 	sdr_peer_map_to_address(&ends->dest);
 }
 
+/* A GID may belong to an interface above the device's, such as a VLAN. */
+static struct net_device *source_interface(struct sdr_endpoint *ep, const struct sdr_ends *ends)
+{
+	struct net_device *netdev = NULL;
+
+	if (ipv6_addr_v4mapped(&ends->source))
+		netdev = __ip_dev_find(ep->net, sdr_in6_to_v4(&ends->source), false);
+	else if (ipv6_mod_enabled())
+		netdev = ipv6_dev_find(ep->net, &ends->source, ep->netdev) ?:
+			 ipv6_dev_find(ep->net, &ends->source, NULL);
+	return netdev && netdev_has_upper_dev_all_rcu(ep->netdev, netdev) ? netdev : ep->netdev;
+}
+
 /* Naming the interface would turn multipath routing off, so only scoped addresses do. */
 static int output_interface(struct sdr_endpoint *ep, const struct sdr_ends *ends)
 {
-	if (sdr_in6_is_multicast(&ends->dest) ||
-	    (ipv6_addr_type(&ends->dest) | ipv6_addr_type(&ends->source)) & IPV6_ADDR_LINKLOCAL)
-		return ep->netdev->ifindex;
-	return l3mdev_master_ifindex(ep->netdev);
+	const int types = ipv6_addr_type(&ends->dest) | ipv6_addr_type(&ends->source);
+	struct net_device *netdev;
+	int index;
+
+	rcu_read_lock();
+	netdev = source_interface(ep, ends);
+	if (sdr_in6_is_multicast(&ends->dest) || types & IPV6_ADDR_LINKLOCAL)
+		index = netdev->ifindex;
+	else
+		index = l3mdev_master_ifindex_rcu(netdev);
+	rcu_read_unlock();
+	return index;
 }
 
 static bool lookup_v4(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends)

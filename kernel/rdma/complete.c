@@ -6,20 +6,24 @@
  */
 #include "rdma/internal.h"
 
-/* A queue cannot hold more, so only a process that keeps posting gets this far. */
-#define FLUSH_LIMIT (4 * SDR_MAX_WR)
-
 static struct sdr_request *oldest(struct sdr_requester *req)
 {
 	return list_first_entry_or_null(&req->started, struct sdr_request, link);
 }
 
+static struct sdr_held *first_held(struct sdr_request *request)
+{
+	if (!sdr_op_is_fetch(request->op))
+		return NULL;
+	return list_first_entry_or_null(&request->held, struct sdr_held, link);
+}
+
+/* It holds nothing any more. */
 static void drop_request(struct sdr_qp *qp, struct sdr_request *request)
 {
 	struct sdr_requester *req = &qp->req;
 
 	if (sdr_op_is_fetch(request->op)) {
-		sdr_hold_release_all(qp, &request->held);
 		sdr_tree_remove(&req->fetches, &request->node);
 		req->nr_fetches--;
 		if (request->after_msn)
@@ -45,19 +49,12 @@ static void finish(struct sdr_qp *qp, struct sdr_request *request, enum sdr_stat
 	sdr_drv_sq_complete(qp, &done);
 }
 
-static void land(struct sdr_qp *qp, struct sdr_request *fetch, u32 offset, const u8 *data, u32 len,
-		 enum sdr_counter counter)
+static void land(struct sdr_qp *qp, struct sdr_request *fetch, struct sdr_piece piece)
 {
 	const struct sdr_sgl sgl = { fetch->sge, fetch->nr_sge, fetch->length };
 
-	if (fetch->status != SDR_OK)
-		return;
-	if (!sdr_sgl_scatter(qp, &sgl, offset, data, len)) {
+	if (fetch->status == SDR_OK && !sdr_place_scattered(qp, &sgl, &piece, &fetch->done))
 		fetch->status = SDR_LOC_PROT_ERR;
-		return;
-	}
-	fetch->done += len;
-	sdr_count(qp->host, counter, len);
 }
 
 static bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
@@ -74,20 +71,20 @@ static bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
 static bool work_off(struct sdr_qp *qp, struct sdr_request *request)
 {
 	struct sdr_requester *req = &qp->req;
+	struct sdr_held *held = first_held(request);
 	enum sdr_status status = request->status;
 
 	if (!status && request->op != SDR_OP_LOCAL && request->node.key == req->acked_msn)
 		status = req->refusal;
 	if (status != SDR_OK) {
+		/* The flush completes it, once nothing more can land in its memory. */
+		request->status = status;
+		req->failing = true;
 		sdr_qp_enter_error(qp, SDR_EVENT_FAILED);
-		finish(qp, request, status);
 		return false;
 	}
-	if (sdr_op_is_fetch(request->op) && !list_empty(&request->held)) {
-		struct sdr_held *held = list_first_entry(&request->held, struct sdr_held, link);
-
-		land(qp, request, held->offset, held->data, held->len, SDR_CNT_PLACED_HELD_BYTES);
-		sdr_hold_release(qp, held);
+	if (held) {
+		land(qp, request, sdr_piece_held(held, request->node.key, true));
 		return true;
 	}
 	if (!is_done(qp, request))
@@ -148,7 +145,7 @@ enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struc
 	req->acked_msn = max(req->acked_msn, msn);
 
 	if (oldest(req)->node.key >= fetch->after_msn)
-		land(qp, fetch, seg->offset, seg->payload, seg->len, SDR_CNT_PLACED_DIRECT_BYTES);
+		land(qp, fetch, sdr_piece_arrived(seg, msn));
 	else if (!sdr_hold(qp, rx, &fetch->held, seg, false))
 		fetch->status = SDR_BAD_RESP_ERR;
 	seg->payload = NULL;
@@ -184,29 +181,43 @@ enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *
 	return SDR_DROP_NONE;
 }
 
-void sdr_requester_clear(struct sdr_qp *qp, bool flush)
+static void flush_unstarted(struct sdr_qp *qp, const struct sdr_wqe *wqe)
 {
-	struct sdr_request *request;
+	const struct sdr_send_done done = {
+		.id = wqe->id,
+		.status = SDR_FLUSH_ERR,
+		.tag = wqe->tag,
+		.signaled = true,
+	};
+
+	sdr_drv_sq_pop(qp);
+	sdr_drv_sq_complete(qp, &done);
+}
+
+bool sdr_requester_shed(struct sdr_qp *qp, bool flush)
+{
+	struct sdr_requester *req = &qp->req;
 	const struct sdr_wqe *wqe;
-	u32 n;
+	u32 steps;
 
-	while ((request = oldest(&qp->req))) {
-		if (flush)
-			finish(qp, request, SDR_FLUSH_ERR);
-		else
+	req->probe_due = false;
+	for (steps = 0; steps < SDR_SHED_STEPS; steps++) {
+		struct sdr_request *request = oldest(req);
+
+		if (request && first_held(request)) {
+			sdr_hold_release(qp, first_held(request));
+		} else if (request && flush) {
+			finish(qp, request, req->failing ? request->status : SDR_FLUSH_ERR);
+			req->failing = false;
+		} else if (request) {
 			drop_request(qp, request);
+			req->sending = NULL;
+		} else {
+			wqe = flush ? sdr_drv_sq_peek(qp) : NULL;
+			if (!wqe)
+				return true;
+			flush_unstarted(qp, wqe);
+		}
 	}
-	qp->req.sending = NULL;
-	qp->req.probe_due = false;
-	for (n = 0; flush && n < FLUSH_LIMIT && (wqe = sdr_drv_sq_peek(qp)); n++) {
-		const struct sdr_send_done done = {
-			.id = wqe->id,
-			.status = SDR_FLUSH_ERR,
-			.tag = wqe->tag,
-			.signaled = true,
-		};
-
-		sdr_drv_sq_pop(qp);
-		sdr_drv_sq_complete(qp, &done);
-	}
+	return false;
 }

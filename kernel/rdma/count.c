@@ -8,7 +8,6 @@
 #include "rdma/internal.h"
 
 #define MSN_WINDOW BIT(30)
-#define SHED_STEPS (8 * SDR_WORK_STEPS)
 
 static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 32 <=
 	      (SDR_RESERVE_BYTES - SDR_MAX_PACKET) / SDR_MAX_UNITS, "the reserve must suffice");
@@ -45,7 +44,7 @@ bool sdr_responder_shed(struct sdr_qp *qp)
 	struct sdr_responder *resp = &qp->resp;
 	u32 steps;
 
-	for (steps = 0; steps < SHED_STEPS && resp->messages.first; steps++) {
+	for (steps = 0; steps < SDR_SHED_STEPS && resp->messages.first; steps++) {
 		struct sdr_message *msg =
 			container_of(resp->messages.first, struct sdr_message, node);
 		struct sdr_held *held = list_first_entry_or_null(&msg->held, struct sdr_held, link);

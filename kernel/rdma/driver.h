@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* What the RDMA layer needs from its driver: the module's verbs layer, or the simulator.
  * None of these sleeps or calls back into the core. Those that take a QP run under its lock, and
- * never after sdr_qp_reset() has returned, unless the QP was connected or failed again.
+ * never after sdr_qp_reset() has begun, unless the QP was connected or failed again.
  */
 #ifndef SDR_RDMA_DRIVER_H
 #define SDR_RDMA_DRIVER_H
@@ -34,8 +34,12 @@ void sdr_drv_sq_complete(struct sdr_qp *qp, const struct sdr_send_done *done);
 const struct sdr_rqe *sdr_drv_rq_peek(struct sdr_qp *qp, u32 ahead, bool oldest);
 /* Completes and removes the first receive, which was peeked with @oldest. */
 void sdr_drv_rq_complete(struct sdr_qp *qp, const struct sdr_recv_done *done);
-/* Flushes the QP's own receives, and arranges for sdr_qp_kick() after the next post. */
-void sdr_drv_rq_flush(struct sdr_qp *qp);
+/* Flushes some of the QP's own receives. Returns true once none is left, and then arranges for
+ * sdr_qp_kick() after the next post.
+ */
+bool sdr_drv_rq_flush(struct sdr_qp *qp);
+/* Call sdr_qp_kick() soon, after other work has had a turn. */
+void sdr_drv_qp_defer(struct sdr_qp *qp);
 
 enum sdr_grant {
 	SDR_DENIED,
@@ -54,6 +58,12 @@ bool sdr_drv_mem_read(struct sdr_qp *qp, u32 key, u64 addr, u8 *to, u32 len, u32
 #define SDR_CLOSING_BYTES 64
 bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access,
 		       bool closing);
+/* Offers a write that ends no message to a copy engine. If it is taken, the driver keeps the packet
+ * that @from may lie in, sees the write through, and then calls sdr_qp_written().
+ */
+#define SDR_MIN_OFFLOAD_BYTES 1024
+bool sdr_drv_mem_start_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 access,
+			     const struct sdr_ticket *ticket);
 /* @addr is a multiple of 8. SDR_OP_ATOMIC_WRITE needs the right to write, the others to atomics. */
 bool sdr_drv_mem_atomic(struct sdr_qp *qp, u32 key, u64 addr, enum sdr_op op, u64 operand,
 			u64 swap, u64 *old);

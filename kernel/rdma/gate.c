@@ -102,38 +102,32 @@ static bool is_premature(const struct sdr_message *msg, u32 offset, u32 len)
 	       msg->placed + len < msg->total;
 }
 
-/* The count rises only after the copy. */
-static bool place(struct sdr_qp *qp, struct sdr_message *msg, u32 offset, const u8 *data, u32 len,
-		  enum sdr_counter counter)
+static bool place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
 {
 	const struct sdr_rqe *rqe;
 
 	if (msg->skipped) {
-		msg->placed += len;
+		msg->placed += piece->ticket.len;
+		if (piece->ticket.held)
+			sdr_hold_release(qp, piece->ticket.held);
 		return true;
 	}
-	if (msg->op == SDR_OP_WRITE) {
-		if (!sdr_drv_mem_write(qp, msg->key, msg->addr + offset, data, len,
-				       SDR_ACCESS_REMOTE_WRITE, offset + len == msg->total))
-			return false;
-	} else {
-		rqe = msg->admitted ? sdr_drv_rq_peek(qp, 0, true) : later_receive(qp, msg);
-		if (!rqe || rqe->status != SDR_OK ||
-		    !sdr_sgl_scatter(qp, &rqe->sgl, offset, data, len))
-			return false;
-	}
-	msg->placed += len;
-	sdr_count(qp->host, counter, len);
-	return true;
+	if (msg->op == SDR_OP_WRITE)
+		return sdr_place_remote(qp, msg, piece);
+	rqe = msg->admitted ? sdr_drv_rq_peek(qp, 0, true) : later_receive(qp, msg);
+	return rqe && rqe->status == SDR_OK &&
+	       sdr_place_scattered(qp, &rqe->sgl, piece, &msg->placed);
 }
 
 bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg)
 {
+	const struct sdr_piece piece = sdr_piece_arrived(seg, msg->node.key);
+
 	if (is_premature(msg, seg->offset, seg->len))
 		return false;
 	if (msg->node.key == qp->resp.msn ? admit(qp, msg) != GO : !may_go_early(qp, msg))
 		return false;
-	return place(qp, msg, seg->offset, seg->payload, seg->len, SDR_CNT_PLACED_DIRECT_BYTES);
+	return place(qp, msg, &piece);
 }
 
 static void complete_receive(struct sdr_qp *qp, const struct sdr_message *msg,
@@ -197,7 +191,8 @@ static void fail_receive(struct sdr_qp *qp, const struct sdr_message *msg)
 static bool reject(struct sdr_qp *qp, struct sdr_message *msg, enum verdict verdict)
 {
 	if (verdict == RECEIVE_FAILS) {
-		fail_receive(qp, msg);
+		if (!qp->writes)
+			fail_receive(qp, msg);
 	} else if (!qp->reliable) {
 		sdr_host_drop(qp->host, verdict == NO_RECEIVE ? SDR_DROP_NO_RECEIVE :
 								SDR_DROP_BAD_SEGMENT);
@@ -250,13 +245,13 @@ static enum verdict conclude(struct sdr_qp *qp, struct sdr_message *msg)
 static bool release_one(struct sdr_qp *qp, struct sdr_message *msg)
 {
 	struct sdr_held *held = list_first_entry(&msg->held, struct sdr_held, link);
-	u32 cost;
+	const struct sdr_piece piece = sdr_piece_held(held, msg->node.key, false);
+	const u32 cost = held->len + SDR_SEGMENT_COST;
 
 	if (is_premature(msg, held->offset, held->len))
 		return false;
-	if (!place(qp, msg, held->offset, held->data, held->len, SDR_CNT_PLACED_HELD_BYTES))
+	if (!place(qp, msg, &piece))
 		return reject(qp, msg, msg->op == SDR_OP_SEND ? RECEIVE_FAILS : BAD_ACCESS);
-	cost = sdr_hold_release(qp, held);
 	qp->resp.held_cost -= cost;
 	qp->resp.placed_cost += cost;
 	sdr_qp_want_report(qp, SDR_REPORT_LAZY);

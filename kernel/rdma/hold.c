@@ -29,9 +29,3 @@ u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held)
 	sdr_flow_charge(qp->source.flow, -(s64)cost);
 	return cost;
 }
-
-void sdr_hold_release_all(struct sdr_qp *qp, struct list_head *list)
-{
-	while (!list_empty(list))
-		sdr_hold_release(qp, list_first_entry(list, struct sdr_held, link));
-}

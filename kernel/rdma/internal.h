@@ -10,6 +10,8 @@
 
 /* Segments, messages or requests that one call works off before it lets others run. */
 #define SDR_WORK_STEPS 128
+/* The same, where they are only freed. */
+#define SDR_SHED_STEPS (8 * SDR_WORK_STEPS)
 
 enum sdr_urgency {
 	SDR_REPORT_NONE,
@@ -24,6 +26,24 @@ struct sdr_held {
 	u32 len;
 	u8 data[];
 };
+
+/* A payload on its way into memory. */
+struct sdr_piece {
+	struct sdr_ticket ticket;
+	const u8 *data;
+	u32 offset;		/* In its message. */
+};
+
+static inline struct sdr_piece sdr_piece_arrived(const struct sdr_segment *seg, u64 msn)
+{
+	return (struct sdr_piece){ { msn, NULL, seg->len, seg->op == SDR_SEG_RESPONSE },
+				   seg->payload, seg->offset };
+}
+
+static inline struct sdr_piece sdr_piece_held(struct sdr_held *held, u64 msn, bool response)
+{
+	return (struct sdr_piece){ { msn, held, held->len, response }, held->data, held->offset };
+}
 
 /* A request that has started and not completed. */
 struct sdr_request {
@@ -95,7 +115,14 @@ bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
 	      const struct sdr_segment *seg, bool before_last);
 /* Returns what it had cost. */
 u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held);
-void sdr_hold_release_all(struct sdr_qp *qp, struct list_head *list);
+
+/* place.c */
+/* These store a piece, now or through an engine, and count it once it is there. They take a held
+ * one off its list and see to its release. False, with nothing changed, if the memory refuses it.
+ */
+bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
+			 const struct sdr_piece *piece, u32 *placed);
+bool sdr_place_remote(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece);
 
 /* pair.c */
 void sdr_pair_start(struct sdr_qp *qp);
@@ -122,8 +149,10 @@ void sdr_request_sent(struct sdr_qp *qp);
 void sdr_requester_run(struct sdr_qp *qp);
 enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_segment *seg);
 enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *seg);
-/* Drops the started requests; with @flush, completes them and all posted ones as flushed. */
-void sdr_requester_clear(struct sdr_qp *qp, bool flush);
+/* Drops some of the started requests; with @flush, completes them, and then the posted ones.
+ * Returns whether none is left.
+ */
+bool sdr_requester_shed(struct sdr_qp *qp, bool flush);
 
 /* watch.c */
 void sdr_watch_start(struct sdr_qp *qp);

@@ -84,15 +84,27 @@ static u64 deadline_ns(const struct sdr_qp *qp)
 	return min(min(qp->pairing.retry_ns, qp->req.watch_ns), min(rnr_ns, qp->resume_ns));
 }
 
+/* Returns whether it has done all that it can for now. If not, it goes on later. */
+static bool shed_failed(struct sdr_qp *qp)
+{
+	bool done = sdr_responder_shed(qp);
+
+	if (qp->state == SDR_QP_ERROR && !qp->writes) {
+		done &= sdr_requester_shed(qp, true);
+		done &= sdr_drv_rq_flush(qp);
+	}
+	if (!done)
+		sdr_drv_qp_defer(qp);
+	return done;
+}
+
 void sdr_qp_settle(struct sdr_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
-	if (qp->state == SDR_QP_ERROR) {
-		sdr_requester_clear(qp, true);
-		sdr_drv_rq_flush(qp);
-	}
-	if ((qp->state == SDR_QP_ERROR || qp->resp.refusal) && !sdr_responder_shed(qp))
-		sdr_qp_resume_at(qp, sdr_now_ns());
+	if (qp->state == SDR_QP_IDLE)
+		return;
+	if (unlikely(qp->state == SDR_QP_ERROR || qp->resp.refusal))
+		shed_failed(qp);
 	if (!qp->source.flow)
 		return;
 	if (!qp->fill_wanted && qp->pairing.paired && qp->state == SDR_QP_CONNECTED &&
@@ -146,20 +158,21 @@ int sdr_qp_connect(struct sdr_qp *qp, const struct sdr_addr *local, const struct
 	return 0;
 }
 
-void sdr_qp_fail(struct sdr_qp *qp)
+bool sdr_qp_fail(struct sdr_qp *qp)
 {
 	qp->state = SDR_QP_ERROR;
-	sdr_qp_settle(qp);
+	return shed_failed(qp);
 }
 
-void sdr_qp_reset(struct sdr_qp *qp)
+bool sdr_qp_reset(struct sdr_qp *qp)
 {
 	u8 unit[SDR_UNIT_HDR_BYTES];
 
 	lockdep_assert_held(&qp->lock);
-	while (!sdr_responder_shed(qp))
-		;
-	sdr_requester_clear(qp, false);
+	WARN_ON_ONCE(qp->writes);
+	qp->state = SDR_QP_IDLE;
+	if (!sdr_responder_shed(qp) || !sdr_requester_shed(qp, false))
+		return false;
 	/* A program may end as soon as its last receive completes. Its peer still needs to know. */
 	if (qp->report)
 		sdr_emit_last_report(qp, unit);
@@ -168,6 +181,7 @@ void sdr_qp_reset(struct sdr_qp *qp)
 	qp->attr.sending = false;
 	forget_connection(qp);
 	forget_requests_to_flow(qp);
+	return true;
 }
 
 void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns)

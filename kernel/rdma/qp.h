@@ -70,6 +70,7 @@ struct sdr_requester {
 	bool draining;
 	bool blocked;			/* Waits for the peer's budget. */
 	bool halted;			/* A request has failed; it completes in its turn. */
+	bool failing;			/* The oldest has, and its error leads the flush. */
 	bool abandoned;			/* UC whose peer never paired: requests go nowhere. */
 };
 
@@ -96,6 +97,7 @@ struct sdr_qp {
 	u64 resume_ns;			/* When to go on with work that was cut short. */
 	u32 qpn;
 	u32 peer_qpn;
+	u32 writes;			/* That an engine has under way. No error overtakes them. */
 	u8 state;			/* enum sdr_qp_state */
 	u8 report;			/* enum sdr_urgency of the next report */
 	bool reliable;
@@ -118,9 +120,15 @@ void sdr_qp_kick(struct sdr_qp *qp);
 void sdr_qp_kick_at(struct sdr_qp *qp, u64 when_ns);
 /* As that, but from within the core or a function of the driver that it has called. */
 void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns);
-/* Enters the error state, from any, and flushes both queues. Raises no event. */
-void sdr_qp_fail(struct sdr_qp *qp);
-/* Back to idle, with no completions. Needed before the QP is freed. */
-void sdr_qp_reset(struct sdr_qp *qp);
+/* A write that sdr_drv_mem_start_write() took is in memory. */
+void sdr_qp_written(struct sdr_qp *qp, const struct sdr_ticket *ticket);
+/* Enters the error state, from any, and flushes both queues. Raises no event. False if part of the
+ * flush is left to deferred work, or to another call.
+ */
+bool sdr_qp_fail(struct sdr_qp *qp);
+/* Back to idle, with no completions; needed before the QP is freed. No write may be under way. It
+ * works in bounded steps: the caller repeats it, and may drop the lock in between, until it is true.
+ */
+bool sdr_qp_reset(struct sdr_qp *qp);
 
 #endif

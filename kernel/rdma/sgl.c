@@ -31,6 +31,13 @@ static bool walk_next(struct walk *walk, struct sdr_sge *piece)
 	return false;
 }
 
+bool sdr_sgl_locate(const struct sdr_sgl *sgl, u32 offset, u32 len, struct sdr_sge *piece)
+{
+	struct walk walk = walk_start(sgl, offset, len);
+
+	return walk_next(&walk, piece) && !walk.left;
+}
+
 bool sdr_sgl_check(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access)
 {
 	struct walk walk = walk_start(sgl, 0, len);

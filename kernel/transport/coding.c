@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Which packets are coded, and what the policy is told. */
 #include "transport/flow.h"
 
 #define REVIEW_NS (50 * NSEC_PER_MSEC)
@@ -8,47 +9,12 @@
 #define UNSATURATED_PERMILLE 600
 /* For so long after a queue has shown its tail, resends are worth their parity. */
 #define EXPOSED_ROUNDS 8
-/* A shard is the end of the header, and the body. */
-#define SHARD_OFFSET (SDR_HDR_BYTES - SDR_PREFIX_BYTES)
 
 void sdr_coding_init(struct sdr_coding_state *coding, u32 first_group, u64 now_ns)
 {
 	memset(coding, 0, sizeof(*coding));
 	coding->stripe.first_group = first_group;
 	coding->load.since_ns = now_ns;
-}
-
-static void release_stripe(struct sdr_stripe *stripe)
-{
-	u32 i, j;
-
-	for (i = 0; i < stripe->nr_lanes && stripe->lanes[i]; i++) {
-		const struct sdr_lane *lane = stripe->lanes[i];
-
-		for (j = 0; j < lane->k; j++) {
-			const struct sdr_buf buf = { lane->data[j].data - SHARD_OFFSET,
-						     lane->tokens[j] };
-
-			sdr_drv_buf_put(&buf);
-		}
-	}
-	sdr_stripe_reset(stripe);
-}
-
-static void release_parity(struct sdr_coding_state *coding)
-{
-	while (coding->next_parity < coding->nr_parity)
-		sdr_drv_buf_put(&coding->parity[coding->next_parity++].frame.buf);
-	sdr_free(coding->parity);
-	coding->parity = NULL;
-	coding->nr_parity = 0;
-	coding->next_parity = 0;
-}
-
-void sdr_coding_fini(struct sdr_coding_state *coding)
-{
-	release_stripe(&coding->stripe);
-	release_parity(coding);
 }
 
 /* Moves a mean toward @amount per @span_ns, scaled by @scale, as far as @span_ns of @memory_ns. */
@@ -138,13 +104,13 @@ bool sdr_coding_wanted(struct sdr_flow *flow, u32 hints, u32 resends, u64 now_ns
 void sdr_coding_enlist(struct sdr_flow *flow, struct sdr_draft *draft,
 		       const struct sdr_frame *frame, u64 txn, u64 now_ns)
 {
-	const struct sdr_shard shard = { frame->buf.data + SHARD_OFFSET,
-					 frame->len - SHARD_OFFSET };
+	const struct sdr_shard shard = { frame->buf.data + SDR_SHARD_OFFSET,
+					 frame->len - SDR_SHARD_OFFSET };
 	struct sdr_coding_state *coding = &flow->coding;
 	const struct sdr_plan *plan = &coding->policy.plan;
 	struct sdr_stripe *stripe = &coding->stripe;
 
-	if (!sdr_stripe_deadline_ns(stripe) ||
+	if (coding->engine_ns || !sdr_stripe_deadline_ns(stripe) ||
 	    !sdr_stripe_add(stripe, plan, &shard, frame->buf.owner, now_ns, &draft->hdr.group,
 			    &draft->hdr.index))
 		return;
@@ -157,90 +123,4 @@ void sdr_coding_enlist(struct sdr_flow *flow, struct sdr_draft *draft,
 	sdr_stripe_note(stripe, plan, draft->hints & SDR_HINT_LARGE,
 			draft->resends || draft->hints & SDR_HINT_END, now_ns);
 	sdr_count(flow->host, SDR_CNT_EC_DATA_BYTES, frame->len);
-}
-
-u64 sdr_coding_deadline_ns(const struct sdr_coding_state *coding)
-{
-	return coding->parity ? SDR_NEVER : sdr_stripe_deadline_ns(&coding->stripe);
-}
-
-/* Queues parity j of each group before parity j + 1 of any, so that a burst is shared here too. */
-static bool queue_parity(struct sdr_flow *flow, u32 nr_lanes, u32 most_m, enum sdr_code code)
-{
-	struct sdr_coding_state *coding = &flow->coding;
-	u32 i, j;
-
-	for (j = 0; j < most_m; j++) {
-		for (i = 0; i < nr_lanes; i++) {
-			const struct sdr_lane *lane = coding->stripe.lanes[i];
-			struct sdr_parity *parity = &coding->parity[coding->nr_parity];
-
-			if (j >= lane->m)
-				continue;
-			parity->frame.len = SDR_HDR_BYTES + lane->len;
-			parity->group = coding->stripe.first_group + i;
-			parity->shape = code << 16 | lane->k << 8 | lane->m;
-			parity->index = j;
-			if (!sdr_drv_buf_reserve(flow->link, parity->frame.len, &parity->frame.buf))
-				return false;
-			sdr_drv_buf_commit(flow->link, &parity->frame.buf, parity->frame.len);
-			coding->nr_parity++;
-		}
-	}
-	return true;
-}
-
-static void encode_lane(struct sdr_coding_state *coding, u32 index, enum sdr_code code)
-{
-	const struct sdr_lane *lane = coding->stripe.lanes[index];
-	u8 *bodies[SDR_EC_MAX_M];
-	u32 i;
-
-	for (i = 0; i < coding->nr_parity; i++)
-		if (coding->parity[i].group == coding->stripe.first_group + index)
-			bodies[coding->parity[i].index] = coding->parity[i].frame.buf.data +
-							  SDR_HDR_BYTES;
-	sdr_codec_encode_first(code, lane->data, lane->k, bodies, lane->m, lane->len);
-}
-
-void sdr_coding_close(struct sdr_flow *flow, u64 end_txn)
-{
-	struct sdr_coding_state *coding = &flow->coding;
-	const enum sdr_code code = coding->policy.plan.sizing.code;
-	struct sdr_stripe *stripe = &coding->stripe;
-	const u32 nr_lanes = min(stripe->nr_lanes, stripe->count);
-	u32 i, most_m = 0;
-
-	for (i = 0; i < nr_lanes; i++) {
-		stripe->lanes[i]->m = sdr_policy_parity(&coding->policy, stripe->lanes[i]->k);
-		most_m = max(most_m, stripe->lanes[i]->m);
-	}
-	/* Without memory the groups go without parity, and resends repair them. */
-	coding->parity = sdr_alloc(nr_lanes * most_m * sizeof(*coding->parity));
-	if (coding->parity && queue_parity(flow, nr_lanes, most_m, code))
-		for (i = 0; i < nr_lanes; i++)
-			encode_lane(coding, i, code);
-	else
-		release_parity(coding);
-
-	sdr_count(flow->host, SDR_CNT_EC_GROUPS, nr_lanes);
-	coding->guard_first_txn = coding->stripe_txn;
-	coding->guard_end_txn = end_txn;
-	release_stripe(stripe);
-}
-
-void sdr_coding_take_parity(struct sdr_coding_state *coding, struct sdr_draft *draft,
-			    struct sdr_frame *frame)
-{
-	const struct sdr_parity *parity = &coding->parity[coding->next_parity++];
-
-	*frame = parity->frame;
-	*draft = (struct sdr_draft){
-		.hdr.type = SDR_PKT_PARITY,
-		.hdr.group = parity->group,
-		.hdr.index = parity->index,
-		.hdr.dsn = parity->shape,
-	};
-	if (coding->next_parity == coding->nr_parity)
-		release_parity(coding);
 }

@@ -6,6 +6,9 @@
 #include "ec/stripe.h"
 #include "transport/driver.h"
 
+/* A shard is the end of the header, and the body. */
+#define SDR_SHARD_OFFSET (SDR_HDR_BYTES - SDR_PREFIX_BYTES)
+
 struct sdr_draft;
 
 /* The traffic since the policy last looked, and its running means. */
@@ -36,6 +39,8 @@ struct sdr_coding_state {
 	struct sdr_loss loss;
 	struct sdr_policy policy;
 	u64 review_ns;
+	u32 sums;		/* That an engine has under way, given up or not. */
+	bool sum_failed;
 
 	/* The runner's own. */
 	struct sdr_load load;
@@ -43,14 +48,15 @@ struct sdr_coding_state {
 	u64 stripe_txn;		/* The open stripe's first. */
 	u64 exposed_ns;		/* When new data last asked for a code. */
 	struct sdr_parity *parity;	/* Of the closed stripe, until all has been sent. */
+	u64 engine_ns;		/* While an engine computes it: when the CPU takes over. */
 	u32 nr_parity;
 	u32 next_parity;
 	u64 guard_first_txn;	/* The closed stripe's numbers, until the books know of it. */
 	u64 guard_end_txn;
 };
 
+/* coding.c */
 void sdr_coding_init(struct sdr_coding_state *coding, u32 first_group, u64 now_ns);
-void sdr_coding_fini(struct sdr_coding_state *coding);
 /* Under the flow's lock. */
 void sdr_coding_review(struct sdr_flow *flow, u64 now_ns);
 /* Whether a packet with these hints, resent so many times, should join a group. */
@@ -58,10 +64,21 @@ bool sdr_coding_wanted(struct sdr_flow *flow, u32 hints, u32 resends, u64 now_ns
 /* Puts a data packet in a group, if it can, and says so in its header. */
 void sdr_coding_enlist(struct sdr_flow *flow, struct sdr_draft *draft,
 		       const struct sdr_frame *frame, u64 txn, u64 now_ns);
-/* When the open stripe should close. It cannot while the last one's parity waits. */
+
+/* parity.c */
+/* When sdr_coding_close() is due. No stripe closes while the last one's parity waits. */
 u64 sdr_coding_deadline_ns(const struct sdr_coding_state *coding);
-/* Computes the open stripe's parity. Its packets must have their final headers. */
-void sdr_coding_close(struct sdr_flow *flow, u64 end_txn);
+/* Computes the stripe's parity, or has an engine start to, or collects that engine's work. The
+ * stripe's packets must have their final headers.
+ */
+void sdr_coding_close(struct sdr_flow *flow, u64 end_txn, u64 now_ns);
+void sdr_coding_fini(struct sdr_coding_state *coding);
+
+static inline bool sdr_coding_has_parity(const struct sdr_coding_state *coding)
+{
+	return coding->parity && !coding->engine_ns;
+}
+
 /* Hands over the next parity packet, with its reference. */
 void sdr_coding_take_parity(struct sdr_coding_state *coding, struct sdr_draft *draft,
 			    struct sdr_frame *frame);

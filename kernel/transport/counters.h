@@ -28,6 +28,9 @@
 	X(EC_SWITCHES, ec_switches) \
 	X(PLACED_DIRECT_BYTES, placed_direct_bytes) \
 	X(PLACED_HELD_BYTES, placed_held_bytes) \
+	X(DMA_COPY_BYTES, dma_copy_bytes) \
+	X(DMA_XOR_BYTES, dma_xor_bytes) \
+	X(DMA_FALLBACKS, dma_fallbacks) \
 	X(RNR_WAITS, rnr_waits) \
 	X(RETRY_EXCEEDED, retry_exceeded)
 

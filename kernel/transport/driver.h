@@ -62,6 +62,21 @@ void sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch);
 void sdr_drv_buf_get(const struct sdr_buf *buf);
 void sdr_drv_buf_put(const struct sdr_buf *buf);
 
+#define SDR_MAX_SUM_SOURCES 16
+
+/* One XOR parity packet's work. Each buffer has @len bytes from its data on. */
+struct sdr_sum {
+	struct sdr_buf to;
+	struct sdr_buf from[SDR_MAX_SUM_SOURCES];
+	u32 count;
+	u32 len;
+};
+
+/* Offers a sum to an engine. If it is taken, the driver keeps the buffers and the flow until the
+ * engine is done with them, and calls sdr_flow_summed() then.
+ */
+bool sdr_drv_link_start_sum(struct sdr_link *link, const struct sdr_sum *sum);
+
 /* Copies and sends one control packet outside any flow. A QP's lock may be held. */
 void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key, u16 entropy,
 			  const u8 *data, u32 len);

@@ -10,6 +10,9 @@
 
 /* Lets last words get through, and lets the next QP start at full rate. */
 #define LINGER_NS (30 * NSEC_PER_SEC)
+/* No process is charged for a flow that lingers. Beyond so many, one stays only for last words. */
+#define MAX_LINGERING_FLOWS 1024
+#define LAST_WORDS_ROUNDS 8
 
 void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 		   u64 __percpu *counters, atomic64_t *held_bytes)
@@ -20,6 +23,7 @@ void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 	host->counters = counters;
 	host->held_bytes = held_bytes;
 	host->hash_seed = sdr_random();
+	host->nr_flows = 0;
 	spin_lock_init(&host->lock);
 	for (i = 0; i < SDR_FLOW_BUCKETS; i++) {
 		INIT_LIST_HEAD(&host->by_id[i]);
@@ -31,7 +35,7 @@ struct sdr_flow *sdr_flow_find(struct sdr_host *host, u64 id)
 {
 	struct sdr_flow *flow;
 
-	list_for_each_entry_rcu(flow, &host->by_id[id % SDR_FLOW_BUCKETS], by_id, true)
+	list_for_each_entry_rcu(flow, &host->by_id[sdr_id_bucket(id)], by_id, true)
 		if (flow->id == id)
 			return flow;
 	return NULL;
@@ -70,7 +74,8 @@ static struct sdr_flow *flow_open(struct sdr_host *host, const struct sdr_flow_k
 		sdr_free(flow);
 		return NULL;
 	}
-	list_add_rcu(&flow->by_id, &host->by_id[flow->id % SDR_FLOW_BUCKETS]);
+	list_add_rcu(&flow->by_id, &host->by_id[sdr_id_bucket(flow->id)]);
+	WRITE_ONCE(host->nr_flows, host->nr_flows + 1);
 	list_add(&flow->by_key, key_bucket(host, key));
 	return flow;
 }
@@ -97,6 +102,7 @@ static void close_if_unused(struct sdr_flow *flow, u64 now_ns)
 	spin_unlock(&flow->lock);
 	if (!unused)
 		return;
+	WRITE_ONCE(flow->host->nr_flows, flow->host->nr_flows - 1);
 	list_del_rcu(&flow->by_id);
 	list_del_init(&flow->by_key);
 	sdr_drv_link_close(flow->link);
@@ -236,6 +242,15 @@ int sdr_source_attach(struct sdr_source *source, struct sdr_host *host,
 	return 0;
 }
 
+static u64 linger_ns(const struct sdr_flow *flow)
+{
+	if (!flow->peer_id || flow->retired)
+		return 0;
+	if (READ_ONCE(flow->host->nr_flows) <= MAX_LINGERING_FLOWS)
+		return LINGER_NS;
+	return LAST_WORDS_ROUNDS * (flow->paths.rtt.smooth_ns + sdr_flow_ack_delay_ns(flow));
+}
+
 void sdr_source_detach(struct sdr_source *source, const u8 *last_words)
 {
 	struct sdr_note *note = last_words ? sdr_alloc(sizeof(*note)) : NULL;
@@ -254,7 +269,7 @@ void sdr_source_detach(struct sdr_source *source, const u8 *last_words)
 		list_add_tail(&note->link, &flow->notes);
 		flow->ack_ns = now_ns;
 	}
-	flow->linger_ns = now_ns + (flow->peer_id && !flow->retired ? LINGER_NS : 0);
+	flow->linger_ns = now_ns + linger_ns(flow);
 	if (!--flow->nr_sources || note)
 		sdr_drv_link_defer(flow->link);
 	spin_unlock(&flow->lock);

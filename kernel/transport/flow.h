@@ -68,6 +68,12 @@ struct sdr_flow {
 	struct sdr_fill out;
 };
 
+/* Buckets are in the order of their ids, so that a walk in that order reads one at a time. */
+static inline u32 sdr_id_bucket(u64 id)
+{
+	return id / (U64_MAX / SDR_FLOW_BUCKETS + 1);
+}
+
 /* Both ends start their numbers from the sender's id, far enough up to expand in either way. */
 static inline u64 sdr_first_number(u64 id)
 {

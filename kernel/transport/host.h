@@ -45,6 +45,7 @@ struct sdr_host {
 	struct list_head by_id[SDR_FLOW_BUCKETS];
 	struct list_head by_key[SDR_FLOW_BUCKETS];
 	u32 hash_seed;
+	u32 nr_flows;
 };
 
 void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
@@ -71,6 +72,8 @@ void sdr_rx_flush(struct sdr_rx *rx);
 
 /* Runs a flow's timers and sends what it may, in bounded steps. Any CPU may call it at any time. */
 void sdr_flow_run(struct sdr_flow *flow);
+/* Ends a sum that sdr_drv_link_start_sum() took. The flow redoes one that is not @right. */
+void sdr_flow_summed(struct sdr_flow *flow, bool right);
 /* The last step of sdr_drv_link_close(). */
 void sdr_flow_free(struct sdr_flow *flow);
 

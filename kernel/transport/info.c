@@ -57,7 +57,7 @@ struct sdr_flow *sdr_host_next_flow(struct sdr_host *host, u64 after_id)
 	struct sdr_flow *flow, *next = NULL;
 	u32 i;
 
-	for (i = 0; i < SDR_FLOW_BUCKETS; i++)
+	for (i = sdr_id_bucket(after_id); i < SDR_FLOW_BUCKETS && !next; i++)
 		list_for_each_entry_rcu(flow, &host->by_id[i], by_id, true)
 			if (flow->id > after_id && (!next || flow->id < next->id))
 				next = flow;

@@ -241,11 +241,17 @@ void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_n
 	struct sdr_history *history = &flow->books.history;
 	u64 txn;
 
-	for (txn = max(first_txn, history->tallied_txn); txn < end_txn; txn++) {
-		struct sdr_sent *sent = sdr_history_flying(history, txn);
+	for (txn = round_down(max(first_txn, history->tallied_txn), SDR_BLOCK_TXNS); txn < end_txn;
+	     txn += SDR_BLOCK_TXNS) {
+		struct sdr_block *block = sdr_history_block(history, txn);
+		u64 bits;
 
-		if (sent)
-			sent->guard_ns = now_ns;
+		for (bits = block->unguarded & block->flying; bits; bits &= bits - 1) {
+			if (txn + __ffs64(bits) >= end_txn)
+				break;
+			block->sent[__ffs64(bits)].guard_ns = now_ns;
+			block->unguarded &= ~BIT_ULL(__ffs64(bits));
+		}
 	}
 }
 
@@ -281,18 +287,31 @@ static void resend_newest(struct sdr_flow *flow, u64 now_ns)
 	}
 }
 
+/* Queues, some at a time, all that was in flight at the last timeout. */
+static void write_off(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_books *books = &flow->books;
+	u32 i, budget = LOSSES_PER_CALL;
+	struct sdr_sent *sent;
+
+	for (i = 0; i < SDR_MAX_PATHS; i++) {
+		while ((sent = first_flying(flow, i)) && sdr_sent_txn(sent) < books->timeout_txn) {
+			if (!budget--)
+				return;
+			sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
+		}
+	}
+	/* Silence says nothing of the rate at which single packets are lost. */
+	books->history.tallied_txn = max(books->history.tallied_txn, books->timeout_txn);
+	books->timeout_txn = 0;
+	trim_history(flow, now_ns);
+}
+
 static void time_out(struct sdr_flow *flow, u64 now_ns)
 {
-	struct sdr_sent *sent;
-	u32 i;
-
 	sdr_count(flow->host, SDR_CNT_TIMEOUTS, 1);
-	for (i = 0; i < SDR_MAX_PATHS; i++)
-		while ((sent = first_flying(flow, i)))
-			sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
-	/* Silence says nothing of the rate at which single packets are lost. */
-	flow->books.history.tallied_txn = flow->books.history.next_txn;
-	trim_history(flow, now_ns);
+	flow->books.timeout_txn = flow->books.history.next_txn;
+	write_off(flow, now_ns);
 	sdr_cc_timeout(&flow->cc, now_ns);
 }
 
@@ -300,6 +319,8 @@ void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
 {
 	struct sdr_books *books = &flow->books;
 
+	if (unlikely(books->timeout_txn))
+		write_off(flow, now_ns);
 	if (now_ns >= min(books->loss_ns, books->trim_ns)) {
 		struct sdr_cc_event event = { .now_ns = now_ns };
 
@@ -318,5 +339,7 @@ void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
 
 u64 sdr_loss_deadline_ns(const struct sdr_flow *flow)
 {
+	if (unlikely(flow->books.timeout_txn))
+		return 0;
 	return min(probe_deadline_ns(flow), min(flow->books.loss_ns, flow->books.trim_ns));
 }

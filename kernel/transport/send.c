@@ -50,6 +50,12 @@ static bool window_is_open(const struct sdr_flow *flow)
 	return flow->books.inflight_bytes < flow->cc.window_bytes;
 }
 
+/* Data also waits for parity that an engine is working on. */
+static bool may_send_data(const struct sdr_flow *flow)
+{
+	return window_is_open(flow) && !flow->coding.engine_ns;
+}
+
 static bool run_source_timers(struct sdr_flow *flow, u64 now_ns)
 {
 	struct sdr_source *source;
@@ -97,7 +103,7 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 
 	if (now_ns >= flow->pace_ns) {
 		agenda->paced_bytes = batch_bytes(&flow->cc);
-		if (window_is_open(flow))
+		if (may_send_data(flow))
 			agenda->quota_bytes = min_t(u64, agenda->paced_bytes,
 						    flow->cc.window_bytes - books->inflight_bytes);
 	}
@@ -117,7 +123,8 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	if (agenda->ack)
 		agenda->ack_entropy = sdr_paths_control_entropy(&flow->paths);
 	if (agenda->probe || agenda->resends || agenda->sources ||
-	    (agenda->ack && agenda->reports) || (agenda->paced_bytes && flow->coding.parity) ||
+	    (agenda->ack && agenda->reports) ||
+	    (agenda->paced_bytes && sdr_coding_has_parity(&flow->coding)) ||
 	    now_ns >= sdr_coding_deadline_ns(&flow->coding)) {
 		if (path < 0 && books->probes_due)
 			books->probes_due--;
@@ -253,8 +260,8 @@ static void build_batch(struct sdr_flow *flow, const struct agenda *agenda)
 	bool ride;
 
 	if (agenda->now_ns >= sdr_coding_deadline_ns(&flow->coding))
-		sdr_coding_close(flow, fill->first_txn);
-	while (flow->coding.parity && sdr_batch_has_room(fill))
+		sdr_coding_close(flow, fill->first_txn, agenda->now_ns);
+	while (sdr_coding_has_parity(&flow->coding) && sdr_batch_has_room(fill))
 		sdr_batch_add_parity(fill);
 	fill->quota_bytes = flow->coding.parity ? 0 : agenda->quota_bytes;
 	while (agenda->resends && sdr_batch_add_resend(fill))
@@ -298,8 +305,11 @@ static void enter_packet(struct sdr_flow *flow, const struct sdr_draft *draft,
 	sent->path = draft->hdr.path;
 	sent->hints = draft->hints;
 	sent->resends = draft->resends;
-	sent->flags = (books->app_limited_until ? SDR_SENT_APP_LIMITED : 0) |
-		      (draft->hdr.flags & SDR_HDR_CODED ? SDR_SENT_CODED : 0);
+	sent->flags = books->app_limited_until ? SDR_SENT_APP_LIMITED : 0;
+	if (draft->hdr.flags & SDR_HDR_CODED) {
+		sent->flags |= SDR_SENT_CODED;
+		sdr_sent_block(sent)->unguarded |= BIT_ULL(sent->slot);
+	}
 	list_add_tail(&sent->link, &path->flight);
 	path->sent_packets++;
 	sdr_paths_add_flight(&flow->paths, sent->path, frame->len);
@@ -467,7 +477,7 @@ static u64 deadline_ns(const struct sdr_flow *flow)
 	send_ns = min(flow->ack_ns, sdr_coding_deadline_ns(&flow->coding));
 	if (flow->books.probes_due)
 		send_ns = 0;
-	if (flow->coding.parity || (has_backlog(flow) && window_is_open(flow)))
+	if (sdr_coding_has_parity(&flow->coding) || (has_backlog(flow) && may_send_data(flow)))
 		send_ns = min(send_ns, flow->pace_ns);
 	due_ns = min(due_ns, max(send_ns, flow->retry_ns));
 	return min(due_ns, min(flow->pool_ns, sdr_loss_deadline_ns(flow)));

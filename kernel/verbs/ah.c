@@ -25,7 +25,7 @@ static const char *sdr_source_fault(struct sdr_device *dev, const struct ib_gid_
 		fault = "its interface is in another network namespace than the device's";
 	/* The first GID is made from the MAC address, whether or not the interface has it. */
 	else if (!ipv6_addr_v4mapped(local) &&
-		 !(IS_ENABLED(CONFIG_IPV6) && ipv6_chk_addr(dev_net(netdev), local, netdev, 0)))
+		 !(ipv6_mod_enabled() && ipv6_chk_addr(dev_net(netdev), local, netdev, 0)))
 		fault = "the interface does not have that IPv6 address, or it is still tentative";
 	rcu_read_unlock();
 	return fault;

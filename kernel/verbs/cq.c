@@ -85,6 +85,8 @@ static int sdr_cq_switch_ring(struct sdr_cq *cq, struct sdr_ring *ring, struct s
 {
 	if (sdr_cq_refresh(cq) > entries)
 		return -EINVAL;
+	if (sdr_ring_count(&cq->ring) > SDR_MAX_RESIZE_CQE)
+		return -EBUSY;
 	sdr_ring_move(ring, &cq->ring);
 	cq->ring = *ring;
 	swap(cq->area, *area);

@@ -56,7 +56,10 @@ static int sdr_enable_driver(struct ib_device *ibdev)
 	present = netdev->reg_state == NETREG_REGISTERED &&
 		  net_eq(dev_net(netdev), dev->endpoint.net);
 	rtnl_unlock();
-	return present ? 0 : -ENODEV;
+	/* An error would not do: after a change of namespace, the core only logs it. */
+	if (!present)
+		ib_unregister_device_queued(ibdev);
+	return 0;
 }
 
 static const struct ib_device_ops sdr_device_ops = {

@@ -9,13 +9,19 @@
 SDR_IMPORT_DMA_BUF;
 
 /* Off by default, because NCCL takes support for dma-bufs as a promise of GPU memory. */
-static bool sdr_dmabuf;
-module_param_named(dmabuf, sdr_dmabuf, bool, 0644);
-MODULE_PARM_DESC(dmabuf, "Allow regions in dma-bufs that the CPU can map (default: no)");
+bool sdr_dmabuf_allowed;
 
 bool sdr_dmabuf_enabled(void)
 {
-	return IS_ENABLED(CONFIG_DMA_SHARED_BUFFER) && READ_ONCE(sdr_dmabuf);
+	return IS_ENABLED(CONFIG_DMA_SHARED_BUFFER) && READ_ONCE(sdr_dmabuf_allowed);
+}
+
+/* A mapping pins nothing, and pinning takes a DMA device. A GPU's driver would move the pages. */
+static bool sdr_dmabuf_stays_put(const struct dma_buf *dmabuf)
+{
+	static const char *const exporters[] = { "udmabuf", "system" };
+
+	return match_string(exporters, ARRAY_SIZE(exporters), dmabuf->exp_name) >= 0;
 }
 
 int sdr_dmabuf_map(struct sdr_backing *backing, struct sdr_view *view, int fd, u64 offset)
@@ -34,6 +40,9 @@ int sdr_dmabuf_map(struct sdr_backing *backing, struct sdr_view *view, int fd, u
 		goto err_put;
 	err = -EACCES;
 	if (ib_access_writable(view->access) && !(dmabuf->file->f_mode & FMODE_WRITE))
+		goto err_put;
+	err = -EOPNOTSUPP;
+	if (!sdr_dmabuf_stays_put(dmabuf))
 		goto err_put;
 	err = dma_buf_vmap_unlocked(dmabuf, &backing->map);
 	if (err) {

@@ -96,6 +96,7 @@ int sdr_key_free(struct sdr_key_table *table, struct sdr_key *key)
 	if (busy)
 		return -EBUSY;
 
+	sdr_loans_recall(&key->loans);
 	spin_lock_bh(&table->lock);
 	hlist_del_rcu(&key->node);
 	spin_unlock_bh(&table->lock);

@@ -14,6 +14,7 @@
 #include <linux/spinlock.h>
 #include <rdma/ib_verbs.h>
 
+#include "offload/loan.h"
 #include "verbs/memory.h"
 
 #define SDR_KEY_VARIANT 0xffU
@@ -50,6 +51,7 @@ struct sdr_key {
 	struct sdr_view view;
 	struct sdr_key *region;	/* That a window is bound to. */
 	atomic_t windows;	/* Bound to this region, which cannot change until they are gone. */
+	struct sdr_loans loans;	/* To copy engines, which write without the lock. */
 	void *owner;
 	struct rcu_head rcu;
 };

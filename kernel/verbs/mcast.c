@@ -12,6 +12,7 @@ struct sdr_attachment {
 	struct hlist_node node;
 	struct sdr_addr group;
 	struct sdr_vqp *qp;
+	u8 count;		/* The RDMA core counts an attach with each LID apart. */
 	struct rcu_head rcu;
 };
 
@@ -45,8 +46,13 @@ static int sdr_mcast_add(struct sdr_device *dev, const struct sdr_addr *group, s
 	u32 others;
 	int err;
 
-	if (sdr_mcast_find(dev, group, qp, &others))
+	attachment = sdr_mcast_find(dev, group, qp, &others);
+	if (attachment) {
+		if (attachment->count == U8_MAX)
+			return -ENOMEM;
+		attachment->count++;
 		return 0;
+	}
 	if (others == SDR_MAX_GROUP_QPS || (!others && dev->nr_groups == SDR_MAX_GROUPS))
 		return -ENOMEM;
 	attachment = kmalloc(sizeof(*attachment), GFP_KERNEL_ACCOUNT);
@@ -62,6 +68,7 @@ static int sdr_mcast_add(struct sdr_device *dev, const struct sdr_addr *group, s
 	}
 	attachment->group = *group;
 	attachment->qp = qp;
+	attachment->count = 1;
 	hlist_add_head_rcu(&attachment->node, sdr_mcast_bucket(dev, group));
 	return 0;
 }
@@ -84,23 +91,21 @@ int sdr_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	struct sdr_device *dev = to_sdr_device(ibqp->device);
 	struct sdr_attachment *attachment;
 	struct sdr_addr group;
-	int err = -EINVAL;
 	u32 others;
 
 	memcpy(&group, gid, sizeof(group));
 	mutex_lock(&dev->mcast_mutex);
 	attachment = sdr_mcast_find(dev, &group, to_sdr_vqp(ibqp), &others);
-	if (attachment) {
+	if (attachment && !--attachment->count) {
 		hlist_del_rcu(&attachment->node);
 		kfree_rcu(attachment, rcu);
 		if (!others) {
 			sdr_endpoint_leave(&dev->endpoint, &group);
 			dev->nr_groups--;
 		}
-		err = 0;
 	}
 	mutex_unlock(&dev->mcast_mutex);
-	return err;
+	return attachment ? 0 : -EINVAL;
 }
 
 /* The datagram counts as dropped only if no QP took it. */

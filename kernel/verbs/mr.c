@@ -127,9 +127,11 @@ static int sdr_mr_set(struct sdr_mr *mr, struct ib_pd *pd, const struct sdr_view
 {
 	int err;
 
+	sdr_loans_recall(&mr->key->loans);
 	local_bh_disable();
 	err = sdr_key_set(mr->key, pd, view);
 	local_bh_enable();
+	sdr_loans_resume(&mr->key->loans);
 	return err;
 }
 

@@ -35,6 +35,8 @@ struct sdr_mw {
 /* Carries out an IB_WR_REG_MR with the values that it had when it was posted. */
 bool sdr_mr_register(const struct sdr_key_user *user, u32 value, u64 iova, u64 length, u32 access);
 
+extern bool sdr_dmabuf_allowed;
+
 bool sdr_dmabuf_enabled(void);
 /* Fills in @backing, and the memory and offset of @view. */
 int sdr_dmabuf_map(struct sdr_backing *backing, struct sdr_view *view, int fd, u64 offset);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Posting: a process's doorbells, and the producer's side of a kernel consumer's rings. */
 
+#include "rdma/driver.h"
 #include "verbs/datagram.h"
 #include "verbs/device.h"
 #include "verbs/ops.h"
@@ -44,9 +45,9 @@ void sdr_vqp_doorbell_work(struct work_struct *work)
 	sdr_vqp_doorbell(container_of(work, struct sdr_vqp, doorbell));
 }
 
-void sdr_vqp_defer(struct sdr_vqp *qp)
+void sdr_drv_qp_defer(struct sdr_qp *core)
 {
-	queue_work(sdr_doorbell_wq, &qp->doorbell);
+	queue_work(sdr_doorbell_wq, &sdr_vqp_of(core)->doorbell);
 }
 
 /* No process maps these rings, so the producer keeps its index in the header. */
@@ -102,7 +103,8 @@ static int sdr_post_fill(const struct sdr_vqp *qp, struct sdr_send_wqe *wqe,
 	/* Up to here, the opcodes of the ring are those of enum ib_wr_opcode. */
 	if (wr->opcode != IB_WR_REG_MR && opcode > SDR_WQE_SEND_INV)
 		return -EOPNOTSUPP;
-	if (!(qp->opcodes & BIT(opcode)))
+	/* ib_drain_sq() posts a WRITE to any type of QP, only to have it flushed. */
+	if (!(qp->opcodes & BIT(opcode)) && READ_ONCE(qp->state) != IB_QPS_ERR)
 		return -EINVAL;
 	*wqe = (struct sdr_send_wqe){
 		.wr_id = wr->wr_id,

@@ -9,6 +9,8 @@
 
 /* Numbers are not reused soon, and still few enough for a table of three levels. */
 #define SDR_QPN_RANGE XA_LIMIT(16, 4 * SDR_MAX_QP - 1)
+/* Enough for full queues. A process that keeps posting is not waited for. */
+#define SDR_FLUSH_ROUNDS 1024
 
 #define SDR_UD_OPCODES (BIT(SDR_WQE_SEND) | BIT(SDR_WQE_SEND_IMM))
 #define SDR_UC_OPCODES \
@@ -40,23 +42,34 @@ struct sdr_qp *sdr_device_next_qp(struct sdr_device *dev, u32 after_qpn)
 	return qp ? &qp->core : NULL;
 }
 
+/* Returns whether nothing is left to flush. */
+static bool sdr_device_fail_user_qp(struct sdr_device *dev, unsigned long qpn)
+{
+	struct sdr_vqp *qp;
+	bool done = true;
+
+	local_bh_disable();
+	qp = xa_load(&dev->qps, qpn);
+	if (qp && qp->user) {
+		sdr_vqp_lock(qp);
+		done = qp->state == IB_QPS_RESET || sdr_vqp_fail(qp);
+		sdr_vqp_unlock(qp);
+	}
+	local_bh_enable();
+	cond_resched();
+	return done;
+}
+
 void sdr_device_fail_user_qps(struct sdr_device *dev)
 {
-	unsigned long qpn = 0;
-	struct sdr_vqp *qp;
+	unsigned long qpn;
+	void *unused;
+	u32 rounds;
 
-	do {
-		local_bh_disable();
-		qp = xa_find_after(&dev->qps, &qpn, ULONG_MAX, XA_PRESENT);
-		if (qp && qp->user) {
-			sdr_vqp_lock(qp);
-			if (qp->state != IB_QPS_RESET)
-				sdr_vqp_fail(qp);
-			sdr_vqp_unlock(qp);
-		}
-		local_bh_enable();
-		cond_resched();
-	} while (qp);
+	xa_for_each(&dev->qps, qpn, unused)
+		for (rounds = 0; rounds < SDR_FLUSH_ROUNDS; rounds++)
+			if (sdr_device_fail_user_qp(dev, qpn))
+				break;
 }
 
 static u32 sdr_qp_opcodes(enum ib_qp_type type, bool user)
@@ -202,6 +215,7 @@ static int sdr_vqp_publish(struct sdr_device *dev, struct sdr_vqp *qp)
 
 int sdr_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
+	struct sdr_ibqp *handle = container_of(ibqp, struct sdr_ibqp, ibqp);
 	struct sdr_device *dev = to_sdr_device(ibqp->device);
 	struct sdr_vqp *qp;
 	int err;
@@ -229,7 +243,8 @@ int sdr_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_ud
 		goto err_queues;
 
 	sdr_vqp_get_cap(qp, &init->cap);
-	container_of(ibqp, struct sdr_ibqp, ibqp)->qp = qp;
+	handle->qp = qp;
+	mutex_init(&handle->modify_lock);
 	return 0;
 
 err_queues:
@@ -247,10 +262,7 @@ int sdr_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct sdr_vqp *qp = to_sdr_vqp(ibqp);
 
 	xa_erase(&dev->qps, ibqp->qp_num);
-	/* Whoever has already found the QP sees RESET under its lock, and touches nothing else. */
-	sdr_vqp_lock(qp);
 	sdr_vqp_reset(qp);
-	sdr_vqp_unlock(qp);
 	cancel_work_sync(&qp->doorbell);
 
 	sdr_qp_free_queues(qp);

@@ -97,12 +97,14 @@ struct sdr_vqp {
 	struct work_struct doorbell;
 	struct sdr_area *area;
 	struct sdr_qp_record record;
+	struct sdr_loans loans;		/* To copy engines. */
 	struct rcu_head rcu;
 };
 
 struct sdr_ibqp {
 	struct ib_qp ibqp;
 	struct sdr_vqp *qp;
+	struct mutex modify_lock;	/* A reset drops the QP's own lock between its steps. */
 };
 
 static inline struct sdr_vqp *to_sdr_vqp(struct ib_qp *ibqp)
@@ -139,11 +141,12 @@ static inline void sdr_vqp_unlock(struct sdr_vqp *qp)
 
 /* These need the QP's lock. */
 void sdr_vqp_event(struct sdr_vqp *qp, enum ib_event_type type);
-void sdr_vqp_fail(struct sdr_vqp *qp);
-void sdr_vqp_reset(struct sdr_vqp *qp);
+/* False if part of the flush is left to deferred work. */
+bool sdr_vqp_fail(struct sdr_vqp *qp);
 /* Has the QP look at both of its queues. */
 void sdr_vqp_kick(struct sdr_vqp *qp);
-void sdr_ud_run(struct sdr_vqp *qp);
+/* False if some is left to deferred work. */
+bool sdr_ud_run(struct sdr_vqp *qp);
 void sdr_sq_reset(struct sdr_vqp *qp);
 void sdr_rq_reset(struct sdr_vqp *qp);
 /* Like sdr_drv_rq_peek() for the oldest message, but nothing waits if there is no receive. */
@@ -156,12 +159,12 @@ void sdr_rq_load(struct sdr_rq *rq, const struct sdr_ring *ring, u32 index);
 bool sdr_srq_take(struct sdr_vqp *qp, bool wait);
 void sdr_srq_stop_waiting(struct sdr_vqp *qp);
 
+/* Sleeps. */
+void sdr_vqp_reset(struct sdr_vqp *qp);
 void sdr_vqp_get_cap(const struct sdr_vqp *qp, struct ib_qp_cap *cap);
 /* Sums and checks a private copy of a scatter list. */
 enum sdr_status sdr_sgl_load(struct sdr_sgl *sgl, const void *sge, u32 count);
 
-/* Rings the QP's doorbell from a work item. Any context. */
-void sdr_vqp_defer(struct sdr_vqp *qp);
 void sdr_vqp_doorbell_work(struct work_struct *work);
 void sdr_srq_doorbell(struct sdr_srq *srq);
 /* Puts every QP of a process in error, so that its work is flushed while the rings are there. */

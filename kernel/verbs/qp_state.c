@@ -45,27 +45,34 @@ void sdr_drv_qp_event(struct sdr_qp *core, enum sdr_qp_event event)
 		sdr_vqp_event(qp, IB_EVENT_QP_FATAL);
 }
 
-void sdr_vqp_fail(struct sdr_vqp *qp)
+bool sdr_vqp_fail(struct sdr_vqp *qp)
 {
 	WRITE_ONCE(qp->state, IB_QPS_ERR);
-	if (sdr_vqp_is_datagram(qp))
-		sdr_ud_run(qp);
-	else
-		sdr_qp_fail(&qp->core);
+	return sdr_vqp_is_datagram(qp) ? sdr_ud_run(qp) : sdr_qp_fail(&qp->core);
 }
 
 void sdr_vqp_reset(struct sdr_vqp *qp)
 {
-	/* The choice of coding is not a verbs attribute, and lasts as long as the QP. */
-	struct sdr_qp_attr attr = { .coding = qp->core.attr.coding };
+	struct sdr_qp_attr attr = {};
 
+	sdr_loans_recall(&qp->loans);
+	sdr_vqp_lock(qp);
+	/* Whoever has already found the QP sees RESET under its lock, and touches nothing else. */
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
-	sdr_qp_reset(&qp->core);
+	while (!sdr_qp_reset(&qp->core)) {
+		sdr_vqp_unlock(qp);
+		cond_resched();
+		sdr_vqp_lock(qp);
+	}
+	/* The choice of coding is not a verbs attribute, and lasts as long as the QP. */
+	attr.coding = qp->core.attr.coding;
 	sdr_qp_configure(&qp->core, &attr);
 	sdr_sq_reset(qp);
 	sdr_rq_reset(qp);
 	memset(&qp->record, 0, sizeof(qp->record));
 	qp->qkey = 0;
+	sdr_vqp_unlock(qp);
+	sdr_loans_resume(&qp->loans);
 }
 
 static int sdr_qp_check_values(const struct ib_qp_attr *attr, int mask)
@@ -165,6 +172,7 @@ static int sdr_qp_advance(struct sdr_vqp *qp, enum ib_qp_state next, const struc
 
 int sdr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
+	struct mutex *modify_lock = &container_of(ibqp, struct sdr_ibqp, ibqp)->modify_lock;
 	struct sdr_vqp *qp = to_sdr_vqp(ibqp);
 	struct sdr_origin route = {};
 	enum ib_qp_state next;
@@ -177,17 +185,19 @@ int sdr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	if (err)
 		return err;
 
+	mutex_lock(modify_lock);
 	sdr_vqp_lock(qp);
 	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
 	if (!ib_modify_qp_is_ok(qp->state, next, qp->type, mask))
 		err = -EINVAL;
-	else if (next == IB_QPS_RESET)
-		sdr_vqp_reset(qp);
 	else if (next == IB_QPS_ERR)
 		sdr_vqp_fail(qp);
-	else
+	else if (next != IB_QPS_RESET)
 		err = sdr_qp_advance(qp, next, attr, mask, &route);
 	sdr_vqp_unlock(qp);
+	if (!err && next == IB_QPS_RESET)
+		sdr_vqp_reset(qp);
+	mutex_unlock(modify_lock);
 	return err;
 }
 

@@ -103,7 +103,7 @@ void sdr_drv_rq_complete(struct sdr_qp *core, const struct sdr_recv_done *done)
 	sdr_rq_complete(sdr_vqp_of(core), &wc, done->flags & SDR_WR_SOLICITED);
 }
 
-void sdr_drv_rq_flush(struct sdr_qp *core)
+bool sdr_drv_rq_flush(struct sdr_qp *core)
 {
 	struct ib_wc wc = { .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
 	struct sdr_vqp *qp = sdr_vqp_of(core);
@@ -112,13 +112,11 @@ void sdr_drv_rq_flush(struct sdr_qp *core)
 
 	if (!rq->srq) {
 		while (sdr_ring_has_or_park(&rq->ring, 0)) {
-			if (!budget--) {
-				sdr_vqp_defer(qp);
-				break;
-			}
+			if (!budget--)
+				return false;
 			sdr_rq_complete(qp, &wc, false);
 		}
-		return;
+		return true;
 	}
 
 	sdr_srq_stop_waiting(qp);
@@ -128,6 +126,7 @@ void sdr_drv_rq_flush(struct sdr_qp *core)
 		rq->last_wqe_told = true;
 		sdr_vqp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 	}
+	return true;
 }
 
 void sdr_rq_reset(struct sdr_vqp *qp)

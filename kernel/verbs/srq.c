@@ -164,6 +164,19 @@ static int sdr_srq_respond_resized(const struct sdr_ring *ring, const struct sdr
 				sizeof(struct sdr_queue_resp));
 }
 
+/* Leaves in *@area whichever area is not in use afterwards. */
+static int sdr_srq_switch_ring(struct sdr_srq *srq, struct sdr_ring *ring, struct sdr_area **area,
+			       u32 max_wr, u32 limit)
+{
+	if (sdr_ring_refresh(&srq->ring) > max_wr || limit > sdr_ring_slots(ring))
+		return -EINVAL;
+	sdr_ring_move(ring, &srq->ring);
+	srq->ring = *ring;
+	srq->limit = limit;
+	swap(srq->area, *area);
+	return 0;
+}
+
 /* Resizes, and sets the limit if @limit is not NULL: both or neither. */
 static int sdr_srq_resize(struct sdr_srq *srq, u32 max_wr, const u32 *limit, struct ib_udata *udata)
 {
@@ -179,17 +192,14 @@ static int sdr_srq_resize(struct sdr_srq *srq, u32 max_wr, const u32 *limit, str
 		goto out_free;
 
 	spin_lock_bh(&srq->lock);
-	spin_lock_irq(&srq->post_lock);
 	limit = limit ?: &srq->limit;
-	if (sdr_ring_refresh(&srq->ring) <= max_wr && *limit <= sdr_ring_slots(&ring)) {
-		sdr_ring_move(&ring, &srq->ring);
-		srq->ring = ring;
-		srq->limit = *limit;
-		swap(srq->area, area);
+	if (srq->user) {
+		err = sdr_srq_switch_ring(srq, &ring, &area, max_wr, *limit);
 	} else {
-		err = -EINVAL;
+		spin_lock_irq(&srq->post_lock);
+		err = sdr_srq_switch_ring(srq, &ring, &area, max_wr, *limit);
+		spin_unlock_irq(&srq->post_lock);
 	}
-	spin_unlock_irq(&srq->post_lock);
 	spin_unlock_bh(&srq->lock);
 out_free:
 	sdr_area_free(area);

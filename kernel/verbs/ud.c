@@ -79,15 +79,15 @@ static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe
 }
 
 /* Sends or flushes what is posted. A failed send stops only the send queue, in SQE. */
-void sdr_ud_run(struct sdr_vqp *qp)
+bool sdr_ud_run(struct sdr_vqp *qp)
 {
 	u32 budget = SDR_UD_BUDGET;
 	const struct sdr_wqe *wqe;
 
-	if (qp->state == IB_QPS_ERR)
-		sdr_drv_rq_flush(&qp->core);
-	else if (qp->state != IB_QPS_RTS && qp->state != IB_QPS_SQE)
-		return;
+	if (qp->state != IB_QPS_RTS && qp->state != IB_QPS_SQE && qp->state != IB_QPS_ERR)
+		return true;
+	if (qp->state == IB_QPS_ERR && !sdr_drv_rq_flush(&qp->core))
+		goto defer;
 
 	while ((wqe = sdr_drv_sq_peek(&qp->core))) {
 		struct sdr_send_done done = {
@@ -97,10 +97,8 @@ void sdr_ud_run(struct sdr_vqp *qp)
 			.length = wqe->sgl.length,
 		};
 
-		if (!budget--) {
-			sdr_vqp_defer(qp);
-			return;
-		}
+		if (!budget--)
+			goto defer;
 		if (qp->state == IB_QPS_RTS) {
 			done.status = sdr_ud_send(qp, wqe);
 			if (done.status)
@@ -110,6 +108,11 @@ void sdr_ud_run(struct sdr_vqp *qp)
 		sdr_drv_sq_pop(&qp->core);
 		sdr_drv_sq_complete(&qp->core, &done);
 	}
+	return true;
+
+defer:
+	sdr_drv_qp_defer(&qp->core);
+	return false;
 }
 
 /* Rebuilds the IP header as RoCE v2 shows it: IPv6's in all 40 bytes, or IPv4's in the last 20. */

@@ -22,3 +22,13 @@ endfunction()
 sdr_add_sim_bench(bulk)
 sdr_add_sim_bench(fabric)
 sdr_add_sim_bench(policy)
+
+# Its own copy of the core comes first, so the linker takes nothing from the usual one.
+get_target_property(core_sources sdr_core SOURCES)
+get_target_property(core_options sdr_core COMPILE_OPTIONS)
+add_library(sdr_core_watched OBJECT EXCLUDE_FROM_ALL ${core_sources})
+target_link_libraries(sdr_core_watched PRIVATE sdr_core)
+target_compile_options(sdr_core_watched PRIVATE ${core_options}
+                       -include ${CMAKE_CURRENT_SOURCE_DIR}/watch_locks.h)
+sdr_add_sim_bench(cost)
+target_link_libraries(sdr_bench_cost PRIVATE sdr_core_watched)

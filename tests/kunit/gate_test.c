@@ -326,13 +326,18 @@ static void gate_7_held_data_misses_a_deregistered_region(struct kunit *test)
 	expect_refusal(test, 0, SDR_REM_ACCESS_ERR);
 }
 
+static void fail_qp(struct sdr_qp *qp)
+{
+	sdr_qp_fail(qp);
+}
+
 static void gate_7_nothing_lands_after_a_flush(struct kunit *test)
 {
 	peer_pair(test, true);
 	mock_post_receive(FIRST, LEN);
 	post(SDR_OP_READ, 0, THIRD, LEN);
 	peer_send(seg_write(1, KEY_PLAIN, SECOND, LEN));
-	mock_call(sdr_qp_fail);
+	mock_call(fail_qp);
 	KUNIT_EXPECT_EQ(test, mock->received[0].status, SDR_FLUSH_ERR);
 	KUNIT_EXPECT_EQ(test, mock->sent[0].status, SDR_FLUSH_ERR);
 	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes), 0);

@@ -56,11 +56,17 @@ int mock_init(struct kunit *test)
 	return 0;
 }
 
+static void reset_qp(struct sdr_qp *qp)
+{
+	while (!sdr_qp_reset(qp))
+		;
+}
+
 void mock_exit(struct kunit *test)
 {
 	if (!mock)
 		return;
-	mock_call(sdr_qp_reset);
+	mock_call(reset_qp);
 	local_bh_disable();
 	sdr_host_fini(&mock->host);
 	if (mock->link.flow)

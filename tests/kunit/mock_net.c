@@ -89,6 +89,11 @@ void sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
 	}
 }
 
+bool sdr_drv_link_start_sum(struct sdr_link *link, const struct sdr_sum *sum)
+{
+	return false;
+}
+
 void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key, u16 entropy,
 			  const u8 *data, u32 len)
 {

@@ -74,10 +74,16 @@ void sdr_drv_rq_complete(struct sdr_qp *qp, const struct sdr_recv_done *done)
 	mock->received[mock->nr_received++] = *done;
 }
 
-void sdr_drv_rq_flush(struct sdr_qp *qp)
+bool sdr_drv_rq_flush(struct sdr_qp *qp)
 {
 	while (mock->nr_received < mock->rq_posted)
 		mock->received[mock->nr_received++].status = SDR_FLUSH_ERR;
+	return true;
+}
+
+void sdr_drv_qp_defer(struct sdr_qp *qp)
+{
+	sdr_qp_resume_at(qp, sdr_now_ns());
 }
 
 void mock_revoke(enum mock_key key)
@@ -126,6 +132,12 @@ bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32
 	if (closing)
 		mock->closing_store = mock->nr_stores;
 	return true;
+}
+
+bool sdr_drv_mem_start_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 access,
+			     const struct sdr_ticket *ticket)
+{
+	return false;
 }
 
 bool sdr_drv_mem_atomic(struct sdr_qp *qp, u32 key, u64 addr, enum sdr_op op, u64 operand,

@@ -55,6 +55,12 @@ QpDriver* HostDriver::find_qp(Host& host, std::uint32_t qpn) {
   return qpn - kFirstQpn < host.qps_.size() ? &QpDriver::of(host.qps_[qpn - kFirstQpn]) : nullptr;
 }
 
+std::optional<Time> HostDriver::engine_due(Host& host) {
+  Random& random = host.sim_.random();
+  if (host.options.engine_latency == Time{} || random.chance(0.1)) return {};
+  return host.sim_.now() + Time{random.below(host.options.engine_latency.count())};
+}
+
 Region& Host::add_region(std::uint64_t size, const RegionOptions& region_options) {
   constexpr std::uint64_t kPage = 4096;
   const std::uint64_t after =

@@ -15,9 +15,11 @@ class Simulator;
 struct HostOptions {
   std::uint64_t memory_bytes = 32 * GiB;  // Sets the default budgets.
   std::uint32_t mtu = 9000;
-  bool single_path = false;  // The route cannot be steered by source port.
-  Time rx_coalesce{};        // Arrivals wait up to this long, to be taken as one batch.
-  Time timer_latency{};      // Timers fire late by up to this much.
+  bool single_path = false;    // The route cannot be steered by source port.
+  Time rx_coalesce{};          // Arrivals wait up to this long, to be taken as one batch.
+  Time timer_latency{};        // Timers fire late by up to this much.
+  Time engine_latency{};       // If not 0, a DMA engine takes most jobs, and up to this long.
+  double engine_failures = 0;  // The share of its sums that come out wrong.
 };
 
 using Counters = std::array<std::uint64_t, SDR_NR_COUNTERS>;

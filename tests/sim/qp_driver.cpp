@@ -213,10 +213,30 @@ bool QpDriver::mem_write(std::uint32_t key, std::uint64_t addr, std::span<const 
   require(access == SDR_ACCESS_LOCAL_WRITE || access == SDR_ACCESS_REMOTE_WRITE,
           "a write was checked for another right");
   if (!require(!from.empty(), "no bytes were written") || !region) return false;
-  if (model_) model_->write(*region, from, closing);
-  if (host_.sim().moves_payloads() && !region->options.hollow)
-    std::memcpy(&region->bytes[addr - region->addr], from.data(), from.size());
+  store(*region, addr, from, closing);
+  return true;
+}
+
+void QpDriver::store(Region& region, std::uint64_t addr, std::span<const u8> from, bool closing) {
+  if (model_) model_->write(region, from, closing);
+  if (host_.sim().moves_payloads() && !region.options.hollow)
+    std::memcpy(&region.bytes[addr - region.addr], from.data(), from.size());
   placed_bytes_ += from.size();
+}
+
+// The model judges the write when it lands. A deregistration in between would have waited for it.
+bool QpDriver::mem_start_write(std::uint32_t key, std::uint64_t addr, const u8* from,
+                               std::uint32_t access, const sdr_ticket& ticket) {
+  const std::optional<Time> due = HostDriver::engine_due(host_);
+  Region* region = due && !resetting_ ? touch(key, addr, ticket.len, access) : nullptr;
+  if (!region) return false;
+  const std::vector<u8> packet(from, from + (ticket.held ? 0 : ticket.len));
+  HostDriver::state(host_).engine.start(this, *due, [=, this] {
+    if (!model_ || model_->redeem(key, addr, ticket.len, access))
+      store(*region, addr, ticket.held ? std::span(from, ticket.len) : packet, false);
+    const Locked locked(*this);
+    sdr_qp_written(core(), &ticket);
+  });
   return true;
 }
 
@@ -285,7 +305,12 @@ void sdr_drv_rq_complete(sdr_qp* qp, const sdr_recv_done* done) {
   QpDriver::called_by(qp).rq_complete(*done);
 }
 
-void sdr_drv_rq_flush(sdr_qp* qp) { QpDriver::called_by(qp).rq_flush(); }
+bool sdr_drv_rq_flush(sdr_qp* qp) {
+  QpDriver::called_by(qp).rq_flush();
+  return true;
+}
+
+void sdr_drv_qp_defer(sdr_qp* qp) { QpDriver::called_by(qp).want_kick(); }
 
 sdr_grant sdr_drv_mem_check(sdr_qp* qp, u32 key, u64 addr, u32 len, u32 access) {
   return QpDriver::called_by(qp).mem_check(key, addr, len, access);
@@ -298,6 +323,11 @@ bool sdr_drv_mem_read(sdr_qp* qp, u32 key, u64 addr, u8* to, u32 len, u32 access
 bool sdr_drv_mem_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 len, u32 access,
                        bool closing) {
   return QpDriver::called_by(qp).mem_write(key, addr, {from, len}, access, closing);
+}
+
+bool sdr_drv_mem_start_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 access,
+                             const sdr_ticket* ticket) {
+  return QpDriver::called_by(qp).mem_start_write(key, addr, from, access, *ticket);
 }
 
 bool sdr_drv_mem_atomic(sdr_qp* qp, u32 key, u64 addr, sdr_op op, u64 operand, u64 swap, u64* old) {

@@ -41,6 +41,8 @@ class QpDriver {
   bool mem_read(std::uint32_t key, std::uint64_t addr, std::span<u8> to, std::uint32_t access);
   bool mem_write(std::uint32_t key, std::uint64_t addr, std::span<const u8> from,
                  std::uint32_t access, bool closing);
+  bool mem_start_write(std::uint32_t key, std::uint64_t addr, const u8* from, std::uint32_t access,
+                       const sdr_ticket& ticket);
   bool mem_atomic(std::uint32_t key, std::uint64_t addr, sdr_op op, u64 operand, u64 swap,
                   u64& old);
   bool mem_flush(std::uint32_t key, std::uint64_t addr, std::uint32_t len, std::uint32_t flags);
@@ -48,7 +50,16 @@ class QpDriver {
 
  private:
   friend class Qp;
-  class Locked;
+
+  class Locked {
+   public:
+    explicit Locked(QpDriver& driver);
+    Locked(const Locked&) = delete;
+    ~Locked() { sdr_qp_unlock(qp_); }
+
+   private:
+    sdr_qp* qp_;
+  };
 
   struct Core {
     sdr_qp qp;
@@ -67,6 +78,8 @@ class QpDriver {
                 std::uint32_t access);
   Region* touch(std::uint32_t key, std::uint64_t addr, std::uint32_t len, std::uint32_t access);
 
+  void store(Region& region, std::uint64_t addr, std::span<const u8> from, bool closing);
+
   Core core_{};
   Qp& qp_;
   Host& host_;
@@ -75,6 +88,7 @@ class QpDriver {
   const Host* peer_host_ = nullptr;
   bool in_use_ = false;
   bool kick_wanted_ = false;
+  bool resetting_ = false;
 
   std::deque<Posted> sq_;
   std::optional<sdr_wqe> wqe_;  // The peeked front of sq_.

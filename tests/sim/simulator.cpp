@@ -21,7 +21,8 @@ constexpr Time kIdleLimit = 300s;
 Simulator::State::State(Simulator& sim, bool checksums)
     : port(sim.events_, sim.random_.next(), checksums),
       rx(static_cast<sdr_rx*>(std::calloc(1, sdr_rx_bytes())), std::free),
-      action_timer(sim.events_, [&sim] { sim.run_actions(); }) {
+      action_timer(sim.events_, [&sim] { sim.run_actions(); }),
+      engine(sim.events_) {
   port.numbers_near = sim.options_.numbers_near;
 }
 

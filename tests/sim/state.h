@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "sim/engine.h"
 #include "sim/port.h"
 #include "sim/simulator.h"
 
@@ -48,6 +49,7 @@ struct Simulator::State {
 
   std::multimap<Time, std::function<void()>> actions;
   Timer action_timer;
+  Engine engine;
   std::vector<Notice> notices;
   std::vector<QpDriver*> kicks;
   std::vector<sdr_link*> closed_links;
@@ -68,6 +70,9 @@ struct HostDriver {
   static void enter(Host& host) { state(host).port.clock_offset_ns = host.clock_offset_ns_; }
   static Host* find_host(Simulator& sim, const sdr_addr& addr);
   static QpDriver* find_qp(Host& host, std::uint32_t qpn);
+
+  // When the host's engine would finish a job; nothing if it leaves this one to the CPU.
+  static std::optional<Time> engine_due(Host& host);
 
   static sdr_link* open(Host& host, sdr_flow* flow, const FlowKey& key);
   static void free(sdr_link* link);

@@ -41,6 +41,7 @@ sdr_link* HostDriver::open(Host& host, sdr_flow* flow, const FlowKey& key) {
 }
 
 void HostDriver::free(sdr_link* link) {
+  state(link->host).engine.finish_jobs_of(link);
   enter(link->host);
   sdr_flow_free(link->flow);
   std::erase_if(link->host.links_, [&](const auto& other) { return other.get() == link; });
@@ -135,6 +136,29 @@ void sdr_drv_link_send(sdr_link* link, const sdr_batch* batch) {
                       .ecn_capable = !batch->control},
                      batch->max_packet);
   }
+}
+
+bool sdr_drv_link_start_sum(sdr_link* link, const sdr_sum* sum) {
+  Host& host = link->host;
+  const std::optional<Time> due = HostDriver::engine_due(host);
+  if (!due) return false;
+  require(link, sum->count >= 2 && sum->count <= SDR_MAX_SUM_SOURCES, "no engine does such a sum");
+  sdr_drv_buf_get(&sum->to);
+  for (const sdr_buf& from : std::span(sum->from, sum->count)) sdr_drv_buf_get(&from);
+
+  HostDriver::state(host).engine.start(link, *due, [link, &host, sum = *sum] {
+    const bool right = !host.sim().random().chance(host.options.engine_failures);
+    const std::span<u8> to(sum.to.data, sum.len);
+    std::ranges::fill(to, right ? 0 : 0xa5);
+    for (const sdr_buf& from : std::span(sum.from, sum.count)) {
+      std::transform(to.begin(), to.end(), from.data, to.begin(), std::bit_xor<>());
+      sdr_drv_buf_put(&from);
+    }
+    sdr_drv_buf_put(&sum.to);
+    HostDriver::enter(host);
+    sdr_flow_summed(link->flow, right);
+  });
+  return true;
 }
 
 void sdr_drv_send_control(sdr_host* host, const FlowKey* key, u16 entropy, const u8* data,

@@ -6,18 +6,10 @@
 
 namespace sdr::sim {
 
-class QpDriver::Locked {
- public:
-  explicit Locked(QpDriver& driver) : qp_(driver.core()) {
-    HostDriver::enter(driver.host_);
-    sdr_qp_lock(qp_);
-  }
-  Locked(const Locked&) = delete;
-  ~Locked() { sdr_qp_unlock(qp_); }
-
- private:
-  sdr_qp* qp_;
-};
+QpDriver::Locked::Locked(QpDriver& driver) : qp_(driver.core()) {
+  HostDriver::enter(driver.host_);
+  sdr_qp_lock(qp_);
+}
 
 void QpDriver::want_kick() {
   if (!std::exchange(kick_wanted_, true)) HostDriver::state(host_).kicks.push_back(this);
@@ -64,10 +56,15 @@ void Qp::fail() {
 
 void Qp::reset() {
   QpDriver& driver = *driver_;
-  const QpDriver::Locked locked(driver);
+  driver.resetting_ = true;
+  HostDriver::state(host()).engine.finish_jobs_of(&driver);
+  driver.resetting_ = false;
   if (driver.model_) driver.model_->note_pairing();
-  sdr_qp_reset(&core());
   driver.in_use_ = false;
+  for (bool done = false; !done;) {
+    const QpDriver::Locked locked(driver);
+    done = sdr_qp_reset(&core());
+  }
   if (driver.model_) driver.model_->reset();
 
   HostDriver::state(host()).sends_outstanding -= std::exchange(driver.sends_outstanding_, 0);

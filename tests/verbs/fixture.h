@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The fixture of the device tests. VERBS_A and VERBS_B name two ports as DEVICE:GID_INDEX.
-// Suites whose names start with "Long" belong to the full tier.
+// Suites whose names start with "Long" belong to the full tier, and "Offload" ones need a set-up.
 #pragma once
 
 #include <gtest/gtest.h>

@@ -135,6 +135,12 @@ TEST_F(Datagrams, ReachEveryMemberOfAGroup) {
   EXPECT_EQ(ibv_detach_mcast(members.b.get(), &gid, 0), 0);
 }
 
+TEST_F(Datagrams, EachLidOfAGroupIsDetachedOnItsOwn) {
+  const ibv_gid gid = group();
+  for (const int lid : {1, 2}) ASSERT_EQ(ibv_attach_mcast(link.a.get(), &gid, lid), 0);
+  for (const int lid : {1, 2}) EXPECT_EQ(ibv_detach_mcast(link.a.get(), &gid, lid), 0);
+}
+
 TEST_F(Datagrams, GroupsAndTheirMembersAreLimited) {
   const auto nth_group = [&](int n) {
     ibv_gid gid = group();

@@ -55,9 +55,9 @@ std::string count_or_auto(const std::string& text) {
   return lower(text) == "auto" ? "0" : count<0, kMax>(text);
 }
 
-template <std::uint64_t kMax>
+template <std::uint64_t kMin, std::uint64_t kMax>
 std::string bytes(const std::string& text) {
-  return whole(text, parse_bytes(text), 0, kMax, "bytes");
+  return whole(text, parse_bytes(text), kMin, kMax, "bytes");
 }
 
 std::string boolean(const std::string& text) { return parse_bool(text) ? "Y" : "N"; }
@@ -146,7 +146,7 @@ constexpr Key kKeys[] = {
     {"ec_policy", "policy_mode", "policy_mode", policy_mode},
     {"ec_policy", "current_policy", "current_policy", code},
     {"adaptive_batching", "enable", "batching_enable", boolean},
-    {"adaptive_batching", "min_pkt_size", "min_pkt_size", bytes<SDR_MAX_PACKET>},
+    {"adaptive_batching", "min_pkt_size", "min_pkt_size", bytes<0, SDR_MAX_PACKET>},
     {"adaptive_batching", "max_latency", "max_latency", latency},
     {"transport", "max_rate", "max_rate", rate},
     {"transport", "congestion_control", "congestion_control", controller},
@@ -159,6 +159,8 @@ constexpr Key kKeys[] = {
     {"network", "dscp_control", "dscp_control", count<0, 63>},
     {"network", "peer_map", "peer_map", peer_map},
     {"offload", "cpus", "cpus", cpu_list},
+    {"offload", "dma", "dma", boolean},
+    {"offload", "dma_threshold", "dma_threshold", bytes<1024, SDR_MAX_PACKET>},
     {"offload", "dmabuf", "dmabuf", boolean},
 };
 

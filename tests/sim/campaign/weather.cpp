@@ -21,7 +21,9 @@ Weather::Weather(Simulator& sim, Random& random)
     host->options = {.mtu = random_.chance(0.7) ? hosts_[0]->options.mtu : draw_mtu(),
                      .single_path = random_.chance(0.1),
                      .rx_coalesce = random_.pick({0us, 0us, 5us, 100us}),
-                     .timer_latency = random_.pick({0us, 0us, 20us, 2000us})};
+                     .timer_latency = random_.pick({0us, 0us, 20us, 2000us}),
+                     .engine_latency = random_.pick({0us, 0us, 0us, 30us, 3000us}),
+                     .engine_failures = random_.pick({0.0, 0.1})};
     if (random_.chance(0.3)) {
       host->config.flow_budget_mib = 1;
       host->config.total_budget_mib = random_.between(1, 3);

@@ -51,7 +51,8 @@ TEST(Config, ReadsTheReleasedFiles) {
             "policy_mode=manual current_policy=mds batching_enable=N min_pkt_size=4096 "
             "max_latency=2000 max_rate=2500 congestion_control=fixed paths=1 flow_budget=1024 "
             "total_budget=2048 udp_port=5000 dscp_data=26 dscp_trimmed=27 dscp_control=48 "
-            "peer_map=10.0.0.5=203.0.113.7,fd00::5=2001:db8::7 cpus=0 dmabuf=Y sdr0@eth_a");
+            "peer_map=10.0.0.5=203.0.113.7,fd00::5=2001:db8::7 cpus=0 dma=N dma_threshold=4096 "
+            "dmabuf=Y sdr0@eth_a");
 }
 
 TEST(Config, TheInstalledFileSetsNothing) {

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+sdr_rdma-y += offload/engine.o offload/job.o
