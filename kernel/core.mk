@@ -5,6 +5,6 @@ sdr-core-y := lib/tree.o \
 	$(addprefix transport/, ack.o arrivals.o batch.o budget.o coding.o flow.o history.o \
 		info.o loss.o mtu.o parity.o path.o receive.o send.o source.o wire.o) \
 	$(addprefix rdma/, complete.o count.o datagram.o deliver.o emit.o gate.o hold.o pair.o \
-		place.o qp.o request.o respond.o segment.o sgl.o watch.o)
+		place.o qp.o request.o respond.o segment.o sgl.o turns.o watch.o)
 
 sdr_rdma-y += $(sdr-core-y)

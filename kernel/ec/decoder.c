@@ -57,7 +57,7 @@ static void free_copies(struct sdr_decoder *dec, struct group *group)
 	while ((copy = group->copies)) {
 		group->copies = copy->next;
 		bytes += sizeof(*copy) + copy->len;
-		sdr_free(copy);
+		sdr_recycle(copy, sizeof(*copy) + copy->len);
 	}
 	charge(dec, -bytes);
 }

@@ -30,7 +30,7 @@ static void drop_request(struct sdr_qp *qp, struct sdr_request *request)
 			req->overlap_bytes -= request->length;
 	}
 	list_del(&request->link);
-	sdr_free(request);
+	sdr_recycle(request, sdr_request_bytes(request->nr_sge));
 }
 
 static void finish(struct sdr_qp *qp, struct sdr_request *request, enum sdr_status status)

@@ -9,17 +9,8 @@
 
 #define MSN_WINDOW BIT(30)
 
-static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 32 <=
+static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 48 <=
 	      (SDR_RESERVE_BYTES - SDR_MAX_PACKET) / SDR_MAX_UNITS, "the reserve must suffice");
-
-struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp)
-{
-	struct sdr_node *node = qp->resp.messages.first;
-
-	if (!node || node->key != qp->resp.msn || qp->resp.refusal || qp->state != SDR_QP_CONNECTED)
-		return NULL;
-	return container_of(node, struct sdr_message, node);
-}
 
 static void drop_message(struct sdr_qp *qp, struct sdr_message *msg)
 {
@@ -27,15 +18,24 @@ static void drop_message(struct sdr_qp *qp, struct sdr_message *msg)
 		sdr_flow_charge(qp->source.flow, -SDR_MESSAGE_COST);
 		qp->resp.held_cost -= SDR_MESSAGE_COST;
 	}
+	if (qp->resp.latest == msg)
+		qp->resp.latest = NULL;
 	sdr_tree_remove(&qp->resp.messages, &msg->node);
 	sdr_rx_release(msg);
 }
 
+static void count_complete(struct sdr_qp *qp, u32 flags)
+{
+	sdr_qp_want_report(qp,
+			   flags & SDR_SEG_URGENT ? sdr_turns_asked(&qp->turns) : SDR_REPORT_LAZY);
+	qp->resp.placed_cost += SDR_MESSAGE_COST;
+	qp->resp.rnr_ns = 0;
+	qp->resp.msn++;
+}
+
 void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg)
 {
-	sdr_qp_want_report(qp, msg->flags & SDR_SEG_URGENT ? SDR_REPORT_URGENT : SDR_REPORT_LAZY);
-	qp->resp.placed_cost += SDR_MESSAGE_COST;
-	qp->resp.msn++;
+	count_complete(qp, msg->flags);
 	drop_message(qp, msg);
 }
 
@@ -60,6 +60,7 @@ bool sdr_responder_shed(struct sdr_qp *qp)
 void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status)
 {
 	qp->resp.refusal = status;
+	qp->resp.latest = NULL;
 	qp->resp.rnr_ns = 0;
 	sdr_qp_want_report(qp, SDR_REPORT_URGENT);
 }
@@ -102,7 +103,7 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 	return msg;
 }
 
-static bool continues(const struct sdr_message *msg, const struct sdr_segment *seg)
+static inline bool continues(const struct sdr_message *msg, const struct sdr_segment *seg)
 {
 	return sdr_op_has_data(msg->op) && seg->op == msg->op && seg->total == msg->total &&
 	       seg->key == msg->key && seg->addr == msg->addr && seg->len &&
@@ -117,6 +118,23 @@ static bool holds_final(const struct sdr_message *msg)
 		return false;
 	last = list_last_entry(&msg->held, struct sdr_held, link);
 	return last->offset + last->len == msg->total;
+}
+
+bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg)
+{
+	struct sdr_message *msg = qp->resp.latest;
+	const struct sdr_piece piece = sdr_piece_arrived(seg, msg->node.key);
+
+	if (seg->msn != (u32)msg->node.key + qp->pairing.nonce || !continues(msg, seg) ||
+	    max(seg->offset, msg->arrived) + seg->len == msg->total || msg->skipped)
+		return false;
+	if (!(msg->op == SDR_OP_WRITE ? sdr_place_remote(qp, msg, &piece) :
+					sdr_gate_place(qp, msg, &piece)))
+		return false;
+	msg->arrived += seg->len;
+	qp->resp.placed_cost += seg->len + SDR_SEGMENT_COST;
+	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
+	return true;
 }
 
 enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
@@ -138,6 +156,13 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 	msg = sdr_tree_entry(sdr_tree_find(&resp->messages, msn), struct sdr_message);
 	if (msg && !continues(msg, seg))
 		return SDR_DROP_BAD_SEGMENT;
+	if (!msg && msn == resp->msn && seg->len == seg->total && sdr_gate_pass_whole(qp, seg)) {
+		resp->placed_cost += cost;
+		count_complete(qp, seg->flags);
+		if (resp->messages.first)
+			sdr_gate_run(qp);
+		return SDR_DROP_NONE;
+	}
 	if (!msg && msn != resp->msn && sdr_flow_overdrawn(qp->source.flow))
 		return overflow(qp);
 	if (!msg)
@@ -145,12 +170,16 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 	msg->flags |= seg->flags & SDR_SEG_URGENT;
 	msg->arrived += seg->len;
 
-	if (!sdr_op_has_data(seg->op) || !seg->len || sdr_gate_pass(qp, msg, seg))
+	if (!sdr_op_has_data(seg->op) || !seg->len) {
 		resp->placed_cost += cost;
-	else if (sdr_hold(qp, rx, &msg->held, seg, holds_final(msg)))
+	} else if (sdr_gate_pass(qp, msg, seg)) {
+		resp->placed_cost += cost;
+		resp->latest = msg;
+	} else if (sdr_hold(qp, rx, &msg->held, seg, holds_final(msg))) {
 		resp->held_cost += cost;
-	else
+	} else {
 		return overflow(qp);
+	}
 	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
 	if (msn == resp->msn)
 		sdr_gate_run(qp);

@@ -5,7 +5,7 @@
 static enum sdr_drop take_segment(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_flow *flow,
 				  struct sdr_segment *seg)
 {
-	enum sdr_drop drop;
+	enum sdr_drop drop = SDR_DROP_NONE;
 
 	if (qp->state != SDR_QP_CONNECTED)
 		return SDR_DROP_QP_STATE;
@@ -13,9 +13,10 @@ static enum sdr_drop take_segment(struct sdr_qp *qp, struct sdr_rx *rx, struct s
 		return SDR_DROP_STALE_NONCE;
 	if (!sdr_segment_is_valid(seg))
 		return SDR_DROP_BAD_SEGMENT;
-	drop = sdr_pair_admit(qp, seg);
-	if (drop)
-		return drop;
+	if (!sdr_pair_admit(qp, seg))
+		return SDR_DROP_STALE_NONCE;
+	if (qp->resp.latest && sdr_responder_continue(qp, seg))
+		return SDR_DROP_NONE;
 
 	switch (seg->op) {
 	case SDR_SEG_RESPONSE:
@@ -34,15 +35,14 @@ static enum sdr_drop take_segment(struct sdr_qp *qp, struct sdr_rx *rx, struct s
 	return drop;
 }
 
-void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_flow *flow, const u8 *body, u32 len)
+void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_host *host, struct sdr_flow *flow,
+		       const u8 *body, u32 len)
 {
-	struct sdr_host *host = sdr_flow_host(flow);
 	const u8 *end = body + len;
 	struct sdr_segment seg;
 	struct sdr_qp *qp = NULL;
-	u32 units;
 
-	for (units = 0; units < SDR_MAX_UNITS && sdr_segment_next(&body, end, &seg); units++) {
+	while (body < end && sdr_segment_next(&body, end, &seg)) {
 		enum sdr_drop drop = SDR_DROP_NO_QP;
 
 		if (!qp || qp->qpn != seg.qpn)

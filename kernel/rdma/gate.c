@@ -102,7 +102,7 @@ static bool is_premature(const struct sdr_message *msg, u32 offset, u32 len)
 	       msg->placed + len < msg->total;
 }
 
-static bool place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
+bool sdr_gate_place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
 {
 	const struct sdr_rqe *rqe;
 
@@ -127,7 +127,7 @@ bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_
 		return false;
 	if (msg->node.key == qp->resp.msn ? admit(qp, msg) != GO : !may_go_early(qp, msg))
 		return false;
-	return place(qp, msg, &piece);
+	return sdr_gate_place(qp, msg, &piece);
 }
 
 static void complete_receive(struct sdr_qp *qp, const struct sdr_message *msg,
@@ -143,6 +143,37 @@ static void complete_receive(struct sdr_qp *qp, const struct sdr_message *msg,
 
 	qp->resp.receive++;
 	sdr_drv_rq_complete(qp, &done);
+}
+
+/* One write checks all of such a message, and so it needs no record. */
+bool sdr_gate_pass_whole(struct sdr_qp *qp, const struct sdr_segment *seg)
+{
+	const struct sdr_recv_done done = {
+		.op = SDR_OP_SEND,
+		.flags = seg->flags & SDR_SEG_WR_FLAGS,
+		.length = seg->len,
+		.imm = seg->imm,
+	};
+	const struct sdr_rqe *rqe;
+
+	if (!seg->len || seg->len >= SDR_MIN_OFFLOAD_BYTES || seg->flags & SDR_WR_INVALIDATE)
+		return false;
+	if (seg->op == SDR_OP_WRITE) {
+		if (seg->flags & SDR_WR_IMM || !(qp->attr.access & SDR_ACCESS_REMOTE_WRITE) ||
+		    !sdr_drv_mem_write(qp, seg->key, seg->addr, seg->payload, seg->len,
+				       SDR_ACCESS_REMOTE_WRITE, true))
+			return false;
+	} else {
+		rqe = seg->op == SDR_OP_SEND ? sdr_drv_rq_peek(qp, 0, true) : NULL;
+		if (!rqe || rqe->status != SDR_OK || !rqe->sgl.count ||
+		    rqe->sgl.sge->length < seg->len ||
+		    !sdr_sgl_scatter(qp, &rqe->sgl, 0, seg->payload, seg->len))
+			return false;
+		qp->resp.receive++;
+		sdr_drv_rq_complete(qp, &done);
+	}
+	sdr_count(qp->host, SDR_CNT_PLACED_DIRECT_BYTES, seg->len);
+	return true;
 }
 
 /* 10 and 15 us, doubling with every second code; code 0 comes after 31. */
@@ -250,7 +281,7 @@ static bool release_one(struct sdr_qp *qp, struct sdr_message *msg)
 
 	if (is_premature(msg, held->offset, held->len))
 		return false;
-	if (!place(qp, msg, &piece))
+	if (!sdr_gate_place(qp, msg, &piece))
 		return reject(qp, msg, msg->op == SDR_OP_SEND ? RECEIVE_FAILS : BAD_ACCESS);
 	qp->resp.held_cost -= cost;
 	qp->resp.placed_cost += cost;
@@ -277,7 +308,6 @@ static bool step(struct sdr_qp *qp, struct sdr_message *msg)
 	verdict = conclude(qp, msg);
 	if (verdict != GO)
 		return reject(qp, msg, verdict);
-	qp->resp.rnr_ns = 0;
 	sdr_responder_retire(qp, msg);
 	return true;
 }

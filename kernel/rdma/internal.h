@@ -59,6 +59,7 @@ struct sdr_request {
 	u8 flags;
 	u8 status;
 	bool answered;
+	u8 nr_sge;
 
 	/* Only a fetch has the rest. */
 	struct list_head held;
@@ -66,9 +67,13 @@ struct sdr_request {
 	u64 lo;
 	u64 hi;
 	u32 arrived;
-	u32 nr_sge;
 	struct sdr_sge sge[];
 };
+
+static inline size_t sdr_request_bytes(u32 nr_sge)
+{
+	return sizeof(struct sdr_request) + nr_sge * sizeof(struct sdr_sge);
+}
 
 /* A message that has begun to arrive. It is complete when placed reaches total. */
 struct sdr_message {
@@ -96,17 +101,17 @@ struct sdr_message {
 void sdr_qp_settle(struct sdr_qp *qp);
 /* The flush is left to sdr_qp_settle(), so that callers can finish what they hold. */
 void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event);
-void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency);
 int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key);
 
+static inline void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency)
+{
+	if (qp->report >= urgency)
+		return;
+	qp->report = urgency;
+	sdr_source_want_report(&qp->source, urgency == SDR_REPORT_URGENT);
+}
+
 /* emit.c */
-/* Room for a segment with some of @left payload bytes, and how many; NULL ends the QP's turn. */
-u8 *sdr_emit_reserve(struct sdr_fill *fill, u32 left, u32 hints, u16 *len);
-/* Addresses @seg, and puts it in front of the payload that was reserved. */
-void sdr_emit_commit(struct sdr_qp *qp, struct sdr_fill *fill, u8 *payload,
-		     struct sdr_segment *seg, u32 cost, u32 hints);
-/* For a message of @total bytes with @backlog_bytes queued behind its next segment. */
-u32 sdr_emit_hints(const struct sdr_qp *qp, struct sdr_fill *fill, u32 total, u64 backlog_bytes);
 void sdr_emit_last_report(struct sdr_qp *qp, u8 *unit);
 
 /* hold.c */
@@ -131,7 +136,24 @@ void sdr_pair_insist(struct sdr_qp *qp);
 void sdr_pair_retry(struct sdr_qp *qp, u64 now_ns);
 enum sdr_drop sdr_pair_hello(struct sdr_host *host, const struct sdr_origin *from, const u8 *body,
 			     u32 len);
-enum sdr_drop sdr_pair_admit(struct sdr_qp *qp, const struct sdr_segment *seg);
+void sdr_pair_with(struct sdr_qp *qp, u32 peer_nonce);
+
+/* Whether a segment belongs to this connection. */
+static inline bool sdr_pair_admit(struct sdr_qp *qp, const struct sdr_segment *seg)
+{
+	struct sdr_pairing *pairing = &qp->pairing;
+
+	if (seg->nonce != pairing->nonce)
+		return false;
+	if (unlikely(!pairing->used)) {
+		sdr_pair_with(qp, seg->sender_nonce);
+		pairing->used = true;
+	} else if (seg->sender_nonce != pairing->peer_nonce) {
+		return false;
+	}
+	qp->req.heard = true;
+	return true;
+}
 
 /* datagram.c */
 enum sdr_drop sdr_datagram_receive(struct sdr_host *host, const struct sdr_origin *from,
@@ -154,6 +176,12 @@ enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *
  */
 bool sdr_requester_shed(struct sdr_qp *qp, bool flush);
 
+/* turns.c */
+/* A message has completed whose sender waits to hear so. Returns how soon to tell it. */
+enum sdr_urgency sdr_turns_asked(struct sdr_turns *turns);
+/* With a message unanswered, the QP sends a request, which is an @answer, or else a report. */
+void sdr_turns_pass(struct sdr_turns *turns, bool answer, u64 now_ns);
+
 /* watch.c */
 void sdr_watch_start(struct sdr_qp *qp);
 void sdr_watch_look(struct sdr_qp *qp, u64 now_ns);
@@ -161,8 +189,8 @@ void sdr_watch_look(struct sdr_qp *qp, u64 now_ns);
 /* count.c */
 enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 				    const struct sdr_segment *seg);
-/* The oldest message, if it has begun to arrive. */
-struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp);
+/* Takes a segment from the middle of the latest message, which changes nothing but counts. */
+bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg);
 /* The oldest message is complete. */
 void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg);
 /* The oldest message fails with @status, and no later one is looked at. */
@@ -173,11 +201,31 @@ bool sdr_responder_shed(struct sdr_qp *qp);
 /* gate.c */
 /* Places a segment on arrival, if the promises of order allow it. */
 bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg);
+/* Stores a piece of a message that has passed the gate. */
+bool sdr_gate_place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece);
+/* Carries out the oldest message, which is short and all in @seg, unless it has to wait or fail. */
+bool sdr_gate_pass_whole(struct sdr_qp *qp, const struct sdr_segment *seg);
 /* Works off the oldest messages as far as they have arrived. */
 void sdr_gate_run(struct sdr_qp *qp);
 
 /* respond.c */
-bool sdr_respond_pending(const struct sdr_qp *qp);
 void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill);
+
+/* The oldest message, if it has begun to arrive. */
+static inline struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp)
+{
+	struct sdr_node *node = qp->resp.messages.first;
+
+	if (!node || node->key != qp->resp.msn || qp->resp.refusal || qp->state != SDR_QP_CONNECTED)
+		return NULL;
+	return container_of(node, struct sdr_message, node);
+}
+
+static inline bool sdr_respond_pending(const struct sdr_qp *qp)
+{
+	const struct sdr_message *msg = sdr_responder_oldest(qp);
+
+	return msg && msg->admitted && sdr_op_is_fetch(msg->op);
+}
 
 #endif

@@ -81,25 +81,13 @@ void sdr_pair_insist(struct sdr_qp *qp)
 	schedule_retry(qp, sdr_now_ns());
 }
 
-static void pair_with(struct sdr_qp *qp, u32 peer_nonce)
+void sdr_pair_with(struct sdr_qp *qp, u32 peer_nonce)
 {
 	qp->pairing.peer_nonce = peer_nonce;
 	qp->pairing.paired = true;
 	qp->pairing.retry_ns = SDR_NEVER;
 	qp->req.heard = true;
 	qp->req.abandoned = false;
-}
-
-enum sdr_drop sdr_pair_admit(struct sdr_qp *qp, const struct sdr_segment *seg)
-{
-	struct sdr_pairing *pairing = &qp->pairing;
-
-	if (seg->nonce != pairing->nonce ||
-	    (pairing->used && seg->sender_nonce != pairing->peer_nonce))
-		return SDR_DROP_STALE_NONCE;
-	pair_with(qp, seg->sender_nonce);
-	pairing->used = true;
-	return SDR_DROP_NONE;
 }
 
 /* What was said on the old flow must not count on the new, so the nonce changes too. */
@@ -151,7 +139,7 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 		if (agreement == SDR_FLOW_IS_STALE)
 			return move(qp, key->peer_tclass);
 		if (agreement == SDR_AGREED)
-			pair_with(qp, peer_nonce);
+			sdr_pair_with(qp, peer_nonce);
 	}
 	if (!(fresh && hello->flags & SDR_HELLO_PAIRED && pairing->paired &&
 	      pairing->peer_nonce == peer_nonce))

@@ -6,8 +6,8 @@
  */
 #include "rdma/internal.h"
 
-static bool start_write(struct sdr_qp *qp, u32 key, u64 addr, u32 access,
-			const struct sdr_piece *piece)
+static inline bool start_write(struct sdr_qp *qp, u32 key, u64 addr, u32 access,
+			       const struct sdr_piece *piece)
 {
 	if (!sdr_drv_mem_start_write(qp, key, addr, piece->data, access, &piece->ticket))
 		return false;
@@ -17,7 +17,7 @@ static bool start_write(struct sdr_qp *qp, u32 key, u64 addr, u32 access,
 	return true;
 }
 
-static void count_stored(struct sdr_qp *qp, const struct sdr_ticket *ticket, u32 *placed)
+static inline void count_stored(struct sdr_qp *qp, const struct sdr_ticket *ticket, u32 *placed)
 {
 	if (placed)
 		*placed += ticket->len;

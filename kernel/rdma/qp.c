@@ -8,6 +8,7 @@ static void forget_connection(struct sdr_qp *qp)
 	qp->req = (struct sdr_requester){ .watch_ns = SDR_NEVER };
 	INIT_LIST_HEAD(&qp->req.started);
 	memset(&qp->resp, 0, sizeof(qp->resp));
+	memset(&qp->turns, 0, sizeof(qp->turns));
 	qp->state = SDR_QP_IDLE;
 	qp->resume_ns = SDR_NEVER;
 }
@@ -54,14 +55,6 @@ int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key)
 	if (!err)
 		forget_requests_to_flow(qp);
 	return err;
-}
-
-void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency)
-{
-	if (qp->report >= urgency)
-		return;
-	qp->report = urgency;
-	sdr_source_want_report(&qp->source, urgency == SDR_REPORT_URGENT);
 }
 
 void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns)

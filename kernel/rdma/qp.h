@@ -76,6 +76,7 @@ struct sdr_requester {
 
 struct sdr_responder {
 	struct sdr_tree messages;	/* Those that have begun to arrive, by number. */
+	struct sdr_message *latest;	/* One of them, whose last segment landed on arrival. */
 	u64 msn;			/* The oldest incomplete message. */
 	u64 placed_cost;
 	u64 held_cost;
@@ -83,6 +84,13 @@ struct sdr_responder {
 	u32 receive;			/* How many receives have completed. */
 	u8 refusal;			/* enum sdr_status of message msn */
 	bool began;
+};
+
+/* Whether the application answers each message at once. See turns.c. */
+struct sdr_turns {
+	u64 asked_ns;			/* When an unanswered message completed; or 0. */
+	u16 answered;			/* Promptly, in a row. */
+	u16 doubt;			/* So many more of those are needed. */
 };
 
 struct sdr_qp {
@@ -93,6 +101,7 @@ struct sdr_qp {
 	struct sdr_pairing pairing;
 	struct sdr_requester req;
 	struct sdr_responder resp;
+	struct sdr_turns turns;
 	u64 timer_ns;			/* What the flow was last asked for. */
 	u64 resume_ns;			/* When to go on with work that was cut short. */
 	u32 qpn;

@@ -4,11 +4,14 @@
  * One request at a time is being sent. It stays at the head of the driver's queue until its last
  * byte is copied; after that only a small record of it is left, and for a fetch its scatter list.
  */
-#include "rdma/internal.h"
+#include "rdma/emit.h"
 
 #define MAX_FETCHES 4096
-/* Beyond so many fetches, an overlap with all of them together counts as one with each. */
+/* Beyond so many fetches, an overlap with all of them together counts as one with each. A mistake
+ * costs a copy at worst, so a short fetch looks at fewer.
+ */
 #define OVERLAP_SEARCH 64
+#define BYTES_PER_LOOK 128
 #define ALLOC_RETRY_NS NSEC_PER_MSEC
 
 struct extent {
@@ -20,6 +23,7 @@ struct extent {
 /* Where a fetch will land, and the latest earlier one that lands there too. */
 static struct extent find_overlap(const struct sdr_requester *req, const struct sdr_sgl *sgl)
 {
+	const u32 looks = min_t(u32, sgl->length / BYTES_PER_LOOK, OVERLAP_SEARCH);
 	struct extent extent = { .lo = U64_MAX };
 	struct sdr_node *node = req->fetches.last;
 	u32 i;
@@ -35,7 +39,7 @@ static struct extent find_overlap(const struct sdr_requester *req, const struct 
 	for (i = 0; node; i++, node = sdr_tree_prev(node)) {
 		const struct sdr_request *fetch = container_of(node, struct sdr_request, node);
 
-		if (i == OVERLAP_SEARCH || (extent.lo < fetch->hi && fetch->lo < extent.hi)) {
+		if (i == looks || (extent.lo < fetch->hi && fetch->lo < extent.hi)) {
 			extent.after_msn = node->key + 1;
 			break;
 		}
@@ -75,20 +79,24 @@ static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
 		return SDR_LOC_LEN_ERR;
 	if (wqe->inline_data)
 		return sdr_op_has_data(wqe->op) ? SDR_OK : SDR_LOC_QP_OP_ERR;
+	/* What goes in one segment is checked as it is copied. */
+	if (qp->pairing.used && sdr_op_has_data(wqe->op) && wqe->sgl.length <= SDR_MIN_PIECE_BYTES)
+		return SDR_OK;
 	return sdr_sgl_check(qp, &wqe->sgl, wqe->sgl.length, access) ? SDR_OK : SDR_LOC_PROT_ERR;
 }
 
 static void add_fetch(struct sdr_requester *req, struct sdr_request *request,
 		      const struct sdr_sgl *sgl, const struct extent *extent)
 {
+	u32 i;
+
 	INIT_LIST_HEAD(&request->held);
 	request->after_msn = extent->after_msn;
 	request->lo = extent->lo;
 	request->hi = extent->hi;
 	request->arrived = 0;
-	request->nr_sge = sgl->count;
-	if (sgl->count)
-		memcpy(request->sge, sgl->sge, sgl->count * sizeof(sgl->sge[0]));
+	for (i = 0; i < sgl->count; i++)
+		request->sge[i] = sgl->sge[i];
 	req->fetch_lo = req->nr_fetches ? min(req->fetch_lo, extent->lo) : extent->lo;
 	req->fetch_hi = req->nr_fetches ? max(req->fetch_hi, extent->hi) : extent->hi;
 	req->nr_fetches++;
@@ -119,6 +127,7 @@ bool sdr_request_start(struct sdr_qp *qp)
 	struct extent extent = {};
 	const struct sdr_wqe *wqe;
 	bool fetch;
+	u32 nr_sge;
 
 	wqe = req->sending || req->halted || !qp->attr.sending ? NULL : sdr_drv_sq_peek(qp);
 	if (!wqe)
@@ -128,8 +137,8 @@ bool sdr_request_start(struct sdr_qp *qp)
 		extent = find_overlap(req, &wqe->sgl);
 	if (must_wait(qp, wqe, &extent))
 		return false;
-	request =
-		sdr_alloc(sizeof(*request) + (fetch ? wqe->sgl.count * sizeof(struct sdr_sge) : 0));
+	nr_sge = fetch ? wqe->sgl.count : 0;
+	request = sdr_alloc(sdr_request_bytes(nr_sge));
 	if (!request) {
 		sdr_qp_resume_at(qp, sdr_now_ns() + ALLOC_RETRY_NS);
 		return false;
@@ -143,6 +152,7 @@ bool sdr_request_start(struct sdr_qp *qp)
 	request->op = wqe->op;
 	request->flags = wqe->flags;
 	request->answered = false;
+	request->nr_sge = nr_sge;
 	request->status = check(qp, wqe);
 	list_add_tail(&request->link, &req->started);
 	if (request->status != SDR_OK || request->op >= SDR_OP_LOCAL || req->abandoned) {
@@ -154,8 +164,10 @@ bool sdr_request_start(struct sdr_qp *qp)
 	if (fetch)
 		add_fetch(req, request, &wqe->sgl, &extent);
 	number(req, request);
-	sdr_pair_insist(qp);
-	sdr_watch_start(qp);
+	if (!qp->pairing.paired)
+		sdr_pair_insist(qp);
+	if (req->watch_ns == SDR_NEVER)
+		sdr_watch_start(qp);
 	return false;
 }
 
@@ -165,14 +177,16 @@ void sdr_request_sent(struct sdr_qp *qp)
 	sdr_drv_sq_pop(qp);
 }
 
-/* A QP may have three quarters of what others leave, and always one packet. */
-static bool within_budget(const struct sdr_requester *req, const struct sdr_outlook *outlook)
+/* A QP may have three quarters of what others leave, and always one packet. Returns the sent_cost
+ * at which it must stop.
+ */
+static u64 budget_end(const struct sdr_requester *req, const struct sdr_outlook *outlook)
 {
-	const u64 unplaced = req->sent_cost - req->placed_cost;
+	const u64 free_bytes = outlook->peer_free_bytes;
+	const u64 own_end = req->placed_cost + (free_bytes + req->peer_held_cost) / 4 * 3;
+	const u64 flow_end = req->sent_cost + free_bytes - min(outlook->unacked_cost, free_bytes);
 
-	return unplaced <= SDR_MESSAGE_COST ||
-	       (unplaced < (outlook->peer_free_bytes + req->peer_held_cost) / 4 * 3 &&
-		outlook->unacked_cost < outlook->peer_free_bytes);
+	return max(min(own_end, flow_end), req->placed_cost + SDR_MESSAGE_COST + 1);
 }
 
 static bool copy_payload(struct sdr_qp *qp, const struct sdr_wqe *wqe, u32 offset, u8 *to, u32 len)
@@ -200,7 +214,9 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 	struct sdr_outlook *outlook = sdr_fill_outlook(fill);
 	const struct sdr_wqe *wqe = sdr_drv_sq_peek(qp);
 	const u32 size = payload_bytes(request), base = qp->pairing.peer_nonce;
+	const u32 message_hints = sdr_emit_message_hints(qp, size);
 	struct sdr_requester *req = &qp->req;
+	const u64 end_cost = budget_end(req, outlook);
 	const u64 behind_bytes = sdr_op_has_data(request->op) ?
 				 (u64)sdr_drv_sq_waiting(qp) * req->mean_length : 0;
 	struct sdr_segment seg = {
@@ -216,14 +232,20 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 		.addr = request->op == SDR_OP_SEND ? 0 : wqe->remote_addr,
 	};
 
+	sdr_emit_address(qp, &seg);
+	req->blocked = false;
 	do {
 		const u32 left = size - seg.offset;
-		u32 cost, hints = sdr_emit_hints(qp, fill, size, behind_bytes + left);
-		u8 *payload;
+		u32 hints = message_hints | sdr_emit_backlog_hint(outlook, behind_bytes + left);
+		u8 *payload = NULL;
+		u32 cost;
 
-		req->blocked = !within_budget(req, outlook);
-		outlook->budget_limited |= req->blocked;
-		payload = req->blocked ? NULL : sdr_emit_reserve(fill, left, hints, &seg.len);
+		if (likely(req->sent_cost < end_cost)) {
+			payload = sdr_emit_reserve(fill, left, hints, &seg.len);
+		} else {
+			req->blocked = true;
+			outlook->budget_limited = true;
+		}
 		if (!payload) {
 			request->done = seg.offset;
 			return false;
@@ -251,6 +273,8 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 
 void sdr_request_fill(struct sdr_qp *qp, struct sdr_fill *fill)
 {
+	if (qp->turns.asked_ns && qp->req.sending)
+		sdr_turns_pass(&qp->turns, true, sdr_fill_outlook(fill)->now_ns);
 	while (qp->state == SDR_QP_CONNECTED && qp->req.sending &&
 	       fill_request(qp, qp->req.sending, fill)) {
 		qp->req.sending->done = 0;

@@ -5,14 +5,7 @@
  * before it and nothing ordered after it, reads its memory once in address order, and needs no
  * buffer: the flow's window paces it.
  */
-#include "rdma/internal.h"
-
-bool sdr_respond_pending(const struct sdr_qp *qp)
-{
-	const struct sdr_message *msg = sdr_responder_oldest(qp);
-
-	return msg && msg->admitted && sdr_op_is_fetch(msg->op);
-}
+#include "rdma/emit.h"
 
 static bool fetch(struct sdr_qp *qp, const struct sdr_message *msg, u8 *to, u32 len)
 {
@@ -34,7 +27,8 @@ static bool respond(struct sdr_qp *qp, struct sdr_message *msg, struct sdr_fill 
 {
 	const u64 behind = qp->resp.messages.last->key - msg->node.key;
 	const u32 left = msg->total - msg->placed;
-	u32 hints = sdr_emit_hints(qp, fill, msg->total, behind * msg->total + left);
+	const u32 hints = sdr_emit_message_hints(qp, msg->total) |
+			  sdr_emit_backlog_hint(sdr_fill_outlook(fill), behind * msg->total + left);
 	struct sdr_segment seg = {
 		.op = SDR_SEG_RESPONSE,
 		.msn = msg->node.key + qp->pairing.nonce,
@@ -50,6 +44,7 @@ static bool respond(struct sdr_qp *qp, struct sdr_message *msg, struct sdr_fill 
 		sdr_qp_enter_error(qp, SDR_EVENT_ACCESS_ERROR);
 		return false;
 	}
+	sdr_emit_address(qp, &seg);
 	sdr_emit_commit(qp, fill, payload, &seg, 0, hints | (seg.len == left ? SDR_HINT_END : 0));
 	msg->placed += seg.len;
 	if (msg->placed == msg->total) {

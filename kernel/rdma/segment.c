@@ -25,56 +25,29 @@ void sdr_segment_put(u8 *to, const struct sdr_segment *seg)
 
 bool sdr_segment_next(const u8 **pos, const u8 *end, struct sdr_segment *seg)
 {
-	struct sdr_wire_segment wire;
+	const struct sdr_wire_segment *wire = (const struct sdr_wire_segment *)*pos;
+	const size_t left = end - *pos;
 
-	if ((size_t)(end - *pos) < sizeof(wire))
+	if (left < sizeof(*wire) || wire->op == SDR_SEG_PADDING)
 		return false;
-	memcpy(&wire, *pos, sizeof(wire));
-	/* The packet may be in pages that their sender can still change. */
-	barrier();
-	if (wire.op == SDR_SEG_PADDING || be16_to_cpu(wire.len) > end - *pos - sizeof(wire))
+	seg->len = be16_to_cpu(wire->len);
+	if (seg->len > left - sizeof(*wire))
 		return false;
-	*seg = (struct sdr_segment){
-		.payload = *pos + sizeof(wire),
-		.addr = be64_to_cpu(wire.addr),
-		.qpn = be32_to_cpu(wire.qpn),
-		.nonce = be32_to_cpu(wire.nonce),
-		.sender_nonce = be32_to_cpu(wire.sender_nonce),
-		.msn = be32_to_cpu(wire.msn),
-		.barrier = be32_to_cpu(wire.barrier),
-		.offset = be32_to_cpu(wire.offset),
-		.total = be32_to_cpu(wire.total),
-		.key = be32_to_cpu(wire.key),
-		.imm = be32_to_cpu(wire.imm),
-		.len = be16_to_cpu(wire.len),
-		.op = wire.op,
-		.flags = wire.flags,
-	};
+	seg->payload = (const u8 *)(wire + 1);
+	seg->addr = be64_to_cpu(wire->addr);
+	seg->qpn = be32_to_cpu(wire->qpn);
+	seg->nonce = be32_to_cpu(wire->nonce);
+	seg->sender_nonce = be32_to_cpu(wire->sender_nonce);
+	seg->msn = be32_to_cpu(wire->msn);
+	seg->barrier = be32_to_cpu(wire->barrier);
+	seg->offset = be32_to_cpu(wire->offset);
+	seg->total = be32_to_cpu(wire->total);
+	seg->key = be32_to_cpu(wire->key);
+	seg->imm = be32_to_cpu(wire->imm);
+	seg->op = wire->op;
+	seg->flags = wire->flags;
 	*pos = seg->payload + seg->len;
 	return true;
-}
-
-bool sdr_segment_is_valid(const struct sdr_segment *seg)
-{
-	switch (seg->op) {
-	case SDR_OP_SEND:
-	case SDR_OP_WRITE:
-	case SDR_SEG_RESPONSE:
-		return seg->total <= SDR_MAX_MESSAGE && (u64)seg->offset + seg->len <= seg->total &&
-		       (seg->len || !seg->total);
-	case SDR_OP_READ:
-	case SDR_OP_FLUSH:
-		return seg->total <= SDR_MAX_MESSAGE && !seg->len;
-	case SDR_OP_CMP_SWAP:
-	case SDR_OP_FETCH_ADD:
-	case SDR_OP_ATOMIC_WRITE:
-		return seg->total == sizeof(u64) && seg->len == sizeof(struct sdr_wire_atomic);
-	case SDR_SEG_REPORT:
-	case SDR_SEG_PROBE:
-		return true;
-	default:
-		return false;
-	}
 }
 
 bool sdr_upper_check(const u8 *body, u32 len)

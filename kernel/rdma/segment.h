@@ -86,8 +86,30 @@ struct sdr_segment {
 void sdr_segment_put(u8 *to, const struct sdr_segment *seg);
 /* Reads the segment at *@pos and moves past it. False at padding, at @end, or if it overruns. */
 bool sdr_segment_next(const u8 **pos, const u8 *end, struct sdr_segment *seg);
+
 /* Whether its lengths suit its operation. */
-bool sdr_segment_is_valid(const struct sdr_segment *seg);
+static inline bool sdr_segment_is_valid(const struct sdr_segment *seg)
+{
+	switch (seg->op) {
+	case SDR_OP_SEND:
+	case SDR_OP_WRITE:
+	case SDR_SEG_RESPONSE:
+		return seg->total <= SDR_MAX_MESSAGE && (u64)seg->offset + seg->len <= seg->total &&
+		       (seg->len || !seg->total);
+	case SDR_OP_READ:
+	case SDR_OP_FLUSH:
+		return seg->total <= SDR_MAX_MESSAGE && !seg->len;
+	case SDR_OP_CMP_SWAP:
+	case SDR_OP_FETCH_ADD:
+	case SDR_OP_ATOMIC_WRITE:
+		return seg->total == sizeof(u64) && seg->len == sizeof(struct sdr_wire_atomic);
+	case SDR_SEG_REPORT:
+	case SDR_SEG_PROBE:
+		return true;
+	default:
+		return false;
+	}
+}
 
 static inline bool sdr_op_has_data(u32 op)
 {

@@ -38,7 +38,7 @@ bool sdr_sgl_locate(const struct sdr_sgl *sgl, u32 offset, u32 len, struct sdr_s
 	return walk_next(&walk, piece) && !walk.left;
 }
 
-bool sdr_sgl_check(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access)
+static noinline bool check_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access)
 {
 	struct walk walk = walk_start(sgl, 0, len);
 	struct sdr_sge piece;
@@ -49,7 +49,8 @@ bool sdr_sgl_check(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 ac
 	return !walk.left;
 }
 
-bool sdr_sgl_gather(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8 *to, u32 len)
+static noinline bool gather_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8 *to,
+				 u32 len)
 {
 	struct walk walk = walk_start(sgl, offset, len);
 	struct sdr_sge piece;
@@ -61,8 +62,8 @@ bool sdr_sgl_gather(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8
 	return !walk.left;
 }
 
-bool sdr_sgl_scatter(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, const u8 *from,
-		     u32 len)
+static noinline bool scatter_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset,
+				  const u8 *from, u32 len)
 {
 	struct walk walk = walk_start(sgl, offset, len);
 	struct sdr_sge piece;
@@ -72,4 +73,34 @@ bool sdr_sgl_scatter(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, c
 				       SDR_ACCESS_LOCAL_WRITE, false))
 			return false;
 	return !walk.left;
+}
+
+/* Most lists have one entry, and need no walk. */
+static bool in_first(const struct sdr_sgl *sgl, u32 offset, u32 len)
+{
+	return likely(len && sgl->count && (u64)offset + len <= sgl->sge->length);
+}
+
+bool sdr_sgl_check(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access)
+{
+	if (!in_first(sgl, 0, len))
+		return check_list(qp, sgl, len, access);
+	return sdr_drv_mem_check(qp, sgl->sge->key, sgl->sge->addr, len, access);
+}
+
+bool sdr_sgl_gather(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8 *to, u32 len)
+{
+	if (!in_first(sgl, offset, len))
+		return gather_list(qp, sgl, offset, to, len);
+	return sdr_drv_mem_read(qp, sgl->sge->key, sgl->sge->addr + offset, to, len,
+				SDR_ACCESS_LOCAL_READ);
+}
+
+bool sdr_sgl_scatter(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, const u8 *from,
+		     u32 len)
+{
+	if (!in_first(sgl, offset, len))
+		return scatter_list(qp, sgl, offset, from, len);
+	return sdr_drv_mem_write(qp, sgl->sge->key, sgl->sge->addr + offset, from, len,
+				 SDR_ACCESS_LOCAL_WRITE, false);
 }

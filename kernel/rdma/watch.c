@@ -23,8 +23,6 @@ void sdr_watch_start(struct sdr_qp *qp)
 {
 	struct sdr_requester *req = &qp->req;
 
-	if (req->watch_ns != SDR_NEVER)
-		return;
 	req->heard = false;
 	req->silent_looks = 0;
 	req->watch_ns = sdr_now_ns() + look_interval_ns(qp);

@@ -25,25 +25,41 @@ static void take_echo(struct sdr_flow *flow, const struct sdr_wire_echo *echo, u
 		event->rtt_ns = rtt_ns;
 }
 
-static void take_arrival(struct sdr_flow *flow, struct sdr_sent *sent, struct reading *reading)
+/* Takes the first of the arrivals in @bits, and those after it that left in the same batch. Returns
+ * the rest.
+ */
+static u64 take_arrivals(struct sdr_flow *flow, struct sdr_block *block, u64 bits,
+			 struct reading *reading)
 {
-	struct sdr_path *path = &flow->paths.path[sent->path];
-	const u64 txn = sdr_sent_txn(sent), now_ns = reading->event.now_ns;
+	struct sdr_sent *first = &block->sent[__ffs64(bits)], *sent = first, *last;
+	struct sdr_path *path = &flow->paths.path[first->path];
+	const u64 now_ns = reading->event.now_ns;
+	u32 packets = 0, bytes = 0;
 
-	if (txn > path->newest_txn) {
-		path->newest_txn = txn;
-		path->newest_rtt_ns = now_ns - min(sent->sent_ns, now_ns);
-	} else {
-		sdr_loss_reordered(flow, sent, now_ns);
+	do {
+		last = sent;
+		packets++;
+		bytes += sent->len;
+		sdr_mtu_arrived(&flow->mtu, sent->len);
+		sdr_books_land(&flow->books, block, sent);
+		sdr_books_release(&flow->books, sent);
+		bits &= bits - 1;
+		sent = bits ? &block->sent[__ffs64(bits)] : NULL;
+	} while (sent && sent->sent_ns == first->sent_ns && sent->path == first->path);
+
+	if (block->node.key + first->slot <= path->newest_txn)
+		sdr_loss_reordered(flow, first, now_ns);
+	if (block->node.key + last->slot > path->newest_txn) {
+		path->newest_txn = block->node.key + last->slot;
+		path->newest_rtt_ns = now_ns - min(last->sent_ns, now_ns);
 	}
-	if (!reading->newest || sent->sent_ns >= reading->newest->sent_ns)
-		reading->newest = sent;
-	sdr_paths_arrived(&flow->paths, sent->path, false);
-	sdr_mtu_arrived(&flow->mtu, sent->len);
-	reading->event.acked_bytes += sent->len;
-	reading->event.acked_packets++;
-	sdr_books_land(flow, sent);
-	sdr_books_release(flow, sent);
+	if (!reading->newest || last->sent_ns >= reading->newest->sent_ns)
+		reading->newest = last;
+	sdr_paths_add_flight(&flow->paths, first->path, -(s64)bytes);
+	sdr_paths_arrived(&flow->paths, first->path, packets, 0);
+	reading->event.acked_bytes += bytes;
+	reading->event.acked_packets += packets;
+	return bits;
 }
 
 static void take_rebuild(struct sdr_flow *flow, struct sdr_sent *sent)
@@ -52,7 +68,7 @@ static void take_rebuild(struct sdr_flow *flow, struct sdr_sent *sent)
 		return;
 	sent->flags |= SDR_SENT_REBUILT;
 	flow->books.inflight_bytes -= sent->len;
-	sdr_books_release(flow, sent);
+	sdr_books_release(&flow->books, sent);
 }
 
 static void take_block(struct sdr_flow *flow, const struct sdr_wire_block *wire,
@@ -67,13 +83,13 @@ static void take_block(struct sdr_flow *flow, const struct sdr_wire_block *wire,
 				  sdr_seq_expand(be32_to_cpu(wire->first_txn), history->next_txn));
 	if (!block)
 		return;
-	for (bits = arrived & block->flying; bits; bits &= bits - 1)
-		take_arrival(flow, &block->sent[__ffs64(bits)], reading);
+	for (bits = arrived & block->flying; bits;)
+		bits = take_arrivals(flow, block, bits, reading);
 	for (bits = rebuilt & block->flying; bits; bits &= bits - 1)
 		take_rebuild(flow, &block->sent[__ffs64(bits)]);
 	for (bits = (arrived | rebuilt) & block->queued; bits; bits &= bits - 1) {
 		sdr_books_unqueue(&block->sent[__ffs64(bits)]);
-		sdr_books_release(flow, &block->sent[__ffs64(bits)]);
+		sdr_books_release(&flow->books, &block->sent[__ffs64(bits)]);
 	}
 	for (bits = arrived & block->lost; bits; bits &= bits - 1) {
 		sdr_count(flow->host, SDR_CNT_SPURIOUS_LOSSES, 1);
@@ -179,7 +195,7 @@ static bool take_trim(struct sdr_flow *flow, const struct sdr_wire_ho *ho,
 		return false;
 	event->trimmed_bytes += sent->len;
 	flow->books.backoff = 0;
-	sdr_paths_arrived(&flow->paths, sent->path, true);
+	sdr_paths_arrived(&flow->paths, sent->path, 0, 1);
 	sdr_books_requeue(flow, sent, SDR_REPAIR_HO);
 	return true;
 }

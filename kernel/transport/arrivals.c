@@ -72,7 +72,7 @@ void sdr_arrivals_fini(struct sdr_arrivals *arr)
 		gap_close(arr, sdr_tree_entry(arr->gaps.first, struct gap));
 }
 
-enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 wire_dsn, bool in_order_only)
+static noinline enum sdr_drop claim_any(struct sdr_arrivals *arr, u32 wire_dsn, bool in_order_only)
 {
 	const u64 dsn = sdr_seq_expand(wire_dsn, arr->top_dsn), first = first_missing(arr);
 	struct gap *gap = NULL;
@@ -94,6 +94,15 @@ enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 wire_dsn, bool in
 	return SDR_DROP_NONE;
 }
 
+enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 wire_dsn, bool in_order_only)
+{
+	if (wire_dsn != (u32)arr->top_dsn || in_order_only ||
+	    arr->top_dsn - first_missing(arr) >= DSN_WINDOW)
+		return claim_any(arr, wire_dsn, in_order_only);
+	arr->top_dsn++;
+	return SDR_DROP_NONE;
+}
+
 static struct sdr_news *news_for(struct sdr_arrivals *arr, u32 first_txn)
 {
 	u32 i, at = arr->newest;
@@ -111,19 +120,23 @@ static struct sdr_news *news_for(struct sdr_arrivals *arr, u32 first_txn)
 bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool rebuilt,
 		       u64 now_ns)
 {
-	struct sdr_news *news = news_for(arr, round_down(hdr->txn, 64));
+	const u32 txn = hdr->txn, path = hdr->path;
+	struct sdr_news *news = news_for(arr, round_down(txn, 64));
 
-	arr->nr_live += !news->repeats;
-	arr->nr_fresh += news->repeats != REPEATS;
-	news->repeats = REPEATS;
-	if (rebuilt) {
-		news->rebuilt |= BIT_ULL(hdr->txn % 64);
+	if (news->repeats != REPEATS) {
+		arr->nr_live += !news->repeats;
+		arr->nr_fresh++;
+		news->repeats = REPEATS;
+	}
+	if (unlikely(rebuilt)) {
+		news->rebuilt |= BIT_ULL(txn % 64);
 	} else {
-		news->arrived |= BIT_ULL(hdr->txn % 64);
+		news->arrived |= BIT_ULL(txn % 64);
 		/* A batch's later packets waited for its first, which is no sign of a queue. */
-		if (hdr->flags & SDR_HDR_FIRST || !(arr->echo_mask & BIT(hdr->path)))
-			arr->echoes[hdr->path] = (struct sdr_latest){ now_ns, hdr->txn };
-		arr->echo_mask |= BIT(hdr->path);
+		if (hdr->flags & SDR_HDR_FIRST || !(arr->echo_mask >> path & 1)) {
+			arr->echoes[path] = (struct sdr_latest){ now_ns, txn };
+			arr->echo_mask |= BIT(path);
+		}
 	}
 	return ++arr->unacked_packets >= ACK_EVERY_PACKETS || arr->nr_fresh >= SDR_ACK_BLOCKS / 4;
 }

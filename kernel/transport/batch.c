@@ -7,15 +7,14 @@
 /* Below this, headers cost more than uneven parity does. */
 #define MIN_PACK_BYTES 512u
 
-struct sdr_outlook *sdr_fill_outlook(struct sdr_fill *fill)
-{
-	return &fill->outlook;
-}
+static_assert(offsetof(struct sdr_fill, outlook) == 0, "sdr_fill_outlook() relies on it");
 
 void sdr_batch_begin(struct sdr_fill *fill, u64 first_txn, u32 quota_bytes)
 {
 	fill->batch.count = 0;
 	fill->batch.control = false;
+	fill->frame = fill->batch.frames;
+	fill->draft = fill->drafts;
 	fill->first_txn = first_txn;
 	fill->bytes = 0;
 	fill->quota_bytes = quota_bytes;
@@ -25,53 +24,50 @@ void sdr_batch_begin(struct sdr_fill *fill, u64 first_txn, u32 quota_bytes)
 	fill->starved = false;
 }
 
-static struct sdr_frame *next_frame(struct sdr_fill *fill)
-{
-	return &fill->batch.frames[fill->batch.count];
-}
-
-static struct sdr_draft *next_draft(struct sdr_fill *fill)
-{
-	return &fill->drafts[fill->batch.count];
-}
-
 static bool fits(const struct sdr_fill *fill, u32 count, u32 bytes)
 {
 	return count < SDR_BATCH_PACKETS && bytes < fill->quota_bytes &&
 	       bytes + fill->packet_bytes + SDR_PREFIX_BYTES <= SDR_BATCH_BYTES;
 }
 
-bool sdr_batch_has_room(struct sdr_fill *fill)
+inline bool sdr_batch_has_room(struct sdr_fill *fill)
 {
+	const struct sdr_coding_state *coding = &fill->outlook.flow->coding;
+
 	/* A full stripe ends the batch, so that it is encoded with no QP's lock held. */
 	fill->full = fill->starved || !fits(fill, fill->batch.count, fill->bytes) ||
-		     (fill->batch.count && !sdr_coding_deadline_ns(&fill->outlook.flow->coding));
+		     (coding->stripe.count && fill->batch.count && !sdr_coding_deadline_ns(coding));
 	return !fill->full;
 }
 
 static bool reserve_frame(struct sdr_fill *fill, u32 len)
 {
-	fill->starved = !sdr_drv_buf_reserve(fill->outlook.flow->link, len, &next_frame(fill)->buf);
-	fill->full |= fill->starved;
-	return !fill->starved;
+	if (likely(sdr_drv_buf_reserve(fill->outlook.flow->link, len, &fill->frame->buf)))
+		return true;
+	fill->starved = true;
+	fill->full = true;
+	return false;
 }
 
 static void push_frame(struct sdr_fill *fill)
 {
-	next_draft(fill)->hdr.body_len = next_frame(fill)->len - SDR_HDR_BYTES;
-	fill->bytes += next_frame(fill)->len;
+	fill->draft->hdr.body_len = fill->frame->len - SDR_HDR_BYTES;
+	fill->bytes += fill->frame->len;
 	fill->batch.count++;
+	fill->frame++;
+	fill->draft++;
 }
 
-static void push_data(struct sdr_fill *fill)
+static inline void push_data(struct sdr_fill *fill)
 {
 	struct sdr_flow *flow = fill->outlook.flow;
-	struct sdr_draft *draft = next_draft(fill);
-	struct sdr_frame *frame = next_frame(fill);
+	struct sdr_draft *draft = fill->draft;
+	struct sdr_frame *frame = fill->frame;
 	const u64 now_ns = fill->outlook.now_ns;
 
 	sdr_drv_buf_commit(flow->link, &frame->buf, frame->len + fill->trailer_bytes);
-	if (sdr_coding_wanted(flow, draft->hints, draft->resends, now_ns))
+	if (sdr_coding_possible(&flow->coding, draft->hints) &&
+	    sdr_coding_wanted(flow, draft->hints, draft->resends, now_ns))
 		sdr_coding_enlist(flow, draft, frame, fill->first_txn + fill->batch.count, now_ns);
 	flow->coding.load.data_bytes += frame->len;
 	flow->coding.load.data_packets++;
@@ -83,9 +79,9 @@ void sdr_batch_add_parity(struct sdr_fill *fill)
 {
 	struct sdr_flow *flow = fill->outlook.flow;
 
-	sdr_coding_take_parity(&flow->coding, next_draft(fill), next_frame(fill));
-	sdr_count(flow->host, SDR_CNT_EC_PARITY_BYTES, next_frame(fill)->len);
-	flow->coding.load.parity_bytes += next_frame(fill)->len;
+	sdr_coding_take_parity(&flow->coding, fill->draft, fill->frame);
+	sdr_count(flow->host, SDR_CNT_EC_PARITY_BYTES, fill->frame->len);
+	flow->coding.load.parity_bytes += fill->frame->len;
 	push_frame(fill);
 }
 
@@ -93,9 +89,9 @@ void sdr_batch_add_probe(struct sdr_fill *fill)
 {
 	if (!reserve_frame(fill, SDR_HDR_BYTES))
 		return;
-	next_frame(fill)->len = SDR_HDR_BYTES;
-	*next_draft(fill) = (struct sdr_draft){ .hdr.type = SDR_PKT_PROBE };
-	sdr_drv_buf_commit(fill->outlook.flow->link, &next_frame(fill)->buf, SDR_HDR_BYTES);
+	fill->frame->len = SDR_HDR_BYTES;
+	*fill->draft = (struct sdr_draft){ .hdr.type = SDR_PKT_PROBE };
+	sdr_drv_buf_commit(fill->outlook.flow->link, &fill->frame->buf, SDR_HDR_BYTES);
 	push_frame(fill);
 }
 
@@ -111,7 +107,7 @@ static bool take_resend(struct sdr_flow *flow, struct sdr_draft *draft, struct s
 		sdr_wire_get_prefix(&((struct sdr_wire_hdr *)sent->buf.data)->prefix, &draft->hdr);
 		if (!sdr_seq_before(draft->hdr.dsn, books->peer_next_dsn))
 			break;
-		sdr_books_release(flow, sent);
+		sdr_books_release(books, sent);
 	}
 	if (!sent)
 		return false;
@@ -139,15 +135,15 @@ bool sdr_batch_add_resend(struct sdr_fill *fill)
 	if (!sdr_batch_has_room(fill) || !reserve_frame(fill, fill->largest_bytes))
 		return false;
 	spin_lock(&flow->lock);
-	taken = take_resend(flow, next_draft(fill), &old);
+	taken = take_resend(flow, fill->draft, &old);
 	spin_unlock(&flow->lock);
 	if (!taken)
 		return false;
 
-	body_len = next_draft(fill)->hdr.body_len;
-	sdr_copy(next_frame(fill)->buf.data + SDR_HDR_BYTES, old.data + SDR_HDR_BYTES, body_len);
+	body_len = fill->draft->hdr.body_len;
+	sdr_copy(fill->frame->buf.data + SDR_HDR_BYTES, old.data + SDR_HDR_BYTES, body_len);
 	sdr_drv_buf_put(&old);
-	next_frame(fill)->len = SDR_HDR_BYTES + body_len;
+	fill->frame->len = SDR_HDR_BYTES + body_len;
 	push_data(fill);
 	return true;
 }
@@ -159,7 +155,7 @@ static void close_packet(struct sdr_fill *fill)
 	fill->open_size = 0;
 	if (!fill->open_units)
 		return;
-	next_draft(fill)->hdr.dsn = fill->next_dsn;
+	fill->draft->hdr.dsn = fill->next_dsn;
 	WRITE_ONCE(fill->next_dsn, fill->next_dsn + 1);
 	push_data(fill);
 }
@@ -168,8 +164,8 @@ static bool open_packet(struct sdr_fill *fill)
 {
 	if (!sdr_batch_has_room(fill) || !reserve_frame(fill, fill->packet_bytes))
 		return false;
-	next_frame(fill)->len = SDR_HDR_BYTES;
-	*next_draft(fill) = (struct sdr_draft){ .hdr.type = SDR_PKT_DATA };
+	fill->frame->len = SDR_HDR_BYTES;
+	*fill->draft = (struct sdr_draft){ .hdr.type = SDR_PKT_DATA };
 	fill->open_units = 0;
 	fill->open_size = fill->packet_bytes;
 	return true;
@@ -177,17 +173,18 @@ static bool open_packet(struct sdr_fill *fill)
 
 u32 sdr_batch_spare_bytes(const struct sdr_fill *fill)
 {
-	return fill->open_size ? fill->packet_bytes - fill->batch.frames[fill->batch.count].len : 0;
+	return fill->open_size ? fill->packet_bytes - fill->frame->len : 0;
 }
 
 /* Leaves the open packet for a new one. */
 static void turn_page(struct sdr_fill *fill, u32 need)
 {
-	struct sdr_frame *frame = next_frame(fill);
+	struct sdr_frame *frame = fill->frame;
 	const u32 spare = fill->open_size - frame->len;
 
 	if (spare < need && fits(fill, fill->batch.count + 1, fill->bytes + fill->open_size)) {
-		memset(frame->buf.data + frame->len, 0, spare);
+		if (spare)
+			memset(frame->buf.data + frame->len, 0, spare);
 		frame->len = fill->open_size;
 	}
 	close_packet(fill);
@@ -197,46 +194,47 @@ static bool may_share(struct sdr_fill *fill, u32 hints)
 {
 	return fill->open_units < SDR_MAX_UNITS &&
 	       (READ_ONCE(fill->outlook.flow->host->config->ec.batching) ||
-		!(hints & next_draft(fill)->hints & SDR_HINT_DATA) || hints & SDR_HINT_LARGE);
+		!(hints & fill->draft->hints & SDR_HINT_DATA) || hints & SDR_HINT_LARGE);
 }
 
-u8 *sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints, u32 *room)
+struct sdr_room sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints)
 {
 	if (fill->open_size) {
 		if (hints & SDR_HINT_LARGE)
 			fill->open_size = fill->packet_bytes;
-		if (next_frame(fill)->len + need > fill->open_size || !may_share(fill, hints))
+		if (fill->frame->len + need > fill->open_size || !may_share(fill, hints))
 			turn_page(fill, need);
 	}
 	if (!fill->open_size && !open_packet(fill))
-		return NULL;
-	*room = fill->open_size - next_frame(fill)->len;
-	return next_frame(fill)->buf.data + next_frame(fill)->len;
+		return (struct sdr_room){};
+	return (struct sdr_room){ fill->frame->buf.data + fill->frame->len,
+				  fill->open_size - fill->frame->len };
 }
 
 /* The first unit of a coded packet is never cut short, but it sets how much more may follow. */
-static void limit_packing(struct sdr_fill *fill, u32 hints)
+static noinline void limit_packing(struct sdr_fill *fill, u32 hints)
 {
 	struct sdr_flow *flow = fill->outlook.flow;
 	const struct sdr_plan *plan = &flow->coding.policy.plan;
 	u32 bytes = plan->min_pack_bytes;
 
-	if (hints & SDR_HINT_LARGE || !sdr_coding_wanted(flow, hints, 0, fill->outlook.now_ns))
+	if (!sdr_coding_wanted(flow, hints, 0, fill->outlook.now_ns))
 		return;
 	if (hints & SDR_HINT_DATA)
 		bytes = sdr_stripe_pack_bytes(&flow->coding.stripe, plan,
 					      fill->outlook.queue_bytes);
 	fill->open_size =
-		clamp(max(bytes, MIN_PACK_BYTES), next_frame(fill)->len, fill->packet_bytes);
+		clamp(max(bytes, MIN_PACK_BYTES), fill->frame->len, fill->packet_bytes);
 }
 
 void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints)
 {
-	next_frame(fill)->len += len;
-	next_draft(fill)->cost += cost;
-	next_draft(fill)->hints |= hints;
+	fill->frame->len += len;
+	fill->draft->cost += cost;
+	fill->draft->hints |= hints;
 	fill->outlook.unacked_cost += cost;
-	if (!fill->open_units++)
+	if (!fill->open_units++ && !(hints & SDR_HINT_LARGE) &&
+	    sdr_coding_possible(&fill->outlook.flow->coding, hints))
 		limit_packing(fill, hints);
 }
 

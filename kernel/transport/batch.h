@@ -21,6 +21,8 @@ struct sdr_fill {
 	struct sdr_outlook outlook;
 	struct sdr_batch batch;
 	struct sdr_draft drafts[SDR_BATCH_PACKETS];
+	struct sdr_frame *frame;	/* The one at batch.count, */
+	struct sdr_draft *draft;	/* and its draft. */
 	u64 first_txn;
 	u32 next_dsn;
 	u32 bytes;		/* In the closed frames. */

@@ -9,7 +9,7 @@
  * Each mark and trim costs a part of its packet, and so does a loss behind a queue. Other loss is
  * taken for chance until there is a lot of it. Delay may be the hosts' own, or jitter, so alone
  * it never takes the window under a floor: a few batches, or less for a while after the network
- * has objected.
+ * has objected in a way that chance does not explain.
  */
 #include "transport/cc_ops.h"
 
@@ -18,6 +18,9 @@
 #define TARGET_QUEUE_NS (8 * NSEC_PER_USEC)
 #define LOSS_MEMORY_PACKETS 128
 #define HEAVY_LOSS (SDR_CC_ONE / 8)
+/* Windows that grow into a full buffer lose more than this, and those of a few packets heavily. */
+#define OVERFLOW_LOSS (SDR_CC_ONE / 20)
+#define FEW_PACKETS 4
 
 static u64 target_rtt(const struct sdr_cc *cc)
 {
@@ -98,6 +101,19 @@ static void end_round(struct sdr_cc *cc)
 	shrink(cc, sdr_cc_scale(d->window_bytes, sdr_cc_share(rtt - target, rtt)), d->floor_bytes);
 }
 
+static void lower_floor(struct sdr_cc *cc, const struct sdr_cc_event *event)
+{
+	struct sdr_cc_delay *d = &cc->delay;
+	u64 floor_bytes = d->window_bytes / 2;
+
+	if (!event->trimmed_bytes && !event->ce_packets && d->loss <= HEAVY_LOSS) {
+		if (d->loss <= OVERFLOW_LOSS)
+			return;
+		floor_bytes = max_t(u64, floor_bytes, FEW_PACKETS * cc->packet_bytes);
+	}
+	d->floor_bytes = min(d->floor_bytes, floor_bytes);
+}
+
 static void delay_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bool new_round)
 {
 	u64 hurt = event->trimmed_bytes + (u64)event->ce_packets * cc->packet_bytes / 2;
@@ -113,7 +129,7 @@ static void delay_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bo
 	if (hurt) {
 		d->signal_ns = now_ns;
 		shrink(cc, in_window(cc, hurt) / 2, 0);
-		d->floor_bytes = min(d->floor_bytes, d->window_bytes / 2);
+		lower_floor(cc, event);
 	} else if (!d->queued) {
 		grow(cc, event->acked_bytes);
 	}

@@ -92,8 +92,6 @@ bool sdr_coding_wanted(struct sdr_flow *flow, u32 hints, u32 resends, u64 now_ns
 	const struct sdr_coding_state *coding = &flow->coding;
 	const struct sdr_plan *plan = &coding->policy.plan;
 
-	if (plan->code == SDR_CODE_NONE && !(hints & SDR_HINT_ALWAYS))
-		return false;
 	if (!(hints & SDR_HINT_CODABLE) || resends > READ_ONCE(flow->host->config->ec.max_retry))
 		return false;
 	if (plan->locked || hints & (SDR_HINT_ALWAYS | SDR_HINT_EXPOSED))

@@ -5,6 +5,7 @@
 
 #include "ec/stripe.h"
 #include "transport/driver.h"
+#include "transport/source.h"
 
 /* A shard is the end of the header, and the body. */
 #define SDR_SHARD_OFFSET (SDR_HDR_BYTES - SDR_PREFIX_BYTES)
@@ -59,7 +60,13 @@ struct sdr_coding_state {
 void sdr_coding_init(struct sdr_coding_state *coding, u32 first_group, u64 now_ns);
 /* Under the flow's lock. */
 void sdr_coding_review(struct sdr_flow *flow, u64 now_ns);
-/* Whether a packet with these hints, resent so many times, should join a group. */
+
+static inline bool sdr_coding_possible(const struct sdr_coding_state *coding, u32 hints)
+{
+	return coding->policy.plan.code != SDR_CODE_NONE || hints & SDR_HINT_ALWAYS;
+}
+
+/* Whether such a packet, resent so many times, should join a group. */
 bool sdr_coding_wanted(struct sdr_flow *flow, u32 hints, u32 resends, u64 now_ns);
 /* Puts a data packet in a group, if it can, and says so in its header. */
 void sdr_coding_enlist(struct sdr_flow *flow, struct sdr_draft *draft,

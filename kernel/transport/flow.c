@@ -144,11 +144,6 @@ void sdr_flow_free(struct sdr_flow *flow)
 	sdr_free(flow);
 }
 
-struct sdr_host *sdr_flow_host(const struct sdr_flow *flow)
-{
-	return flow->host;
-}
-
 const struct sdr_flow_key *sdr_flow_key(const struct sdr_flow *flow)
 {
 	return &flow->key;

@@ -75,17 +75,6 @@ struct sdr_block *sdr_history_block(struct sdr_history *history, u64 txn)
 	return history->recent;
 }
 
-struct sdr_sent *sdr_history_append(struct sdr_history *history, u64 now_ns)
-{
-	struct sdr_block *block = sdr_history_block(history, history->next_txn);
-	const u32 slot = history->next_txn++ % SDR_BLOCK_TXNS;
-
-	block->flying |= BIT_ULL(slot);
-	block->last_sent_ns = now_ns;
-	block->sent[slot].slot = slot;
-	return &block->sent[slot];
-}
-
 struct sdr_sent *sdr_history_flying(struct sdr_history *history, u64 txn)
 {
 	struct sdr_block *block = sdr_history_block(history, txn);

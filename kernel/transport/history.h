@@ -46,6 +46,7 @@ struct sdr_block {
 struct sdr_history {
 	struct sdr_tree blocks;
 	struct sdr_block *recent;	/* Where the last search ended. */
+	struct sdr_block *open;		/* Of next_txn, unless that begins a block. */
 	u64 tallied_txn;		/* The loss estimate knows of everything before it. */
 	u64 next_txn;
 	u64 end_txn;
@@ -55,8 +56,6 @@ void sdr_history_init(struct sdr_history *history, u64 first_txn);
 void sdr_history_fini(struct sdr_history *history);
 /* Makes room for a batch. */
 bool sdr_history_reserve(struct sdr_history *history);
-/* The record for next_txn, marked as flying. The caller fills it in. */
-struct sdr_sent *sdr_history_append(struct sdr_history *history, u64 now_ns);
 struct sdr_block *sdr_history_block(struct sdr_history *history, u64 txn);
 /* The record of @txn if it is still flying, else NULL. */
 struct sdr_sent *sdr_history_flying(struct sdr_history *history, u64 txn);
@@ -64,6 +63,25 @@ struct sdr_sent *sdr_history_flying(struct sdr_history *history, u64 txn);
  * was sent, or SDR_NEVER.
  */
 u64 sdr_history_trim(struct sdr_history *history, u64 before_ns);
+
+/* The record for next_txn, marked as flying. It starts as a copy of @start. */
+static inline struct sdr_sent *sdr_history_append(struct sdr_history *history,
+						  const struct sdr_sent *start)
+{
+	const u32 slot = history->next_txn % SDR_BLOCK_TXNS;
+	struct sdr_block *block = history->open;
+
+	if (!slot) {
+		block = sdr_history_block(history, history->next_txn);
+		history->open = block;
+	}
+	history->next_txn++;
+	block->flying |= BIT_ULL(slot);
+	block->last_sent_ns = start->sent_ns;
+	block->sent[slot] = *start;
+	block->sent[slot].slot = slot;
+	return &block->sent[slot];
+}
 
 static inline struct sdr_block *sdr_sent_block(struct sdr_sent *sent)
 {

@@ -64,7 +64,7 @@ void sdr_host_drop(struct sdr_host *host, enum sdr_drop reason);
 /* Working memory of the receive path. The driver keeps one for each CPU, zeroed at first. */
 size_t sdr_rx_bytes(void);
 void sdr_rx_fini(struct sdr_rx *rx);
-/* Takes one UDP payload, which may have been trimmed. Nothing refers to @data afterwards. */
+/* Takes one UDP payload, which may have been trimmed, and which nobody may change meanwhile. */
 void sdr_rx_packet(struct sdr_rx *rx, struct sdr_host *host, const struct sdr_origin *from,
 		   const u8 *data, u32 len);
 /* Ends a batch of sdr_rx_packet() calls, in the same read section, and sends what they caused. */

@@ -35,35 +35,10 @@ void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_byt
 	INIT_LIST_HEAD(&books->resends);
 }
 
-void sdr_books_land(struct sdr_flow *flow, struct sdr_sent *sent)
-{
-	sdr_sent_block(sent)->flying &= ~BIT_ULL(sent->slot);
-	list_del(&sent->link);
-	flow->books.nr_flying--;
-	sdr_paths_add_flight(&flow->paths, sent->path, -(s64)sent->len);
-	if (!(sent->flags & SDR_SENT_REBUILT))
-		flow->books.inflight_bytes -= sent->len;
-}
-
-void sdr_books_keep(struct sdr_books *books, const struct sdr_sent *sent, int sign)
-{
-	books->unacked_cost += sign * (s64)sent->cost;
-	if (!(sent->hints & SDR_HINT_DATA))
-		books->report_bytes += sign * sent->len;
-}
-
-void sdr_books_release(struct sdr_flow *flow, struct sdr_sent *sent)
-{
-	if (!sent->buf.data)
-		return;
-	sdr_drv_buf_put(&sent->buf);
-	sent->buf.data = NULL;
-	sdr_books_keep(&flow->books, sent, -1);
-}
-
 void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_repair why)
 {
-	sdr_books_land(flow, sent);
+	sdr_books_land(&flow->books, sdr_sent_block(sent), sent);
+	sdr_paths_add_flight(&flow->paths, sent->path, -(s64)sent->len);
 	if (!sent->buf.data)
 		return;
 	sent->repair = why;

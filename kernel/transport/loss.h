@@ -43,15 +43,38 @@ struct sdr_books {
 	u32 failed_groups[SDR_FAILED_GROUPS];	/* Counted lately, plus one. */
 };
 
+/* Starts (@sign 1) or stops (-1) counting the packet's data as kept. */
+static inline void sdr_books_keep(struct sdr_books *books, const struct sdr_sent *sent, int sign)
+{
+	books->unacked_cost += sign * (s64)sent->cost;
+	if (!(sent->hints & SDR_HINT_DATA))
+		books->report_bytes += sign * sent->len;
+}
+
+/* The packet's data needs no resend. */
+static inline void sdr_books_release(struct sdr_books *books, struct sdr_sent *sent)
+{
+	if (!sent->buf.data)
+		return;
+	sdr_drv_buf_put(&sent->buf);
+	sent->buf.data = NULL;
+	sdr_books_keep(books, sent, -1);
+}
+
+/* Takes a packet whose fate is now known out of flight, but for its path's count of bytes. */
+static inline void sdr_books_land(struct sdr_books *books, struct sdr_block *block,
+				  struct sdr_sent *sent)
+{
+	block->flying &= ~BIT_ULL(sent->slot);
+	list_del(&sent->link);
+	books->nr_flying--;
+	if (!(sent->flags & SDR_SENT_REBUILT))
+		books->inflight_bytes -= sent->len;
+}
+
 /* loss.c */
 void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_bytes);
-/* Takes a packet whose fate is now known out of its path's flight. */
-void sdr_books_land(struct sdr_flow *flow, struct sdr_sent *sent);
-/* Starts (@sign 1) or stops (-1) counting the packet's data as kept. */
-void sdr_books_keep(struct sdr_books *books, const struct sdr_sent *sent, int sign);
-/* The packet's data needs no resend. */
-void sdr_books_release(struct sdr_flow *flow, struct sdr_sent *sent);
-/* Lands the packet, and queues its data, if any, to be resent. */
+/* Takes the packet out of flight, and queues its data, if any, to be resent. */
 void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_repair why);
 void sdr_books_unqueue(struct sdr_sent *sent);
 /* A packet arrived after a later one on its path, or after it was given up. */

@@ -188,12 +188,12 @@ u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transi
 	return rtt_ns - min(detour_ns, rtt_ns / 2);
 }
 
-void sdr_paths_arrived(struct sdr_paths *paths, u32 index, bool trimmed)
+void sdr_paths_arrived(struct sdr_paths *paths, u32 index, u32 whole, u32 trimmed)
 {
 	struct sdr_path *path = &paths->path[index];
 
 	path->tally.hurt += trimmed;
-	path->tally.arrived += !trimmed;
+	path->tally.arrived += whole;
 	path->lost_in_row = 0;
 	if (path->usable)
 		return;

@@ -66,8 +66,8 @@ int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns);
 
 /* Returns the round trip as it would be if this path were as short as the shortest. */
 u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns);
-/* The path carried a packet, or with @trimmed only its header. */
-void sdr_paths_arrived(struct sdr_paths *paths, u32 index, bool trimmed);
+/* The path carried so many packets @whole, and of so many others only the header. */
+void sdr_paths_arrived(struct sdr_paths *paths, u32 index, u32 whole, u32 trimmed);
 /* Returns whether the loss may be congestion, rather than the sign of a broken path. */
 bool sdr_paths_lost(struct sdr_paths *paths, u32 index, u64 txn, u64 sent_ns, u64 now_ns);
 /* Moves traffic between the paths, once in a while. */

@@ -20,6 +20,7 @@ static_assert(sizeof(struct reserve) <= 32768, "larger atomic allocations fail t
 
 struct piece {
 	struct reserve *reserve;	/* NULL if it came from the allocator. */
+	size_t bytes;
 };
 
 struct sdr_rx {
@@ -48,7 +49,7 @@ void sdr_rx_fini(struct sdr_rx *rx)
 	rx->reserve = NULL;
 }
 
-static bool reserve_renew(struct sdr_rx *rx)
+static noinline bool reserve_renew(struct sdr_rx *rx)
 {
 	if (rx->reserve && atomic64_read(&rx->reserve->users) > 1)
 		sdr_rx_fini(rx);
@@ -70,7 +71,7 @@ void *sdr_rx_alloc(struct sdr_rx *rx, u32 bytes)
 	bytes = round_up(sizeof(*piece) + bytes, 8);
 	piece = sdr_alloc(bytes);
 	if (piece) {
-		piece->reserve = NULL;
+		*piece = (struct piece){ .bytes = bytes };
 		return piece + 1;
 	}
 	piece = (struct piece *)&reserve->bytes[reserve->used];
@@ -88,7 +89,7 @@ void sdr_rx_release(void *ptr)
 	if (piece->reserve)
 		reserve_put(piece->reserve);
 	else
-		sdr_free(piece);
+		sdr_recycle(piece, piece->bytes);
 }
 
 void sdr_host_drop(struct sdr_host *host, enum sdr_drop reason)
@@ -144,44 +145,44 @@ static enum sdr_drop take_trimmed(struct sdr_rx *rx, const struct sdr_hdr *hdr)
 }
 
 /* Claims the packet's numbers. @from is NULL if it was rebuilt. */
-static enum sdr_drop claim(struct sdr_rx *rx, const struct sdr_hdr *hdr,
-			   const struct sdr_origin *from)
+static __always_inline enum sdr_drop claim(struct sdr_rx *rx, const struct sdr_hdr *hdr,
+					   const struct sdr_origin *from)
 {
 	struct sdr_flow *flow = rx->flow;
-	const bool over_budget = sdr_flow_over_budget(flow);
+	const bool over_budget = atomic64_read(&flow->held_bytes) && sdr_flow_over_budget(flow);
 	enum sdr_drop drop = SDR_DROP_NONE;
-	u64 due_ns = rx->now_ns;
 
 	spin_lock(&flow->lock);
 	if (hdr->type == SDR_PKT_DATA)
 		drop = sdr_arrivals_claim(&flow->arrivals, hdr->dsn, over_budget);
-	if (drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE) {
-		if (from && (from->tclass & ECN_MASK) == ECN_MASK)
+	if (likely(drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE)) {
+		if (from && unlikely((from->tclass & ECN_MASK) == ECN_MASK))
 			flow->arrivals.ce_packets++;
-		if (!sdr_arrivals_note(&flow->arrivals, hdr, !from, rx->now_ns) &&
-		    !(hdr->flags & SDR_HDR_ACK_NOW))
-			due_ns += sdr_flow_ack_delay_ns(flow);
-		flow->ack_ns = min(flow->ack_ns, due_ns);
+		if (sdr_arrivals_note(&flow->arrivals, hdr, !from, rx->now_ns) ||
+		    hdr->flags & SDR_HDR_ACK_NOW)
+			flow->ack_ns = min(flow->ack_ns, rx->now_ns);
+		else if (flow->ack_ns == SDR_NEVER)
+			flow->ack_ns = rx->now_ns + sdr_flow_ack_delay_ns(flow);
 	}
-	if (flow->pool_ns == SDR_NEVER &&
-	    (hdr->flags & SDR_HDR_CODED || hdr->type == SDR_PKT_PARITY))
+	if ((hdr->flags & SDR_HDR_CODED || hdr->type == SDR_PKT_PARITY) &&
+	    flow->pool_ns == SDR_NEVER)
 		flow->pool_ns = rx->now_ns + sdr_flow_pool_life_ns(flow);
 	spin_unlock(&flow->lock);
 	return drop;
 }
 
-static enum sdr_drop take_data(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
-			       const struct sdr_origin *from)
+static __always_inline enum sdr_drop take_data(struct sdr_rx *rx, const struct sdr_hdr *hdr,
+					       const u8 *body, const struct sdr_origin *from)
 {
 	enum sdr_drop drop;
 
 	if (!sdr_upper_check(body, hdr->body_len))
 		return SDR_DROP_MALFORMED;
-	if (!reserve_renew(rx))
+	if (unlikely(!rx->reserve || rx->reserve->used) && !reserve_renew(rx))
 		return SDR_DROP_NO_MEMORY;
 	drop = claim(rx, hdr, from);
 	if (drop == SDR_DROP_NONE)
-		sdr_upper_deliver(rx, rx->flow, body, hdr->body_len);
+		sdr_upper_deliver(rx, rx->flow->host, rx->flow, body, hdr->body_len);
 	return drop;
 }
 
@@ -221,8 +222,8 @@ static void decode(struct sdr_rx *rx, const struct sdr_member *member)
 	}
 }
 
-static enum sdr_drop take_coded(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
-				const struct sdr_origin *from)
+static noinline enum sdr_drop take_coded(struct sdr_rx *rx, const struct sdr_hdr *hdr,
+					 const u8 *body, const struct sdr_origin *from)
 {
 	const struct sdr_member member = {
 		.data = body - SDR_PREFIX_BYTES,
@@ -241,8 +242,8 @@ static enum sdr_drop take_coded(struct sdr_rx *rx, const struct sdr_hdr *hdr, co
 	return drop;
 }
 
-static enum sdr_drop take_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
-				 const struct sdr_origin *from)
+static noinline enum sdr_drop take_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr,
+					  const u8 *body, const struct sdr_origin *from)
 {
 	const struct sdr_member member = {
 		.data = body,

@@ -45,6 +45,12 @@ static bool has_reports(const struct sdr_flow *flow)
 	       flow->books.report_bytes < MAX_REPORT_BYTES;
 }
 
+/* Reports that were over their limit have waited long enough. */
+static bool has_overdue_reports(const struct sdr_flow *flow)
+{
+	return flow->ack_ns == SDR_NEVER && has_reports(flow);
+}
+
 static bool window_is_open(const struct sdr_flow *flow)
 {
 	return flow->books.inflight_bytes < flow->cc.window_bytes;
@@ -109,8 +115,7 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	}
 	agenda->resends = agenda->quota_bytes && !list_empty(&books->resends);
 	agenda->sources = agenda->quota_bytes && !list_empty(&flow->ready);
-	/* Reports that were over their limit have waited long enough. */
-	if (flow->ack_ns == SDR_NEVER && has_reports(flow))
+	if (has_overdue_reports(flow))
 		flow->ack_ns = now_ns;
 	agenda->ack = now_ns >= flow->ack_ns;
 	agenda->ack_pending = flow->ack_ns != SDR_NEVER;
@@ -173,9 +178,8 @@ static void add_sources(struct sdr_flow *flow)
 static bool add_note(struct sdr_flow *flow)
 {
 	const u32 hints = SDR_HINT_EXPOSED | SDR_HINT_CODABLE | SDR_HINT_END;
+	u8 *unit = sdr_fill_reserve(&flow->out, SDR_UNIT_HDR_BYTES, hints).start;
 	struct sdr_note *note;
-	u32 room;
-	u8 *unit = sdr_fill_reserve(&flow->out, SDR_UNIT_HDR_BYTES, hints, &room);
 
 	if (!unit)
 		return false;
@@ -277,46 +281,52 @@ static void build_batch(struct sdr_flow *flow, const struct agenda *agenda)
 	if (ride && agenda->reports && !agenda->ack)
 		add_reports(flow);
 	if (ride && fill->open_size && fill->open_units) {
-		const struct sdr_frame *last = &fill->batch.frames[fill->batch.count];
+		const struct sdr_frame *last = fill->frame;
 
 		fill->trailer_bytes = put_ack(flow, last->buf.data + last->len,
 					      sdr_batch_spare_bytes(fill));
 	}
 }
 
-static void enter_packet(struct sdr_flow *flow, const struct sdr_draft *draft,
-			 const struct sdr_frame *frame, u64 now_ns)
+static void enter_packets(struct sdr_flow *flow, u64 now_ns)
 {
-	struct sdr_path *path = &flow->paths.path[draft->hdr.path];
+	const struct sdr_fill *fill = &flow->out;
+	struct sdr_path *path = &flow->paths.path[fill->path];
 	struct sdr_books *books = &flow->books;
-	struct sdr_sent *sent = sdr_history_append(&books->history, now_ns);
+	const struct sdr_sent common = {
+		.sent_ns = now_ns,
+		.guard_ns = SDR_NEVER,
+		.delivered_bytes = books->delivered_bytes,
+		.delivered_ns = books->delivered_ns,
+		.first_sent_ns = books->first_sent_ns,
+		.path = fill->path,
+		.flags = books->app_limited_until ? SDR_SENT_APP_LIMITED : 0,
+	};
+	const struct sdr_frame *frame = fill->batch.frames;
+	const struct sdr_draft *draft;
 
-	sent->buf = frame->buf;
-	if (draft->hdr.type != SDR_PKT_DATA)
-		sent->buf.data = NULL;
-	sent->sent_ns = now_ns;
-	sent->guard_ns = SDR_NEVER;
-	sent->delivered_bytes = books->delivered_bytes;
-	sent->delivered_ns = books->delivered_ns;
-	sent->first_sent_ns = books->first_sent_ns;
-	sent->group = draft->hdr.group;
-	sent->cost = draft->cost;
-	sent->len = frame->len;
-	sent->path = draft->hdr.path;
-	sent->hints = draft->hints;
-	sent->resends = draft->resends;
-	sent->flags = books->app_limited_until ? SDR_SENT_APP_LIMITED : 0;
-	if (draft->hdr.flags & SDR_HDR_CODED) {
-		sent->flags |= SDR_SENT_CODED;
-		sdr_sent_block(sent)->unguarded |= BIT_ULL(sent->slot);
-	}
-	list_add_tail(&sent->link, &path->flight);
-	path->sent_packets++;
-	sdr_paths_add_flight(&flow->paths, sent->path, frame->len);
-	books->nr_flying++;
-	books->inflight_bytes += frame->len;
-	if (sent->buf.data)
+	for (draft = fill->drafts; draft < fill->draft; draft++, frame++) {
+		struct sdr_sent *sent = sdr_history_append(&books->history, &common);
+
+		sent->len = frame->len;
+		list_add_tail(&sent->link, &path->flight);
+		if (draft->hdr.type != SDR_PKT_DATA)
+			continue;
+		sent->buf = frame->buf;
+		sent->cost = draft->cost;
+		sent->hints = draft->hints;
+		sent->resends = draft->resends;
 		sdr_books_keep(books, sent, 1);
+		if (draft->hdr.flags & SDR_HDR_CODED) {
+			sent->group = draft->hdr.group;
+			sent->flags |= SDR_SENT_CODED;
+			sdr_sent_block(sent)->unguarded |= BIT_ULL(sent->slot);
+		}
+	}
+	path->sent_packets += fill->batch.count;
+	sdr_paths_add_flight(&flow->paths, fill->path, fill->bytes);
+	books->nr_flying += fill->batch.count;
+	books->inflight_bytes += fill->bytes;
 }
 
 static void pace(struct sdr_flow *flow, u32 bytes, u64 now_ns)
@@ -334,7 +344,6 @@ static void enter_batch(struct sdr_flow *flow, u64 now_ns)
 	struct sdr_coding_state *coding = &flow->coding;
 	struct sdr_books *books = &flow->books;
 	const struct sdr_fill *fill = &flow->out;
-	u32 i;
 
 	if (fill->batch.count) {
 		if (!books->inflight_bytes) {
@@ -342,10 +351,11 @@ static void enter_batch(struct sdr_flow *flow, u64 now_ns)
 			books->delivered_ns = now_ns;
 			sdr_cc_restart(&flow->cc, now_ns);
 		}
-		for (i = 0; i < fill->batch.count; i++)
-			enter_packet(flow, &fill->drafts[i], &fill->batch.frames[i], now_ns);
+		enter_packets(flow, now_ns);
 		books->last_sent_ns = now_ns;
-		pace(flow, fill->bytes, now_ns);
+		/* Under a slow pace, probes and reports could otherwise put data off for ever. */
+		if (now_ns >= flow->pace_ns)
+			pace(flow, fill->bytes, now_ns);
 	}
 	if (coding->guard_end_txn && !coding->parity) {
 		sdr_loss_guard(flow, coding->guard_first_txn, coding->guard_end_txn, now_ns);
@@ -357,6 +367,9 @@ static void note_limit(struct sdr_flow *flow, u64 now_ns)
 {
 	struct sdr_books *books = &flow->books;
 
+	if (flow->limit == SDR_LIMIT_PACING || flow->limit == SDR_LIMIT_WINDOW)
+		flow->coding.load.busy_ns += now_ns - flow->last_step_ns;
+	flow->last_step_ns = now_ns;
 	if (now_ns < flow->retry_ns) {
 		flow->limit = SDR_LIMIT_MEMORY;
 	} else if (has_backlog(flow) || flow->coding.parity) {
@@ -374,7 +387,9 @@ static void note_limit(struct sdr_flow *flow, u64 now_ns)
 /* Asks for four ACKs a window, however small it is. */
 static bool wants_ack(struct sdr_flow *flow, const struct agenda *agenda, u64 window_bytes)
 {
-	flow->unasked_bytes += flow->out.bytes + flow->out.open_size;
+	const struct sdr_fill *fill = &flow->out;
+
+	flow->unasked_bytes += fill->bytes + (fill->open_size ? fill->frame->len : 0);
 	if (!agenda->probe && (flow->unasked_bytes < window_bytes / 4 ||
 			       !(agenda->resends || agenda->sources)))
 		return false;
@@ -444,9 +459,6 @@ static bool step(struct sdr_flow *flow, u64 now_ns)
 		now_ns = sdr_now_ns();
 		agenda.now_ns = now_ns;
 	}
-	if (flow->limit == SDR_LIMIT_PACING || flow->limit == SDR_LIMIT_WINDOW)
-		flow->coding.load.busy_ns += now_ns - flow->last_step_ns;
-	flow->last_step_ns = now_ns;
 	sdr_loss_run_timers(flow, now_ns);
 	sdr_coding_review(flow, now_ns);
 
@@ -475,7 +487,7 @@ static u64 deadline_ns(const struct sdr_flow *flow)
 		return due_ns;
 
 	send_ns = min(flow->ack_ns, sdr_coding_deadline_ns(&flow->coding));
-	if (flow->books.probes_due)
+	if (flow->books.probes_due || has_overdue_reports(flow))
 		send_ns = 0;
 	if (sdr_coding_has_parity(&flow->coding) || (has_backlog(flow) && may_send_data(flow)))
 		send_ns = min(send_ns, flow->pace_ns);
@@ -497,7 +509,7 @@ void sdr_flow_run(struct sdr_flow *flow)
 {
 	u32 steps = STEPS_PER_RUN;
 	u64 now_ns, due_ns;
-	bool worked, expired;
+	bool expired;
 
 	spin_lock(&flow->lock);
 	if (flow->running || flow->closed) {
@@ -507,12 +519,20 @@ void sdr_flow_run(struct sdr_flow *flow)
 	/* Whatever others ask for while the lock is dropped shows in the deadline. */
 	flow->running = true;
 	now_ns = sdr_now_ns();
-	do {
-		worked = step(flow, now_ns);
+	due_ns = deadline_ns(flow);
+	if (due_ns > now_ns && flow->peer_id) {
+		note_limit(flow, now_ns);
+		if (flow->coding.stripe.count)
+			due_ns = deadline_ns(flow);
+	}
+	while (due_ns <= now_ns && steps--) {
+		const bool worked = step(flow, now_ns);
+
 		due_ns = deadline_ns(flow);
-		if (worked)
-			now_ns = sdr_now_ns();
-	} while (worked && due_ns <= now_ns && --steps);
+		if (!worked)
+			break;
+		now_ns = sdr_now_ns();
+	}
 	flow->running = false;
 
 	expired = !flow->nr_sources && now_ns >= flow->linger_ns;

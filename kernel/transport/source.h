@@ -47,7 +47,6 @@ void sdr_source_want_fill(struct sdr_source *source);
 void sdr_source_want_report(struct sdr_source *source, bool now);
 void sdr_source_want_timer(struct sdr_source *source, u64 deadline_ns);
 
-struct sdr_host *sdr_flow_host(const struct sdr_flow *flow);
 const struct sdr_flow_key *sdr_flow_key(const struct sdr_flow *flow);
 /* 0 until it has been measured. */
 u64 sdr_flow_rtt_ns(const struct sdr_flow *flow);
@@ -94,9 +93,19 @@ struct sdr_outlook {
 	bool budget_limited;	/* Set by a source that the peer's budget stopped. */
 };
 
-struct sdr_outlook *sdr_fill_outlook(struct sdr_fill *fill);
-/* Space for one unit with at least @need bytes, and how much there is; NULL ends the turn. */
-u8 *sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints, u32 *room);
+struct sdr_room {
+	u8 *start;
+	u32 bytes;
+};
+
+/* A fill begins with its outlook. */
+static inline struct sdr_outlook *sdr_fill_outlook(struct sdr_fill *fill)
+{
+	return (struct sdr_outlook *)fill;
+}
+
+/* Space for one unit with at least @need bytes. If it starts at NULL, the turn is over. */
+struct sdr_room sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints);
 /* @cost is what the peer would be charged for holding the unit. */
 void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints);
 
@@ -108,8 +117,9 @@ void sdr_upper_report(struct sdr_source *source, struct sdr_fill *fill);
 void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns);
 /* Whether a body is well formed. One that is not is never acknowledged. */
 bool sdr_upper_check(const u8 *body, u32 len);
-/* Once for each data number. */
-void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_flow *flow, const u8 *body, u32 len);
+/* Once for each data number, with a body that has passed that check. */
+void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_host *host, struct sdr_flow *flow,
+		       const u8 *body, u32 len);
 /* A HELLO or DATAGRAM packet. */
 enum sdr_drop sdr_upper_unbound(struct sdr_host *host, const struct sdr_origin *from, u8 type,
 				const u8 *body, u32 len);

@@ -3,23 +3,23 @@
 
 static_assert(sizeof(struct sdr_wire_hdr) == 36, "must survive a cut at 128 bytes, on IPv6");
 
-static u32 header_crc(const struct sdr_wire_hdr *wire)
+/* Of a header whose own CRC field is zero. */
+static __be32 header_crc(const struct sdr_wire_hdr *blank)
 {
-	struct sdr_wire_hdr blank = *wire;
-
-	blank.header_crc = 0;
-	return ~sdr_crc32c(~0u, &blank, sizeof(blank));
+	return cpu_to_be32(~sdr_crc32c(~0u, blank, sizeof(*blank)));
 }
 
-u32 sdr_wire_body_crc(const struct sdr_hdr *hdr, const u8 *body)
+inline u32 sdr_wire_body_crc(const struct sdr_hdr *hdr, const u8 *body)
 {
 	/* As the register's first value, they cost no second pass. */
 	return ~sdr_crc32c(~(hdr->dsn ^ (u32)hdr->body_len << 16), body, hdr->body_len);
 }
 
-void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr)
+inline void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr)
 {
-	struct sdr_wire_hdr wire = {
+	struct sdr_wire_hdr *wire = (struct sdr_wire_hdr *)packet;
+
+	*wire = (struct sdr_wire_hdr){
 		.version = SDR_WIRE_VERSION,
 		.type = hdr->type,
 		.flags = hdr->flags,
@@ -31,9 +31,7 @@ void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr)
 		.prefix.body_crc = cpu_to_be32(hdr->body_crc),
 		.prefix.body_len = cpu_to_be16(hdr->body_len),
 	};
-
-	wire.header_crc = cpu_to_be32(header_crc(&wire));
-	memcpy(packet, &wire, sizeof(wire));
+	wire->header_crc = header_crc(wire);
 }
 
 void sdr_wire_seal(u8 *packet, struct sdr_hdr *hdr)
@@ -53,15 +51,16 @@ void sdr_wire_get_prefix(const struct sdr_wire_prefix *prefix, struct sdr_hdr *h
 enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr)
 {
 	struct sdr_wire_hdr wire;
+	__be32 crc;
 
 	if (len < sizeof(wire))
 		return SDR_DROP_SHORT_HEADER;
 	memcpy(&wire, packet, sizeof(wire));
-	/* The packet may be in pages that their sender can still change. */
-	barrier();
 	if (wire.version != SDR_WIRE_VERSION)
 		return SDR_DROP_VERSION;
-	if (be32_to_cpu(wire.header_crc) != header_crc(&wire))
+	crc = wire.header_crc;
+	wire.header_crc = 0;
+	if (crc != header_crc(&wire))
 		return SDR_DROP_HEADER_CRC;
 
 	hdr->type = wire.type;

@@ -28,6 +28,11 @@ void *sdr_alloc(size_t bytes)
 	return mock && mock->no_memory ? NULL : kmalloc(bytes, GFP_ATOMIC);
 }
 
+void sdr_recycle(void *ptr, size_t bytes)
+{
+	kfree(ptr);
+}
+
 int mock_init(struct kunit *test)
 {
 	u64 __percpu *counters = __alloc_percpu(SDR_NR_COUNTERS * sizeof(u64), sizeof(u64));

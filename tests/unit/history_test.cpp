@@ -23,7 +23,8 @@ class History : public CoreTest {
       if (i % SDR_BATCH_PACKETS == 0) {
         ASSERT_TRUE(sdr_history_reserve(&history_));
       }
-      sdr_history_append(&history_, history_.next_txn - kFirst)->buf = {&byte_, nullptr};
+      const sdr_sent start{.buf = {&byte_, nullptr}, .sent_ns = history_.next_txn - kFirst};
+      sdr_history_append(&history_, &start);
     }
   }
 

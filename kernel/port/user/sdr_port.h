@@ -17,6 +17,12 @@ u64 sdr_random(void);
 /* The bare CRC register: the caller inverts it before and after. */
 u32 sdr_crc32c(u32 crc, const void *data, u32 len);
 
+static inline void sdr_recycle(void *ptr, size_t bytes)
+{
+	(void)bytes;
+	sdr_free(ptr);
+}
+
 #define __percpu
 #define sdr_copy memcpy
 

@@ -33,6 +33,6 @@ done
 for peer in $(peers sdr); do
 	peer_up sdr
 	lock_code mds 32 4
-	net_path loss=1
+	net_path_batched 1
 	figure "1 MiB SEND, MTU 9000, MDS (32,4), 1% loss" sdr Mb/s "$(bulk ib_send_bw)"
 done

@@ -170,6 +170,21 @@ net_path() {
 	on r tc -batch - <<<"$router"
 }
 
+# net_path_batched LOSS: per cent of single packets, at the least cost in CPU. Batches are cut up only
+# on their way out of the router, and merged again on arrival, as NICs would do.
+net_path_batched() {
+	local host mtu
+	mtu=$(<"$STATE/mtu")
+	net_path
+	net_gro
+	for host in $(net_hosts); do
+		on r tc -batch - <<-END
+			qdisc add dev to_$host root handle 1: tbf rate 1000gbit burst 1m peakrate 2000gbit mtu $((mtu + 100)) limit 256m
+			qdisc add dev to_$host parent 1:1 netem limit 1000000 loss $1%
+		END
+	done
+}
+
 # no_qdisc INTERFACE: tc commands that remove its qdisc. Deleting alone fails if it has none.
 no_qdisc() {
 	printf 'qdisc replace dev %s root handle fffe: pfifo\nqdisc delete dev %s root\n' "$1" "$1"

@@ -36,6 +36,21 @@ TEST(Congestion, RandomLossDoesNotSlowTheFlow) {
   }
 }
 
+// The route gets longer, and for some seconds that seems a queue which no cut drains.
+TEST(Congestion, RandomLossBehindAFalseQueueLeavesAWindow) {
+  Simulator sim({.checks = Checks::order});
+  const TwoHosts net = two_hosts(sim, {.rate = 1 * Gbps, .rtt = 100us});
+  const QpPair qps = connect(net.a, net.b);
+  Bulk bulk(qps, {.message_bytes = 64 * KiB});
+  sim.run_for(10ms);
+  net.path.forward->delay = 3ms;
+  net.path.forward->impair.loss = 0.04;
+  sim.run_for(8s);
+  const sdr_flow_info flow = qps.a.flow_info();
+  EXPECT_STREQ(flow.controller, "delay");
+  EXPECT_GE(flow.window_bytes, 2 * flow.max_packet);
+}
+
 TEST(Congestion, JitterIsNoQueue) {
   PathOptions path = kPath;
   path.impair.jitter = path.rtt * 15 / 100;

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Putting a QP's segments into its flow's packets. */
+#ifndef SDR_RDMA_EMIT_H
+#define SDR_RDMA_EMIT_H
+
+#include "rdma/internal.h"
+
+/* A shorter piece of a message is not worth its header. */
+#define SDR_MIN_PIECE_BYTES (2 * SDR_CUT_BYTES)
+
+/* Room for a segment with some of @left payload bytes, and how many; NULL ends the QP's turn. */
+static inline u8 *sdr_emit_reserve(struct sdr_fill *fill, u32 left, u32 hints, u16 *len)
+{
+	const u32 least = min_t(u32, left, SDR_MIN_PIECE_BYTES);
+	const struct sdr_room room = sdr_fill_reserve(fill, SDR_UNIT_HDR_BYTES + least, hints);
+	const u32 most = room.bytes - SDR_UNIT_HDR_BYTES;
+
+	if (!room.start)
+		return NULL;
+	*len = left <= most ? left : round_down(most, SDR_CUT_BYTES);
+	return room.start + SDR_UNIT_HDR_BYTES;
+}
+
+/* Addresses @seg to the peer. */
+static inline void sdr_emit_address(struct sdr_qp *qp, struct sdr_segment *seg)
+{
+	seg->qpn = qp->peer_qpn;
+	seg->nonce = qp->pairing.peer_nonce;
+	seg->sender_nonce = qp->pairing.nonce;
+}
+
+/* Puts @seg in front of the payload that was reserved. */
+static inline void sdr_emit_commit(struct sdr_qp *qp, struct sdr_fill *fill, u8 *payload,
+				   const struct sdr_segment *seg, u32 cost, u32 hints)
+{
+	qp->pairing.used = true;
+	sdr_segment_put(payload - SDR_UNIT_HDR_BYTES, seg);
+	sdr_fill_commit(fill, SDR_UNIT_HDR_BYTES + seg->len, cost, hints);
+}
+
+static inline u32 sdr_emit_coding_hints(const struct sdr_qp *qp)
+{
+	if (qp->attr.coding == SDR_CODING_NEVER)
+		return 0;
+	return SDR_HINT_CODABLE | (qp->attr.coding == SDR_CODING_ALWAYS ? SDR_HINT_ALWAYS : 0);
+}
+
+/* For every segment of a message of @total bytes. */
+static inline u32 sdr_emit_message_hints(const struct sdr_qp *qp, u32 total)
+{
+	return sdr_emit_coding_hints(qp) | SDR_HINT_DATA |
+	       (total >= SDR_SMALL_MESSAGE ? SDR_HINT_LARGE : 0);
+}
+
+/* For the next segment, which has @backlog_bytes queued from its start on. */
+static inline u32 sdr_emit_backlog_hint(struct sdr_outlook *outlook, u64 backlog_bytes)
+{
+	outlook->queue_bytes = backlog_bytes;
+	return backlog_bytes <= outlook->bdp_bytes ? SDR_HINT_EXPOSED : 0;
+}
+
+#endif
