@@ -85,38 +85,20 @@ int sdr_codec_select(const char *name)
 	return -ENOENT;
 }
 
-/* The work done in one claim of the vector registers: @sum itself, or, if @classes is not 0, the
- * sum of each residue class of its sources, the first class going to output @row.
- */
+/* One claim of the vector registers: @sum itself, or its @classes from @row on. */
 struct job {
 	const struct sdr_gf_ops *ops;
 	struct sdr_gf_sum sum;
-	u32 classes;
+	bool classes;
 	u32 row;
 };
-
-static void compute_classes(const struct job *job)
-{
-	const u32 m = job->classes, n = job->sum.n, size = n / m, larger = n % m;
-	struct sdr_gf_sum class = { .stride = m, .rows = 1, .fresh = job->sum.fresh };
-	u32 i, row = job->row;
-
-	for (i = 0; i < m && i < n; i++) {
-		class.src = job->sum.src + i;
-		class.n = size + (i < larger);
-		class.out = job->sum.out + row;
-		sdr_gf_compute(job->ops, &class);
-		if (++row == m)
-			row = 0;
-	}
-}
 
 static void job_compute(const void *arg)
 {
 	const struct job *job = arg;
 
 	if (job->classes)
-		compute_classes(job);
+		sdr_gf_compute_classes(job->ops, &job->sum, job->row);
 	else
 		sdr_gf_compute(job->ops, &job->sum);
 }
@@ -142,8 +124,8 @@ static void encode(enum sdr_code code, const struct sdr_shard *data, u32 first, 
 	if (WARN_ON_ONCE((u64)first + n > SDR_EC_MAX_K || m > SDR_EC_MAX_M))
 		return;
 	if (code == SDR_CODE_XOR) {
-		job.classes = m;
-		job.row = first % m;
+		job.classes = true;
+		job.row = first ? first % m : 0;
 	} else {
 		job.sum.factor = cauchy + first;
 	}

@@ -92,15 +92,39 @@ static void compute_ragged(const struct sdr_gf_ops *ops, const struct sdr_gf_sum
 	}
 }
 
-void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum)
+static bool is_even(const struct sdr_gf_sum *sum)
 {
-	const u32 len = sum->src[0].len;
 	size_t i = 1;
 
-	while (i < sum->n && sum->src[i * sum->stride].len == len)
+	while (i < sum->n && sum->src[i].len == sum->src[0].len)
 		i++;
-	if (i == sum->n)
-		compute_range(ops, sum, 0, len);
+	return i == sum->n;
+}
+
+void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum)
+{
+	if (is_even(sum))
+		compute_range(ops, sum, 0, sum->src[0].len);
 	else
 		compute_ragged(ops, sum);
+}
+
+void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 row)
+{
+	const u32 m = sum->rows, size = sum->n / m, larger = sum->n % m;
+	struct sdr_gf_sum class = { .stride = m, .rows = 1, .fresh = sum->fresh };
+	const bool even = is_even(sum);
+	u32 i;
+
+	for (i = 0; i < m && i < sum->n; i++) {
+		class.src = sum->src + i;
+		class.n = size + (i < larger);
+		class.out = sum->out + row;
+		if (even)
+			compute_range(ops, &class, 0, sum->src[0].len);
+		else
+			compute_ragged(ops, &class);
+		if (++row == m)
+			row = 0;
+	}
 }

@@ -89,7 +89,9 @@ extern const struct sdr_gf_ops sdr_gf_gfni256, sdr_gf_gfni512;
 
 void sdr_gf_init(void);
 
-/* Computes a sum of sources of any lengths. */
+/* These take sources of any lengths, with a stride of 1. */
 void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum);
+/* Sums each residue class of the sources, modulo sum->rows. The first goes to output @row. */
+void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 row);
 
 #endif

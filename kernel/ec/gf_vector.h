@@ -68,19 +68,20 @@ static __always_inline GF_TARGET void gf_finish(u8 *out, gf_vec v, size_t skip)
 	gf_store(out, v);
 }
 
+/* From the last source to the first, which is faster once they outgrow the L1 cache. */
 static __always_inline GF_TARGET void add_tile(const struct sdr_gf_sum *sum, size_t pos,
 					       size_t skip, const size_t columns)
 {
-	const struct sdr_shard *src = sum->src;
+	const struct sdr_shard *src = sum->src + (size_t)(sum->n - 1) * sum->stride;
 	u8 *out = sum->out[0] + pos;
 	gf_vec tile[GF_MAX_COLUMNS] GF_IN_REGISTERS;
-	size_t i, c;
+	size_t c;
 
 #pragma GCC unroll 8
 	for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 		tile[c] = gf_load(src->data + pos + c * GF_WIDTH);
-	for (i = 1; i < sum->n; i++) {
-		src += sum->stride;
+	while (src != sum->src) {
+		src -= sum->stride;
 #pragma GCC unroll 8
 		for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 			tile[c] ^= gf_load(src->data + pos + c * GF_WIDTH);

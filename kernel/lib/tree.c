@@ -57,13 +57,6 @@ struct sdr_node *sdr_tree_floor(const struct sdr_tree *tree, u64 key)
 	return node_of(best);
 }
 
-struct sdr_node *sdr_tree_find(const struct sdr_tree *tree, u64 key)
-{
-	struct sdr_node *node = sdr_tree_floor(tree, key);
-
-	return node && node->key == key ? node : NULL;
-}
-
 struct sdr_node *sdr_tree_prev(const struct sdr_node *node)
 {
 	return node_of(rb_prev(&node->rb));

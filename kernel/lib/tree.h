@@ -22,9 +22,19 @@ void sdr_tree_insert(struct sdr_tree *tree, struct sdr_node *node, u64 key);
 void sdr_tree_remove(struct sdr_tree *tree, struct sdr_node *node);
 /* A node with the greatest key that is not above @key, or NULL. */
 struct sdr_node *sdr_tree_floor(const struct sdr_tree *tree, u64 key);
-struct sdr_node *sdr_tree_find(const struct sdr_tree *tree, u64 key);
 struct sdr_node *sdr_tree_prev(const struct sdr_node *node);
 struct sdr_node *sdr_tree_next(const struct sdr_node *node);
+
+static inline struct sdr_node *sdr_tree_find(const struct sdr_tree *tree, u64 key)
+{
+	struct sdr_node *node = tree->first;
+
+	if (!node || key > tree->last->key)
+		return NULL;
+	if (key != node->key)
+		node = sdr_tree_floor(tree, key);
+	return node && node->key == key ? node : NULL;
+}
 
 /* The @type whose member "node" is at @ptr, or NULL. */
 #define sdr_tree_entry(ptr, type) ({ \

@@ -27,7 +27,7 @@ static void drop_request(struct sdr_qp *qp, struct sdr_request *request)
 		sdr_tree_remove(&req->fetches, &request->node);
 		req->nr_fetches--;
 		if (request->after_msn)
-			req->overlap_bytes -= request->length;
+			req->overlap_bytes -= request->length + SDR_SEGMENT_COST;
 	}
 	list_del(&request->link);
 	sdr_recycle(request, sdr_request_bytes(request->nr_sge));

@@ -105,9 +105,8 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 
 static inline bool continues(const struct sdr_message *msg, const struct sdr_segment *seg)
 {
-	return sdr_op_has_data(msg->op) && seg->op == msg->op && seg->total == msg->total &&
-	       seg->key == msg->key && seg->addr == msg->addr && seg->len &&
-	       seg->len <= msg->total - msg->arrived;
+	return seg->op == msg->op && seg->total == msg->total && seg->key == msg->key &&
+	       seg->addr == msg->addr && seg->len && seg->len <= msg->total - msg->arrived;
 }
 
 static bool holds_final(const struct sdr_message *msg)
@@ -126,10 +125,8 @@ bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg)
 	const struct sdr_piece piece = sdr_piece_arrived(seg, msg->node.key);
 
 	if (seg->msn != (u32)msg->node.key + qp->pairing.nonce || !continues(msg, seg) ||
-	    max(seg->offset, msg->arrived) + seg->len == msg->total || msg->skipped)
-		return false;
-	if (!(msg->op == SDR_OP_WRITE ? sdr_place_remote(qp, msg, &piece) :
-					sdr_gate_place(qp, msg, &piece)))
+	    max(seg->offset, msg->arrived) + seg->len == msg->total ||
+	    !sdr_gate_place(qp, msg, &piece))
 		return false;
 	msg->arrived += seg->len;
 	qp->resp.placed_cost += seg->len + SDR_SEGMENT_COST;
@@ -154,7 +151,7 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 		sdr_drv_qp_event(qp, SDR_EVENT_FIRST_REQUEST);
 	}
 	msg = sdr_tree_entry(sdr_tree_find(&resp->messages, msn), struct sdr_message);
-	if (msg && !continues(msg, seg))
+	if (msg && !(sdr_op_has_data(msg->op) && continues(msg, seg)))
 		return SDR_DROP_BAD_SEGMENT;
 	if (!msg && msn == resp->msn && seg->len == seg->total && sdr_gate_pass_whole(qp, seg)) {
 		resp->placed_cost += cost;

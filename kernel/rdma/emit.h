@@ -5,9 +5,6 @@
 
 #include "rdma/internal.h"
 
-/* A shorter piece of a message is not worth its header. */
-#define SDR_MIN_PIECE_BYTES (2 * SDR_CUT_BYTES)
-
 /* Room for a segment with some of @left payload bytes, and how many; NULL ends the QP's turn. */
 static inline u8 *sdr_emit_reserve(struct sdr_fill *fill, u32 left, u32 hints, u16 *len)
 {

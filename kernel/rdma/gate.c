@@ -41,6 +41,12 @@ static enum sdr_status receive_status(struct sdr_qp *qp, const struct sdr_rqe *r
 	return SDR_OK;
 }
 
+/* A response that goes in one segment is checked as it is read. */
+static bool needs_check(const struct sdr_message *msg)
+{
+	return msg->total > (msg->op == SDR_OP_READ ? SDR_MIN_PIECE_BYTES : 0);
+}
+
 /* The whole message is checked before its first byte lands, so that a bad one changes nothing. */
 static enum verdict admit(struct sdr_qp *qp, struct sdr_message *msg)
 {
@@ -58,7 +64,8 @@ static enum verdict admit(struct sdr_qp *qp, struct sdr_message *msg)
 	} else if (msg->op != SDR_OP_FLUSH) {
 		if (!(qp->attr.access & right) || (sdr_op_is_atomic(msg->op) && msg->addr % 8))
 			return BAD_REQUEST;
-		if (msg->total && !sdr_drv_mem_check(qp, msg->key, msg->addr, msg->total, right))
+		if (needs_check(msg) &&
+		    !sdr_drv_mem_check(qp, msg->key, msg->addr, msg->total, right))
 			return BAD_ACCESS;
 	}
 	msg->admitted = true;
@@ -102,7 +109,7 @@ static bool is_premature(const struct sdr_message *msg, u32 offset, u32 len)
 	       msg->placed + len < msg->total;
 }
 
-bool sdr_gate_place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
+bool sdr_gate_place_other(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
 {
 	const struct sdr_rqe *rqe;
 
@@ -112,8 +119,6 @@ bool sdr_gate_place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr
 			sdr_hold_release(qp, piece->ticket.held);
 		return true;
 	}
-	if (msg->op == SDR_OP_WRITE)
-		return sdr_place_remote(qp, msg, piece);
 	rqe = msg->admitted ? sdr_drv_rq_peek(qp, 0, true) : later_receive(qp, msg);
 	return rqe && rqe->status == SDR_OK &&
 	       sdr_place_scattered(qp, &rqe->sgl, piece, &msg->placed);

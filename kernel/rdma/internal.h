@@ -13,6 +13,9 @@
 /* The same, where they are only freed. */
 #define SDR_SHED_STEPS (8 * SDR_WORK_STEPS)
 
+/* A shorter piece of a message is not worth its header, so no shorter message is cut. */
+#define SDR_MIN_PIECE_BYTES (2 * SDR_CUT_BYTES)
+
 enum sdr_urgency {
 	SDR_REPORT_NONE,
 	SDR_REPORT_LAZY,
@@ -201,8 +204,18 @@ bool sdr_responder_shed(struct sdr_qp *qp);
 /* gate.c */
 /* Places a segment on arrival, if the promises of order allow it. */
 bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg);
+bool sdr_gate_place_other(struct sdr_qp *qp, struct sdr_message *msg,
+			  const struct sdr_piece *piece);
+
 /* Stores a piece of a message that has passed the gate. */
-bool sdr_gate_place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece);
+static inline bool sdr_gate_place(struct sdr_qp *qp, struct sdr_message *msg,
+				  const struct sdr_piece *piece)
+{
+	if (msg->op == SDR_OP_WRITE && !msg->skipped)
+		return sdr_place_remote(qp, msg, piece);
+	return sdr_gate_place_other(qp, msg, piece);
+}
+
 /* Carries out the oldest message, which is short and all in @seg, unless it has to wait or fail. */
 bool sdr_gate_pass_whole(struct sdr_qp *qp, const struct sdr_segment *seg);
 /* Works off the oldest messages as far as they have arrived. */

@@ -21,10 +21,12 @@ static inline void count_stored(struct sdr_qp *qp, const struct sdr_ticket *tick
 {
 	if (placed)
 		*placed += ticket->len;
-	sdr_count(qp->host, ticket->held ? SDR_CNT_PLACED_HELD_BYTES : SDR_CNT_PLACED_DIRECT_BYTES,
-		  ticket->len);
-	if (ticket->held)
-		sdr_hold_release(qp, ticket->held);
+	if (!ticket->held) {
+		sdr_count(qp->host, SDR_CNT_PLACED_DIRECT_BYTES, ticket->len);
+		return;
+	}
+	sdr_count(qp->host, SDR_CNT_PLACED_HELD_BYTES, ticket->len);
+	sdr_hold_release(qp, ticket->held);
 }
 
 bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,

@@ -50,6 +50,7 @@ static struct extent find_overlap(const struct sdr_requester *req, const struct 
 static bool must_wait(struct sdr_qp *qp, const struct sdr_wqe *wqe, const struct extent *extent)
 {
 	const struct sdr_requester *req = &qp->req;
+	const u64 overlap_bytes = req->overlap_bytes + wqe->sgl.length + SDR_SEGMENT_COST;
 
 	if (wqe->op == SDR_OP_LOCAL_INV)
 		return !list_empty(&req->started);
@@ -57,9 +58,11 @@ static bool must_wait(struct sdr_qp *qp, const struct sdr_wqe *wqe, const struct
 		return true;
 	if (sdr_op_is_fetch(wqe->op) && req->nr_fetches == MAX_FETCHES)
 		return true;
-	/* Responses ignore the budget, so those that might be held are limited here. */
-	return extent->after_msn &&
-	       req->overlap_bytes + wqe->sgl.length > sdr_flow_free_bytes(qp->source.flow) / 2;
+	/* Responses ignore the budget, so those that might be held are limited here. Each QP may
+	 * always hold a packet.
+	 */
+	return extent->after_msn && overlap_bytes > SDR_RESERVE_BYTES &&
+	       overlap_bytes > sdr_flow_free_bytes(qp->source.flow) / 2;
 }
 
 static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
@@ -80,7 +83,8 @@ static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
 	if (wqe->inline_data)
 		return sdr_op_has_data(wqe->op) ? SDR_OK : SDR_LOC_QP_OP_ERR;
 	/* What goes in one segment is checked as it is copied. */
-	if (qp->pairing.used && sdr_op_has_data(wqe->op) && wqe->sgl.length <= SDR_MIN_PIECE_BYTES)
+	if (qp->pairing.used && wqe->op <= SDR_OP_READ && wqe->sgl.count == 1 &&
+	    wqe->sgl.length <= SDR_MIN_PIECE_BYTES)
 		return SDR_OK;
 	return sdr_sgl_check(qp, &wqe->sgl, wqe->sgl.length, access) ? SDR_OK : SDR_LOC_PROT_ERR;
 }
@@ -101,7 +105,7 @@ static void add_fetch(struct sdr_requester *req, struct sdr_request *request,
 	req->fetch_hi = req->nr_fetches ? max(req->fetch_hi, extent->hi) : extent->hi;
 	req->nr_fetches++;
 	if (extent->after_msn)
-		req->overlap_bytes += request->length;
+		req->overlap_bytes += request->length + SDR_SEGMENT_COST;
 	sdr_tree_insert(&req->fetches, &request->node, request->node.key);
 }
 

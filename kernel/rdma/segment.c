@@ -52,9 +52,12 @@ bool sdr_segment_next(const u8 **pos, const u8 *end, struct sdr_segment *seg)
 
 bool sdr_upper_check(const u8 *body, u32 len)
 {
+	const struct sdr_wire_segment *first = (const struct sdr_wire_segment *)body;
 	const u8 *pos = body, *end = body + len;
 	u32 units = 0;
 
+	if (likely(len >= sizeof(*first) && len - sizeof(*first) == be16_to_cpu(first->len)))
+		return first->op != SDR_SEG_PADDING;
 	while (pos < end && *pos != SDR_SEG_PADDING) {
 		const struct sdr_wire_segment *wire = (const struct sdr_wire_segment *)pos;
 		const size_t left = end - pos;

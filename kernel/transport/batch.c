@@ -182,9 +182,9 @@ static void turn_page(struct sdr_fill *fill, u32 need)
 	struct sdr_frame *frame = fill->frame;
 	const u32 spare = fill->open_size - frame->len;
 
-	if (spare < need && fits(fill, fill->batch.count + 1, fill->bytes + fill->open_size)) {
-		if (spare)
-			memset(frame->buf.data + frame->len, 0, spare);
+	if (spare && spare < need &&
+	    fits(fill, fill->batch.count + 1, fill->bytes + fill->open_size)) {
+		memset(frame->buf.data + frame->len, 0, spare);
 		frame->len = fill->open_size;
 	}
 	close_packet(fill);
@@ -240,23 +240,26 @@ void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints)
 
 void sdr_batch_seal(struct sdr_fill *fill, bool ack_now)
 {
-	u32 i;
+	const u64 flow_id = fill->outlook.flow->peer_id;
+	const struct sdr_frame *frame = fill->batch.frames;
+	struct sdr_draft *draft, *end;
+	u32 txn = fill->first_txn;
+	const u8 path = fill->path;
 
 	close_packet(fill);
-	for (i = 0; i < fill->batch.count; i++) {
-		struct sdr_hdr *hdr = &fill->drafts[i].hdr;
-		u8 *packet = fill->batch.frames[i].buf.data;
-
-		hdr->flow_id = fill->outlook.flow->peer_id;
-		hdr->txn = fill->first_txn + i;
-		hdr->path = fill->path;
-		if (!i)
-			hdr->flags |= SDR_HDR_FIRST;
-		if (ack_now && i + 1 == fill->batch.count)
-			hdr->flags |= SDR_HDR_ACK_NOW;
-		if (fill->drafts[i].resends)
-			sdr_wire_put_header(packet, hdr);
+	if (!fill->batch.count)
+		return;
+	end = fill->draft;
+	fill->drafts[0].hdr.flags |= SDR_HDR_FIRST;
+	if (ack_now)
+		end[-1].hdr.flags |= SDR_HDR_ACK_NOW;
+	for (draft = fill->drafts; draft < end; draft++, frame++) {
+		draft->hdr.flow_id = flow_id;
+		draft->hdr.txn = txn++;
+		draft->hdr.path = path;
+		if (unlikely(draft->resends))
+			sdr_wire_put_header(frame->buf.data, &draft->hdr);
 		else
-			sdr_wire_seal(packet, hdr);
+			sdr_wire_seal(frame->buf.data, &draft->hdr);
 	}
 }

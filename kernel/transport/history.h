@@ -70,6 +70,7 @@ static inline struct sdr_sent *sdr_history_append(struct sdr_history *history,
 {
 	const u32 slot = history->next_txn % SDR_BLOCK_TXNS;
 	struct sdr_block *block = history->open;
+	struct sdr_sent *sent;
 
 	if (!slot) {
 		block = sdr_history_block(history, history->next_txn);
@@ -78,9 +79,10 @@ static inline struct sdr_sent *sdr_history_append(struct sdr_history *history,
 	history->next_txn++;
 	block->flying |= BIT_ULL(slot);
 	block->last_sent_ns = start->sent_ns;
-	block->sent[slot] = *start;
-	block->sent[slot].slot = slot;
-	return &block->sent[slot];
+	sent = &block->sent[slot];
+	*sent = *start;
+	sent->slot = slot;
+	return sent;
 }
 
 static inline struct sdr_block *sdr_sent_block(struct sdr_sent *sent)

@@ -233,12 +233,15 @@ void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_n
 static u64 probe_deadline_ns(const struct sdr_flow *flow)
 {
 	const struct sdr_books *books = &flow->books;
-	const u64 wait_ns = patience_ns(flow) + MIN_SLACK_NS;
+	u64 wait_ns;
 
 	if (!books->nr_flying || books->probes_due || books->backoff >= BACKOFF_REST)
 		return SDR_NEVER;
-	return books->last_sent_ns +
-	       max(min_t(u64, wait_ns << min(books->backoff, 16u), MAX_BACKOFF_NS), wait_ns);
+	wait_ns = patience_ns(flow) + MIN_SLACK_NS;
+	if (unlikely(books->backoff))
+		wait_ns = max(min_t(u64, wait_ns << min(books->backoff, 16u), MAX_BACKOFF_NS),
+			      wait_ns);
+	return books->last_sent_ns + wait_ns;
 }
 
 /* If the tail was lost, this saves the round trip of a probe that carries nothing. */
@@ -301,7 +304,7 @@ void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
 
 		sdr_loss_settle(flow, &event);
 	}
-	if (now_ns < probe_deadline_ns(flow))
+	if (now_ns < books->last_sent_ns + MIN_SLACK_NS || now_ns < probe_deadline_ns(flow))
 		return;
 	sdr_count(flow->host, SDR_CNT_TAIL_PROBES, 1);
 	/* Two, on different paths, so that one more loss does not cost another wait. */

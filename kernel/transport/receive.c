@@ -242,8 +242,8 @@ static noinline enum sdr_drop take_coded(struct sdr_rx *rx, const struct sdr_hdr
 	return drop;
 }
 
-static noinline enum sdr_drop take_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr,
-					  const u8 *body, const struct sdr_origin *from)
+static enum sdr_drop take_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
+				 const struct sdr_origin *from)
 {
 	const struct sdr_member member = {
 		.data = body,
@@ -276,40 +276,47 @@ static enum sdr_drop take_feedback(struct sdr_rx *rx, const struct sdr_hdr *hdr,
 	return drop;
 }
 
-static enum sdr_drop enter_flow(struct sdr_rx *rx, struct sdr_host *host,
-				const struct sdr_origin *from, u64 id)
+static noinline bool switch_flow(struct sdr_rx *rx, struct sdr_host *host, u64 id)
 {
-	struct sdr_flow *flow = rx->flow;
+	struct sdr_flow *flow = sdr_flow_find(host, id);
 	bool established;
 
-	if (!flow || flow->id != id || flow->host != host) {
-		flow = sdr_flow_find(host, id);
-		if (!flow)
-			return SDR_DROP_NO_FLOW;
-		spin_lock(&flow->lock);
-		established = flow->peer_id;
-		spin_unlock(&flow->lock);
-		if (!established)
-			return SDR_DROP_NO_FLOW;
-		sdr_rx_flush(rx);
-		rx->flow = flow;
-		rx->now_ns = sdr_now_ns();
-	}
+	if (!flow)
+		return false;
+	spin_lock(&flow->lock);
+	established = flow->peer_id;
+	spin_unlock(&flow->lock);
+	if (!established)
+		return false;
+	sdr_rx_flush(rx);
+	rx->flow = flow;
+	rx->now_ns = sdr_now_ns();
+	return true;
+}
+
+static inline enum sdr_drop enter_flow(struct sdr_rx *rx, struct sdr_host *host,
+				       const struct sdr_origin *from, u64 id)
+{
+	const struct sdr_flow *flow = rx->flow;
+
+	if ((!flow || flow->id != id || flow->host != host) && !switch_flow(rx, host, id))
+		return SDR_DROP_NO_FLOW;
+	flow = rx->flow;
 	if (memcmp(&from->peer, &flow->key.peer, sizeof(from->peer)) ||
 	    memcmp(&from->local, &flow->key.local, sizeof(from->local)))
 		return SDR_DROP_WRONG_ADDRESS;
 	return SDR_DROP_NONE;
 }
 
-static enum sdr_drop take_packet(struct sdr_rx *rx, struct sdr_host *host,
-				 const struct sdr_origin *from, const struct sdr_hdr *hdr,
-				 const u8 *body, bool trimmed)
+/* Every type but whole data. */
+static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_host *host,
+					 const struct sdr_origin *from, const struct sdr_hdr *hdr,
+					 const u8 *body, bool trimmed)
 {
 	const bool unbound = hdr->type == SDR_PKT_HELLO || hdr->type == SDR_PKT_DATAGRAM;
 	enum sdr_drop drop;
 
 	if (hdr->type < SDR_PKT_DATA || hdr->type > SDR_PKT_DATAGRAM ||
-	    hdr->path >= SDR_MAX_PATHS ||
 	    (trimmed && hdr->type != SDR_PKT_DATA && hdr->type != SDR_PKT_PARITY))
 		return SDR_DROP_MALFORMED;
 	drop = unbound ? SDR_DROP_NONE : enter_flow(rx, host, from, hdr->flow_id);
@@ -321,10 +328,6 @@ static enum sdr_drop take_packet(struct sdr_rx *rx, struct sdr_host *host,
 		return SDR_DROP_PAYLOAD_CRC;
 
 	switch (hdr->type) {
-	case SDR_PKT_DATA:
-		if (hdr->flags & SDR_HDR_CODED)
-			return take_coded(rx, hdr, body, from);
-		return take_data(rx, hdr, body, from);
 	case SDR_PKT_PARITY:
 		return take_parity(rx, hdr, body, from);
 	case SDR_PKT_PROBE:
@@ -335,6 +338,26 @@ static enum sdr_drop take_packet(struct sdr_rx *rx, struct sdr_host *host,
 	default:
 		return sdr_upper_unbound(host, from, hdr->type, body, hdr->body_len);
 	}
+}
+
+static enum sdr_drop take_packet(struct sdr_rx *rx, struct sdr_host *host,
+				 const struct sdr_origin *from, const struct sdr_hdr *hdr,
+				 const u8 *body, bool trimmed)
+{
+	enum sdr_drop drop;
+
+	if (unlikely(hdr->path >= SDR_MAX_PATHS))
+		return SDR_DROP_MALFORMED;
+	if (hdr->type != SDR_PKT_DATA || trimmed)
+		return take_other(rx, host, from, hdr, body, trimmed);
+	drop = enter_flow(rx, host, from, hdr->flow_id);
+	if (drop)
+		return drop;
+	if (unlikely(hdr->body_crc != sdr_wire_body_crc(hdr, body)))
+		return SDR_DROP_PAYLOAD_CRC;
+	if (hdr->flags & SDR_HDR_CODED)
+		return take_coded(rx, hdr, body, from);
+	return take_data(rx, hdr, body, from);
 }
 
 void sdr_rx_packet(struct sdr_rx *rx, struct sdr_host *host, const struct sdr_origin *from,

@@ -404,7 +404,8 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 	const u64 window_bytes = flow->cc.window_bytes;
 	struct sdr_fill *fill = &flow->out;
 	struct sdr_batch *batch = &fill->batch;
-	u32 i;
+	const struct sdr_frame *frame = batch->frames;
+	const struct sdr_draft *draft;
 
 	prepare_batch(flow, agenda);
 	spin_unlock(&flow->lock);
@@ -414,9 +415,9 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 		build_batch(flow, agenda);
 	sdr_batch_seal(fill, wants_ack(flow, agenda, window_bytes));
 	/* An ACK may free the books' reference before the driver has taken the frame. */
-	for (i = 0; i < batch->count; i++)
-		if (fill->drafts[i].hdr.type == SDR_PKT_DATA)
-			sdr_drv_buf_get(&batch->frames[i].buf);
+	for (draft = fill->drafts; draft < fill->draft; draft++, frame++)
+		if (draft->hdr.type == SDR_PKT_DATA)
+			sdr_drv_buf_get(&frame->buf);
 
 	spin_lock(&flow->lock);
 	enter_batch(flow, sdr_now_ns());

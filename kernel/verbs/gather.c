@@ -12,7 +12,7 @@
 
 #define SDR_ROW_GAP_NS (100 * NSEC_PER_USEC)
 #define SDR_ROW_DOORBELLS 3
-#define SDR_POLL_NS (20 * NSEC_PER_USEC)
+#define SDR_POLL_NS (30 * NSEC_PER_USEC)
 #define SDR_WORTHWHILE_REQUESTS 4
 
 static u32 sdr_gather_position(const struct sdr_sq *sq)

@@ -198,9 +198,11 @@ class Bench {
       group.isal_prepare_decode();
       group.isal_decode();
     };
-    const auto encoding = race({[&] { group.encode(SDR_CODE_MDS); }, [&] { group.isal_encode(); },
-                                [&] { group.encode(SDR_CODE_XOR); }, [&] { group.isal_xor(); }},
-                               rounds_);
+    const auto encoding =
+        race({[&] { group.encode(SDR_CODE_MDS); }, [&] { group.isal_encode(); }}, rounds_);
+    // A race of its own, since heavy vector work slows the clock for whatever comes next.
+    const auto summing =
+        race({[&] { group.encode(SDR_CODE_XOR); }, [&] { group.isal_xor(); }}, rounds_);
     group.verify(xor_decode);
     group.encode(SDR_CODE_MDS);
     group.verify(decode);
@@ -211,9 +213,9 @@ class Bench {
     compare("MDS decode " + label, bits / decoding[0], bits / decoding[1]);
     compare("MDS decode " + label + ", ISA-L's tables ready", bits / decoding[0],
             bits / decoding[2]);
-    compare("XOR encode " + label, bits / encoding[2], bits / encoding[3]);
+    compare("XOR encode " + label, bits / summing[0], bits / summing[1]);
     if (k == 32 && m == 8) {
-      report("XOR cost against MDS " + label, 100 * encoding[2] / encoding[0], "%");
+      report("XOR cost against MDS " + label, 100 * summing[0] / encoding[0], "%");
     }
   }
 

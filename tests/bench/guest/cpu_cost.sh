@@ -26,7 +26,7 @@ for mtu in 9000 1500; do
 		((mtu == 9000)) || continue
 		figure "64-byte READ rate" "$peer" M/s "$(rdma_figure message_rate ib_read_bw -e -s 64 -n 20000)"
 		figure "64-byte SEND rate" "$peer" M/s "$(rdma_figure message_rate ib_send_bw -e -s 64 -n 20000)"
-		figure "64-byte SEND latency" "$peer" us "$(rdma_figure latency ib_send_lat -e -s 64 -n 5000)"
+		figure "64-byte SEND latency" "$peer" us "$(rdma_figure latency ib_send_lat -e -s 64 -n 1000)"
 	done
 done
 
