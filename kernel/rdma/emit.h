@@ -49,11 +49,13 @@ static inline u32 sdr_emit_message_hints(const struct sdr_qp *qp, u32 total)
 	       (total >= SDR_SMALL_MESSAGE ? SDR_HINT_LARGE : 0);
 }
 
-/* For the next segment, which has @backlog_bytes queued from its start on. */
+/* For the next segment, which has @backlog_bytes queued from its start on. They must last for a
+ * resend's round trip, and for the time that it takes to notice the loss.
+ */
 static inline u32 sdr_emit_backlog_hint(struct sdr_outlook *outlook, u64 backlog_bytes)
 {
 	outlook->queue_bytes = backlog_bytes;
-	return backlog_bytes <= outlook->bdp_bytes ? SDR_HINT_EXPOSED : 0;
+	return backlog_bytes <= outlook->bdp_bytes + outlook->bdp_bytes / 4 ? SDR_HINT_EXPOSED : 0;
 }
 
 #endif

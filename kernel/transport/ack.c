@@ -175,6 +175,8 @@ enum sdr_drop sdr_ack_receive(struct sdr_flow *flow, const u8 *body, u32 len, u6
 	take_state(flow, &ack, &reading.event);
 	for (i = 0; i < ack.nr_echoes; i++)
 		take_echo(flow, &echoes[i], be64_to_cpu(ack.clock_ns), &reading.event);
+	reading.event.return_queue_ns =
+		sdr_paths_measure_return(&flow->paths, now_ns - be64_to_cpu(ack.clock_ns));
 	for (i = 0; i < ack.nr_blocks; i++)
 		take_block(flow, &blocks[i], &reading);
 	if (reading.newest)

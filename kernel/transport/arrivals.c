@@ -64,6 +64,8 @@ void sdr_arrivals_init(struct sdr_arrivals *arr, u64 first_dsn)
 {
 	memset(arr, 0, sizeof(*arr));
 	arr->top_dsn = first_dsn;
+	arr->serial = first_dsn;
+	arr->ce_packets = first_dsn;
 }
 
 void sdr_arrivals_fini(struct sdr_arrivals *arr)

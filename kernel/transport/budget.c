@@ -4,11 +4,16 @@
  * A peer that keeps to the advertised budget overshoots it by at most a packet for each QP and
  * what was under way. Past that, the flow takes only the packet that everything waits for; and at
  * twice that, a QP that would hold more is failed.
+ *
+ * Packets are kept until they are acknowledged, so a peer that answers slowly holds memory too. A
+ * host's flows have a second total_budget for that, beyond a little that each may always send.
  */
 #include "transport/flow.h"
 
 /* The most that holding one packet can cost. */
 #define SOURCE_SLACK_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 384)
+/* Flows share the count of bytes in flight, so each changes it only in large steps. */
+#define FLIGHT_STEP_BYTES (256 * 1024)
 
 static u64 flow_budget_bytes(const struct sdr_flow *flow)
 {
@@ -70,4 +75,16 @@ bool sdr_flow_overdrawn(const struct sdr_flow *flow)
 u64 sdr_flow_pool_limit_bytes(const struct sdr_flow *flow)
 {
 	return min(flow_budget_bytes(flow) / 4, total_free_bytes(flow));
+}
+
+void sdr_flow_count_flight(struct sdr_flow *flow)
+{
+	const u64 bytes = round_down(flow->books.inflight_bytes, FLIGHT_STEP_BYTES);
+	atomic64_t *total = &flow->host->flight_bytes;
+
+	if (bytes != flow->counted_bytes)
+		atomic64_add(bytes - flow->counted_bytes, total);
+	flow->counted_bytes = bytes;
+	flow->allowed_bytes = bytes ? bytes + left_of(total_budget_bytes(flow), total) / 2 : 0;
+	flow->allowed_bytes = max_t(u64, flow->allowed_bytes, 2 * FLIGHT_STEP_BYTES);
 }

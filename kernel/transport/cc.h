@@ -13,6 +13,8 @@ struct sdr_cc_event {
 	u64 now_ns;
 	u64 inflight_bytes;	/* After this event. */
 	u64 srtt_ns;
+	u64 return_queue_ns;	/* The part of rtt_ns that the ACK spent in queues. */
+	u64 mean_return_queue_ns;
 	u64 rtt_ns;		/* The least sample in this ACK, less the ACK's delay; or 0. */
 	u64 delivered_bytes;	/* Since the flow began. */
 	u32 acked_bytes;
@@ -43,6 +45,7 @@ struct sdr_cc {
 	u32 packet_bytes;
 	bool silent;		/* Nothing was acknowledged since a timeout. */
 	u64 srtt_ns;
+	u64 own_srtt_ns;	/* Without the queues on the way back. */
 	u64 last_rtt_ns;
 	u64 sample_rate;		/* The latest delivery rate. */
 	u64 next_min_rtt_ns;	/* The least sample since min_rtt_epoch_ns. */

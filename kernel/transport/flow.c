@@ -24,6 +24,7 @@ void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 	host->held_bytes = held_bytes;
 	host->hash_seed = sdr_random();
 	host->nr_flows = 0;
+	atomic64_set(&host->flight_bytes, 0);
 	spin_lock_init(&host->lock);
 	for (i = 0; i < SDR_FLOW_BUCKETS; i++) {
 		INIT_LIST_HEAD(&host->by_id[i]);
@@ -137,6 +138,7 @@ void sdr_flow_free(struct sdr_flow *flow)
 
 	list_for_each_entry_safe(note, next, &flow->notes, link)
 		sdr_free(note);
+	atomic64_add(-(s64)flow->counted_bytes, &flow->host->flight_bytes);
 	sdr_coding_fini(&flow->coding);
 	sdr_history_fini(&flow->books.history);
 	sdr_arrivals_fini(&flow->arrivals);

@@ -63,6 +63,8 @@ struct sdr_flow {
 	u64 pace_ns;			/* When the next batch may leave. */
 	u64 retry_ns;			/* After memory ran out. */
 	u64 last_step_ns;
+	u64 counted_bytes;		/* Its part of the host's flight_bytes. */
+	u64 allowed_bytes;		/* What the host's budget lets it have in flight. */
 	u64 unasked_bytes;		/* Sent since a packet last asked for an ACK. */
 	enum sdr_limit limit;
 	struct sdr_fill out;
@@ -105,5 +107,7 @@ u32 sdr_flow_free_kib(const struct sdr_flow *flow);
 /* Whether so much is held that only the first missing packet can be taken. */
 bool sdr_flow_over_budget(const struct sdr_flow *flow);
 u64 sdr_flow_pool_limit_bytes(const struct sdr_flow *flow);
+/* Sets allowed_bytes. Under the flow's lock. */
+void sdr_flow_count_flight(struct sdr_flow *flow);
 
 #endif

@@ -41,6 +41,7 @@ struct sdr_host {
 	const struct sdr_config *config;
 	u64 __percpu *counters;	/* SDR_NR_COUNTERS of them. */
 	atomic64_t *held_bytes;	/* Shared by all hosts that share total_budget_mib. */
+	atomic64_t flight_bytes;	/* Of all its flows, as of their last runs. */
 	spinlock_t lock;	/* Changes to the two tables. */
 	struct list_head by_id[SDR_FLOW_BUCKETS];
 	struct list_head by_key[SDR_FLOW_BUCKETS];

@@ -29,7 +29,9 @@ void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_byt
 		.loss_ns = SDR_NEVER,
 		.trim_ns = SDR_NEVER,
 		.peer_free_bytes = peer_free_bytes,
+		.peer_serial = first_number,
 		.peer_next_dsn = first_number,
+		.peer_ce_packets = first_number,
 	};
 	sdr_history_init(&books->history, first_number);
 	INIT_LIST_HEAD(&books->resends);
@@ -129,9 +131,10 @@ static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_c
 	if (sent->flags & SDR_SENT_CODED && sent->buf.data)
 		count_failed_group(flow, sent->group);
 	suspect_size(flow, sent, event->now_ns);
-	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
-	if (flow->paths.path[sent->path].usable || sent->len > SDR_HDR_BYTES)
-		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
+	sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
+	/* A path that is down, or stuck in a long queue, says nothing about those that carry data. */
+	if (!flow->paths.path[sent->path].usable)
+		sdr_sent_block(sent)->excused |= BIT_ULL(sent->slot);
 	if (sdr_paths_lost(&flow->paths, sent->path, sdr_sent_txn(sent), sent->sent_ns,
 			   event->now_ns) && sent->sent_ns >= flow->cc.answered_ns)
 		event->lost_bytes += sent->len;
@@ -175,8 +178,9 @@ static void tally(struct sdr_flow *flow, u64 now_ns)
 	     budget--) {
 		const struct sdr_block *block = sdr_history_block(history, history->tallied_txn);
 		const u32 slot = history->tallied_txn % SDR_BLOCK_TXNS;
-		const bool lost = block->lost >> slot & 1;
-		const u64 ends = (block->flying | (lost ? ~block->lost : block->lost)) >> slot;
+		const u64 losses = block->lost & ~block->excused;
+		const bool lost = losses >> slot & 1;
+		const u64 ends = (block->flying | (lost ? ~losses : losses)) >> slot;
 		u32 run = ends ? __ffs64(ends) : SDR_BLOCK_TXNS - slot;
 
 		run = min_t(u64, run, history->next_txn - history->tallied_txn);
@@ -204,6 +208,7 @@ void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event)
 	event->inflight_bytes = flow->books.inflight_bytes;
 	event->delivered_bytes = flow->books.delivered_bytes;
 	event->srtt_ns = flow->paths.rtt.smooth_ns;
+	event->mean_return_queue_ns = flow->paths.return_queue_ns;
 	if (event->acked_bytes || event->lost_bytes || event->trimmed_bytes || event->ce_packets)
 		sdr_cc_update(&flow->cc, event);
 	sdr_paths_review(&flow->paths, event->now_ns);

@@ -19,6 +19,8 @@
 #define QUEUE_SCALE_NS (100 * NSEC_PER_USEC)
 /* The least transit covers one or two epochs: drift between the clocks stays far under an RTT. */
 #define EPOCH_REVIEWS 256
+/* Drift on the way back would hide a queue from the controller, so these are shorter. */
+#define RETURN_EPOCH_REVIEWS 32
 
 static void rtt_add(struct sdr_rtt *rtt, u64 sample_ns)
 {
@@ -163,6 +165,23 @@ static void find_least_transit(struct sdr_paths *paths, s64 least_ns)
 	paths->least_transit_ns = least_ns;
 }
 
+u64 sdr_paths_measure_return(struct sdr_paths *paths, s64 transit_ns)
+{
+	u64 queue_ns;
+
+	if (!paths->has_return) {
+		paths->has_return = true;
+		paths->least_return_ns = transit_ns;
+		paths->next_return_ns = transit_ns;
+	}
+	paths->next_return_ns = earlier(paths->next_return_ns, transit_ns);
+	paths->least_return_ns = earlier(paths->least_return_ns, transit_ns);
+	paths->latest_return_ns = transit_ns;
+	queue_ns = min_t(u64, (u64)transit_ns - (u64)paths->least_return_ns, U32_MAX);
+	paths->return_queue_ns = (7 * paths->return_queue_ns + queue_ns) / 8;
+	return queue_ns;
+}
+
 u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns)
 {
 	struct sdr_path *path = &paths->path[index];
@@ -286,4 +305,8 @@ void sdr_paths_review(struct sdr_paths *paths, u64 now_ns)
 	rescale(paths);
 	if (++paths->reviews % EPOCH_REVIEWS == 0)
 		start_epoch(paths);
+	if (paths->reviews % RETURN_EPOCH_REVIEWS == 0) {
+		paths->least_return_ns = paths->next_return_ns;
+		paths->next_return_ns = paths->latest_return_ns;
+	}
 }

@@ -45,6 +45,11 @@ struct sdr_paths {
 	struct sdr_rtt rtt;		/* Over all paths. */
 	u64 slowest_rtt_ns;
 	s64 least_transit_ns;		/* Of all paths. */
+	s64 least_return_ns;		/* The same for the way back, */
+	s64 next_return_ns;		/* and its least in this epoch. */
+	s64 latest_return_ns;
+	u64 return_queue_ns;		/* Smoothed. */
+	bool has_return;
 	u64 probe_ns;			/* The earliest of the paths'. */
 	u64 flight_bytes;
 	u64 review_ns;
@@ -64,6 +69,8 @@ u16 sdr_paths_control_entropy(struct sdr_paths *paths);
 /* A path that is due for a probe, or -1. */
 int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns);
 
+/* Returns how long an ACK has waited in queues on its way back. */
+u64 sdr_paths_measure_return(struct sdr_paths *paths, s64 transit_ns);
 /* Returns the round trip as it would be if this path were as short as the shortest. */
 u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns);
 /* The path carried so many packets @whole, and of so many others only the header. */

@@ -53,7 +53,7 @@ static bool has_overdue_reports(const struct sdr_flow *flow)
 
 static bool window_is_open(const struct sdr_flow *flow)
 {
-	return flow->books.inflight_bytes < flow->cc.window_bytes;
+	return flow->books.inflight_bytes < min(flow->cc.window_bytes, flow->allowed_bytes);
 }
 
 /* Data also waits for parity that an engine is working on. */
@@ -520,6 +520,8 @@ void sdr_flow_run(struct sdr_flow *flow)
 	/* Whatever others ask for while the lock is dropped shows in the deadline. */
 	flow->running = true;
 	now_ns = sdr_now_ns();
+	if (flow->books.inflight_bytes >= flow->allowed_bytes / 2 || flow->counted_bytes)
+		sdr_flow_count_flight(flow);
 	due_ns = deadline_ns(flow);
 	if (due_ns > now_ns && flow->peer_id) {
 		note_limit(flow, now_ns);

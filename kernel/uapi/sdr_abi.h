@@ -187,7 +187,8 @@ struct sdr_cqe {
  *
  * A resize makes a new ring with the old one's indices, entries and @wake. The provider keeps its
  * other threads off the queue from before the command until it has mapped the new ring, and then
- * unmaps the old one. A size below the number of entries in the ring gives EINVAL.
+ * unmaps the old one. A size below the number of entries in the ring gives EINVAL, and a CQ
+ * with more than 65,536 entries in it EBUSY.
  */
 struct sdr_queue_resp {
 	struct sdr_map_info map;

@@ -3,7 +3,7 @@
 #ifndef SDR_VERBS_CQ_H
 #define SDR_VERBS_CQ_H
 
-#include "verbs/ring.h"
+#include "verbs/area.h"
 
 /* A process's ring holds struct sdr_cqe, and a kernel consumer's holds struct ib_wc. */
 struct sdr_cq {

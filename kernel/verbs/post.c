@@ -87,7 +87,7 @@ static int sdr_post_data(const struct sdr_sq *sq, struct sdr_send_wqe *wqe,
 	for (i = 0; i < wr->num_sge; i++) {
 		const struct ib_sge *sge = &wr->sg_list[i];
 
-		if (sge->length > sq->max_inline - wqe->length)
+		if (sge->length > sq->reader.max_inline - wqe->length)
 			return -EINVAL;
 		memcpy(data + wqe->length, ib_virt_dma_to_ptr(sge->addr), sge->length);
 		wqe->length += sge->length;
@@ -104,7 +104,7 @@ static int sdr_post_fill(const struct sdr_vqp *qp, struct sdr_send_wqe *wqe,
 	if (wr->opcode != IB_WR_REG_MR && opcode > SDR_WQE_SEND_INV)
 		return -EOPNOTSUPP;
 	/* ib_drain_sq() posts a WRITE to any type of QP, only to have it flushed. */
-	if (!(qp->opcodes & BIT(opcode)) && READ_ONCE(qp->state) != IB_QPS_ERR)
+	if (!(qp->sq.reader.opcodes & BIT(opcode)) && READ_ONCE(qp->state) != IB_QPS_ERR)
 		return -EINVAL;
 	*wqe = (struct sdr_send_wqe){
 		.wr_id = wr->wr_id,

@@ -109,30 +109,25 @@ static int sdr_qp_check_init(const struct ib_qp_init_attr *init, bool user)
 static int sdr_qp_alloc_queues(struct sdr_vqp *qp, const struct ib_qp_cap *cap,
 			       struct ib_udata *udata)
 {
-	u32 data_bytes = max3(cap->max_send_sge * (u32)sizeof(struct sdr_abi_sge),
-			      cap->max_inline_data, 1U);
-	u32 slot_bytes = ALIGN(sizeof(struct sdr_send_wqe) + data_bytes, 64);
 	struct sdr_sq *sq = &qp->sq;
 	struct sdr_rq *rq = &qp->rq;
+	const struct sdr_ring *receives = rq->srq ? &rq->srq->ring : &rq->ring;
 	size_t sq_bytes, rq_bytes = 0;
 
-	sq_bytes = sdr_ring_plan(&sq->ring, cap->max_send_wr, slot_bytes);
-	data_bytes = slot_bytes - sizeof(struct sdr_send_wqe);
-	sq->ring.max_sge = min_t(u32, data_bytes / sizeof(struct sdr_abi_sge), SDR_MAX_SGE);
-	sq->max_inline = min_t(u32, data_bytes, SDR_ABI_MAX_INLINE);
+	sq_bytes = sdr_slot_plan_sends(&sq->reader, &sq->ring, cap->max_send_wr, cap->max_send_sge,
+				       cap->max_inline_data);
 	if (!rq->srq)
 		rq_bytes = sdr_ring_plan_receives(&rq->ring, cap->max_recv_wr, cap->max_recv_sge);
 
 	/* One private slot for each queue. */
-	sq->copy = kmalloc(slot_bytes + (rq->srq ? &rq->srq->ring : &rq->ring)->slot_bytes,
-			   GFP_KERNEL_ACCOUNT);
-	if (!sq->copy)
+	sq->reader.copy = kmalloc(sq->ring.slot_bytes + receives->slot_bytes, GFP_KERNEL_ACCOUNT);
+	if (!sq->reader.copy)
 		return -ENOMEM;
-	rq->copy = (void *)sq->copy + slot_bytes;
+	rq->copy = (void *)sq->reader.copy + sq->ring.slot_bytes;
 
 	qp->area = sdr_area_alloc(sq_bytes + rq_bytes, udata);
 	if (!qp->area) {
-		kfree(sq->copy);
+		kfree(sq->reader.copy);
 		return -ENOMEM;
 	}
 	sq->ring.header = qp->area->base;
@@ -145,21 +140,21 @@ static int sdr_qp_alloc_queues(struct sdr_vqp *qp, const struct ib_qp_cap *cap,
 static void sdr_qp_free_queues(struct sdr_vqp *qp)
 {
 	sdr_area_free(qp->area);
-	kfree(qp->sq.copy);
+	kfree(qp->sq.reader.copy);
 }
 
 void sdr_vqp_get_cap(const struct sdr_vqp *qp, struct ib_qp_cap *cap)
 {
 	cap->max_send_wr = sdr_ring_slots(&qp->sq.ring);
 	cap->max_send_sge = qp->sq.ring.max_sge;
-	cap->max_inline_data = qp->sq.max_inline;
+	cap->max_inline_data = qp->sq.reader.max_inline;
 	cap->max_recv_wr = qp->rq.srq ? 0 : sdr_ring_slots(&qp->rq.ring);
 	cap->max_recv_sge = qp->rq.ring.max_sge;
 }
 
 static int sdr_qp_respond(const struct sdr_vqp *qp, struct ib_udata *udata)
 {
-	struct sdr_create_qp_resp resp = { .max_inline = qp->sq.max_inline };
+	struct sdr_create_qp_resp resp = { .max_inline = qp->sq.reader.max_inline };
 
 	if (udata->outlen < sizeof(resp))
 		return -EINVAL;
@@ -177,7 +172,7 @@ static void sdr_vqp_init(struct sdr_vqp *qp, struct ib_qp *ibqp, const struct ib
 	qp->ibqp = ibqp;
 	qp->type = init->qp_type;
 	qp->state = IB_QPS_RESET;
-	qp->opcodes = sdr_qp_opcodes(qp->type, qp->user);
+	qp->sq.reader.opcodes = sdr_qp_opcodes(qp->type, qp->user);
 	qp->send_cq = to_sdr_cq(init->send_cq);
 	qp->recv_cq = to_sdr_cq(init->recv_cq);
 	qp->keys = (struct sdr_key_user){
@@ -186,7 +181,7 @@ static void sdr_vqp_init(struct sdr_vqp *qp, struct ib_qp *ibqp, const struct ib
 		.receive_pd = init->srq ? init->srq->pd : ibqp->pd,
 		.qp_serial = atomic64_inc_return(&dev->qp_serial),
 	};
-	qp->sq.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->sq.reader.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->rq.srq = init->srq ? to_sdr_srq(init->srq) : NULL;
 	INIT_LIST_HEAD(&qp->rq.waiting);
 	spin_lock_init(&qp->post_lock);

@@ -8,14 +8,12 @@
 #define SDR_VERBS_QP_H
 
 #include "rdma/qp.h"
+#include "verbs/area.h"
 #include "verbs/key.h"
-#include "verbs/ring.h"
+#include "verbs/slot.h"
 
 #define SDR_GSI_QPN 1
 #define SDR_MULTICAST_QPN 0xffffff
-
-/* IB_WR_REG_MR in a kernel consumer's ring. It uses the fields of a bind. */
-#define SDR_WQE_REG_MR 16
 
 struct sdr_cq;
 struct sdr_device;
@@ -46,12 +44,9 @@ struct sdr_gather {
 struct sdr_sq {
 	struct sdr_ring ring;
 	struct sdr_gather gather;
-	struct sdr_wqe wqe;
-	struct sdr_send_wqe *copy;	/* Of the peeked slot. */
+	struct sdr_send_reader reader;	/* Has the peeked slot. */
 	u32 started;
-	u16 max_inline;
 	bool peeked;
-	bool signal_all;
 };
 
 struct sdr_rq {
@@ -89,7 +84,6 @@ struct sdr_vqp {
 	struct sdr_cq *recv_cq;
 	enum ib_qp_state state;
 	enum ib_qp_type type;
-	u32 opcodes;			/* A bit for each enum sdr_wqe_opcode that it takes. */
 	u32 qkey;
 	bool user;
 	bool tell_drained;
@@ -162,8 +156,6 @@ void sdr_srq_stop_waiting(struct sdr_vqp *qp);
 /* Sleeps. */
 void sdr_vqp_reset(struct sdr_vqp *qp);
 void sdr_vqp_get_cap(const struct sdr_vqp *qp, struct ib_qp_cap *cap);
-/* Sums and checks a private copy of a scatter list. */
-enum sdr_status sdr_sgl_load(struct sdr_sgl *sgl, const void *sge, u32 count);
 
 void sdr_vqp_doorbell_work(struct work_struct *work);
 void sdr_srq_doorbell(struct sdr_srq *srq);

@@ -237,7 +237,7 @@ int sdr_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.recv_cq = ibqp->recv_cq,
 		.srq = ibqp->srq,
 		.cap = attr->cap,
-		.sq_sig_type = qp->sq.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.sq_sig_type = qp->sq.reader.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 		.qp_type = qp->type,
 		.port_num = 1,
 	};

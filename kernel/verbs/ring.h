@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The driver's end of the rings that uapi/sdr_abi.h describes, and the memory that they lie in.
+/* The driver's end of the rings that uapi/sdr_abi.h describes.
  *
  * A process may rewrite a mapped ring at any moment. Sizes and the driver's own index are private,
  * every slot number is masked, and the other end's index counts only if it is possible.
@@ -7,15 +7,9 @@
 #ifndef SDR_VERBS_RING_H
 #define SDR_VERBS_RING_H
 
-#include <rdma/ib_verbs.h>
+#include <sdr_port.h>
 
 #include "uapi/sdr_abi.h"
-
-struct sdr_area {
-	struct rdma_user_mmap_entry entry;
-	void *base;
-	size_t bytes;
-};
 
 /* Invariant: head <= tail <= head + mask + 1. One is the driver's, the other as last seen. */
 struct sdr_ring {
@@ -28,19 +22,9 @@ struct sdr_ring {
 	bool parked;
 };
 
-/* Zeroed memory that the process behind @udata, if there is one, can map. NULL on failure. */
-struct sdr_area *sdr_area_alloc(size_t bytes, struct ib_udata *udata);
-void sdr_area_free(struct sdr_area *area);
-void sdr_area_describe(const struct sdr_area *area, struct sdr_map_info *info);
-
 /* Sets the sizes, and returns the bytes that the ring needs at its header. */
 size_t sdr_ring_plan(struct sdr_ring *ring, u32 entries, u32 slot_bytes);
 size_t sdr_ring_plan_receives(struct sdr_ring *ring, u32 entries, u32 max_sge);
-void sdr_ring_describe(const struct sdr_ring *ring, const struct sdr_area *area,
-		       struct sdr_ring_info *info);
-/* Writes a struct sdr_queue_resp for a ring that has an area to itself. */
-int sdr_ring_respond(const struct sdr_ring *ring, const struct sdr_area *area, void __user *to,
-		     size_t room);
 /* Continues @from in the empty ring @to, which has the same slot size and room for its entries. */
 void sdr_ring_move(struct sdr_ring *to, const struct sdr_ring *from);
 
@@ -56,7 +40,7 @@ static inline u32 sdr_ring_count(const struct sdr_ring *ring)
 
 static inline void *sdr_ring_slot(const struct sdr_ring *ring, u32 index)
 {
-	return (void *)(ring->header + 1) + (size_t)(index & ring->mask) * ring->slot_bytes;
+	return (u8 *)(ring->header + 1) + (size_t)(index & ring->mask) * ring->slot_bytes;
 }
 
 /* The rest is for the rings that the driver consumes. */

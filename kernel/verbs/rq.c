@@ -10,22 +10,9 @@
 
 void sdr_rq_load(struct sdr_rq *rq, const struct sdr_ring *ring, u32 index)
 {
-	const struct sdr_recv_wqe *slot = sdr_ring_slot(ring, index);
-	const struct sdr_abi_sge *from = (const void *)(slot + 1);
-	struct sdr_abi_sge *to = (void *)(rq->copy + 1);
-	u32 i, count = READ_ONCE(slot->num_sge);
-
-	rq->copy->wr_id = READ_ONCE(slot->wr_id);
+	sdr_slot_read_receive(&rq->rqe, rq->copy, ring, index);
 	rq->copy_index = index;
 	rq->copied = true;
-	if (unlikely(count > ring->max_sge)) {
-		rq->rqe = (struct sdr_rqe){ .status = SDR_LOC_QP_OP_ERR };
-		return;
-	}
-	for (i = 0; i < count; i++)
-		to[i] = from[i];
-	barrier(); /* Keeps the compiler from reading the ring again in place of the copy. */
-	rq->rqe.status = sdr_sgl_load(&rq->rqe.sgl, to, count);
 }
 
 static const struct sdr_rqe *sdr_rq_peek_own(struct sdr_rq *rq, u32 ahead, bool wait)

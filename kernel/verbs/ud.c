@@ -43,7 +43,7 @@ void sdr_ud_exit(void)
 static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe)
 {
 	struct sdr_device *dev = to_sdr_device(qp->ibqp->device);
-	const struct sdr_send_wqe *copy = qp->sq.copy;
+	const struct sdr_send_wqe *copy = qp->sq.reader.copy;
 	u8 *packet = this_cpu_ptr(sdr_ud_packets)->bytes;
 	u8 *payload = packet + SDR_DATAGRAM_HEADROOM;
 	struct sdr_datagram datagram = {

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 sdr_rdma-y += verbs/access.o
 sdr_rdma-y += verbs/ah.o
+sdr_rdma-y += verbs/area.o
 sdr_rdma-y += verbs/cq.o
 sdr_rdma-y += verbs/device.o
 sdr_rdma-y += verbs/dmabuf.o
@@ -18,6 +19,7 @@ sdr_rdma-y += verbs/qp_state.o
 sdr_rdma-y += verbs/query.o
 sdr_rdma-y += verbs/ring.o
 sdr_rdma-y += verbs/rq.o
+sdr_rdma-y += verbs/slot.o
 sdr_rdma-y += verbs/sq.o
 sdr_rdma-y += verbs/srq.o
 sdr_rdma-y += verbs/ud.o

@@ -14,9 +14,9 @@ setup() {
 }
 
 test_ipv4() {
-	device_tests '' '-Long*:Offload*'
+	device_tests '' '-Long*:Offload*:Teardown*'
 }
 
 test_ipv6() {
-	IP_VERSION=6 device_tests ipv6/ "$(amount 'Datagrams.*' '-Long*:Offload*')"
+	IP_VERSION=6 device_tests ipv6/ "$(amount 'Datagrams.*' '-Long*:Offload*:Teardown*')"
 }

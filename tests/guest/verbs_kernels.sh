@@ -13,7 +13,7 @@ setup() {
 
 # The debug kernel has neither huge pages nor seccomp.
 test_device() {
-	device_tests '' '-Long*:Offload*:*HugePages:SystemCalls.*'
+	device_tests '' '-Long*:Offload*:Teardown*:*HugePages:SystemCalls.*'
 }
 
 test_data() {

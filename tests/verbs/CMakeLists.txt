@@ -3,7 +3,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
-add_library(sdr_verbs_lib STATIC lib/verbs.cpp)
+add_library(sdr_verbs_lib STATIC lib/traffic.cpp lib/verbs.cpp)
 target_include_directories(sdr_verbs_lib PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sdr_verbs_lib PUBLIC PkgConfig::IBVERBS Threads::Threads)
 
@@ -13,9 +13,12 @@ target_link_libraries(sdr_verify PRIVATE sdr_verbs_lib CLI11::CLI11)
 
 add_executable(sdr_verbs_tests errors_test.cpp extended_test.cpp limits_test.cpp memory_test.cpp
                                offload_test.cpp queues_test.cpp system_calls_test.cpp
-                               unreliable_test.cpp)
+                               teardown_test.cpp unreliable_test.cpp)
 target_link_libraries(sdr_verbs_tests PRIVATE sdr sdr_verbs_lib GTest::gtest_main)
 
 pkg_check_modules(RDMACM REQUIRED IMPORTED_TARGET librdmacm)
 add_executable(sdr_connect connect.cpp)
 target_link_libraries(sdr_connect PRIVATE sdr_verbs_lib PkgConfig::RDMACM CLI11::CLI11)
+
+add_executable(sdr_witness witness.cpp)
+target_link_libraries(sdr_witness PRIVATE sdr_verbs_lib)

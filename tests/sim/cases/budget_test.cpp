@@ -96,6 +96,23 @@ TEST(Budget, BoundsOverlappingReads) {
   EXPECT_LE(p.net.a.peak_held_bytes(), kBudgetMib * MiB);
 }
 
+TEST(Budget, BoundsWhatIsInFlight) {
+  Simulator sim({.checks = Checks::order});
+  const TwoHosts net = two_hosts(sim, {.rate = 10 * Gbps, .rtt = 50ms});
+  net.a.config.total_budget_mib = 4;
+  const QpPair qps = connect(net.a, net.b);
+  const Bulk bulk(qps, {.depth = 256});
+  std::uint64_t most = 0;
+  sim.try_run_until(
+      [&] {
+        most = std::max<std::uint64_t>(most, qps.a.flow_info().inflight_bytes);
+        return false;
+      },
+      2s);
+  EXPECT_GT(most, 3 * MiB);
+  EXPECT_LT(most, 5 * MiB);
+}
+
 TEST(Budget, MemoryFollowsWhatIsInFlight) {
   Pair p({.path = {.impair = {.loss = 0.02}}, .sim = {.checks = Checks::order}});
   p.warm_up();

@@ -205,6 +205,39 @@ TEST(Flows, IdleOneRunsNoTimerAndLingers) {
   EXPECT_TRUE(p.arrived(0, 100008));
 }
 
+TEST(Flows, OnlySoManyLinger) {
+  Pair p({.path = {.rtt = 100us}});
+  for (int tclass = 0; tclass < 1200; ++tclass) {
+    Qp& a = p.net.a.add_qp({.tclass = static_cast<std::uint8_t>(tclass % 64 * 4)});
+    Qp& b = p.net.b.add_qp({.tclass = static_cast<std::uint8_t>(tclass / 64 * 4)});
+    ASSERT_TRUE(a.connect(p.net.b, b.qpn()) && b.connect(p.net.a, a.qpn()));
+    p.sim.run_until([&] { return a.core().pairing.paired && b.core().pairing.paired; });
+    a.reset();
+    b.reset();
+  }
+  p.sim.run_for(1s);
+  EXPECT_THAT(p.net.a.flows().size(), testing::AllOf(testing::Gt(900), testing::Le(1024)));
+}
+
+TEST(Turns, ReportsTravelWithPromptAnswers) {
+  Pair p({.path = {.rtt = 20us}});
+  p.warm_up();
+  int left = 1000;
+  const auto answer = [&](Qp& qp, const Region& memory) {
+    qp.post_recv({.local = {memory.sge(0, 64)}});
+    qp.on_recv = [&](const Completion&) {
+      qp.post_recv({.local = {memory.sge(0, 64)}});
+      if (--left > 0) qp.post_send({.local = {memory.sge(64, 64)}});
+    };
+  };
+  answer(p.a, p.local);
+  answer(p.b, p.remote);
+  p.post(SDR_OP_SEND, 64, 64);
+  p.sim.run_until([&] { return left == 0; });
+  p.sim.drain(1ms);
+  EXPECT_LT(p.net.a.counter(SDR_CNT_XMIT_PACKETS), 550);
+}
+
 TEST(Flows, NumbersWrap) {
   for (const std::uint64_t edge : {1ULL << 31, 1ULL << 32}) {
     Pair p({.path = {.impair = kRough}, .host = {.mtu = 1500}, .sim = {.numbers_near = edge}});

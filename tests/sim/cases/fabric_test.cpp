@@ -51,6 +51,18 @@ TEST(Congestion, RandomLossBehindAFalseQueueLeavesAWindow) {
   EXPECT_GE(flow.window_bytes, 2 * flow.max_packet);
 }
 
+TEST(Congestion, QueueOnTheWayBackCutsNothing) {
+  Simulator sim({.checks = Checks::order});
+  const TwoHosts net = two_hosts(sim, {.rate = 1 * Gbps, .rtt = 20ms});
+  const QpPair qps = connect(net.a, net.b);
+  Bulk bulk(qps, {});
+  sim.run_for(1s);
+  const std::uint64_t before = qps.a.flow_info().window_bytes;
+  net.path.reverse->delay += 20ms;
+  sim.run_for(200ms);
+  EXPECT_GT(qps.a.flow_info().window_bytes, before * 8 / 10);
+}
+
 TEST(Congestion, JitterIsNoQueue) {
   PathOptions path = kPath;
   path.impair.jitter = path.rtt * 15 / 100;
