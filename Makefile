@@ -55,8 +55,9 @@ test-full: test-setup packages-full deb ## The same, with the long counts and so
 demo: guest-setup ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
 	@scripts/run-benchmarks demo
 
-bench: guest-setup ## Set up, then run every benchmark, or those in BENCH
+bench: guest-setup packages-bench ## Set up, then run every benchmark, or those in BENCH, and draw plots
 	@scripts/run-benchmarks $(BENCH)
+	@scripts/plot.py $(BUILD)/bench/*.json
 
 clean: ## Remove BUILD; the cache of guest kernels stays
 	rm -rf $(BUILD)

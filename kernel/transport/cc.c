@@ -102,18 +102,22 @@ static void start_round(struct sdr_cc *cc, u64 now_ns)
 	cc->round_start_ns = now_ns;
 }
 
-static void measure_rtt(struct sdr_cc *cc, u64 rtt_ns)
+/* Sending less would not shorten a queue that only ACKs wait in. It is measured against the peer's
+ * clock, so it may explain a rise, but never lower the minimum; and under jitter it means nothing.
+ */
+static u64 own_delay(const struct sdr_cc *cc, u64 rtt_ns, u64 return_queue_ns)
 {
-	struct sdr_cc_round *round = &cc->rounds[0];
-
-	if (rtt_ns > cc->last_rtt_ns)
-		round->step_ns = max(round->step_ns, rtt_ns - cc->last_rtt_ns);
-	round->least_rtt_ns = min(round->least_rtt_ns, rtt_ns);
-	cc->last_rtt_ns = rtt_ns;
+	if (cc->ops != &sdr_cc_model_ops || cc->model.max_lift_ns > cc->min_rtt_ns / 4 ||
+	    cc->nr_rounds < SDR_CC_ROUNDS || rtt_ns <= cc->min_rtt_ns)
+		return rtt_ns;
+	return rtt_ns - min(return_queue_ns, rtt_ns - cc->min_rtt_ns);
 }
 
-static void measure_min_rtt(struct sdr_cc *cc, u64 rtt_ns, u64 now_ns)
+static void measure_rtt(struct sdr_cc *cc, const struct sdr_cc_event *event)
 {
+	const u64 rtt_ns = event->rtt_ns, now_ns = event->now_ns;
+	struct sdr_cc_round *round = &cc->rounds[0];
+
 	if (now_ns - cc->min_rtt_epoch_ns > MIN_RTT_EPOCH_NS) {
 		cc->min_rtt_ns = cc->next_min_rtt_ns;
 		cc->next_min_rtt_ns = rtt_ns;
@@ -121,16 +125,12 @@ static void measure_min_rtt(struct sdr_cc *cc, u64 rtt_ns, u64 now_ns)
 	}
 	cc->next_min_rtt_ns = min(cc->next_min_rtt_ns, rtt_ns);
 	cc->min_rtt_ns = min(cc->min_rtt_ns, rtt_ns);
-}
 
-/* Sending less would not shorten a queue that only ACKs wait in. It is measured against the peer's
- * clock, so it may explain a rise, but never lower the minimum.
- */
-static u64 own_delay(const struct sdr_cc *cc, u64 rtt_ns, u64 return_queue_ns)
-{
-	if (cc->ops != &sdr_cc_model_ops || rtt_ns <= cc->min_rtt_ns)
-		return rtt_ns;
-	return rtt_ns - min(return_queue_ns, rtt_ns - cc->min_rtt_ns);
+	if (rtt_ns > cc->last_rtt_ns)
+		round->step_ns = max(round->step_ns, rtt_ns - cc->last_rtt_ns);
+	cc->last_rtt_ns = rtt_ns;
+	cc->own_rtt_ns = own_delay(cc, rtt_ns, event->return_queue_ns);
+	round->least_rtt_ns = min(round->least_rtt_ns, cc->own_rtt_ns);
 }
 
 /* Returns whether the event ended a round. */
@@ -142,10 +142,8 @@ static bool measure(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		cc->srtt_ns = event->srtt_ns;
 		cc->own_srtt_ns = own_delay(cc, event->srtt_ns, event->mean_return_queue_ns);
 	}
-	if (event->rtt_ns) {
-		measure_min_rtt(cc, event->rtt_ns, event->now_ns);
-		measure_rtt(cc, own_delay(cc, event->rtt_ns, event->return_queue_ns));
-	}
+	if (event->rtt_ns)
+		measure_rtt(cc, event);
 	round->flight_bytes = max(round->flight_bytes, event->inflight_bytes + event->acked_bytes);
 	if (!event->interval_ns)
 		return false;
@@ -171,6 +169,7 @@ void sdr_cc_init(struct sdr_cc *cc, const struct sdr_config *config, u32 packet_
 	cc->srtt_ns = rtt_ns;
 	cc->own_srtt_ns = rtt_ns;
 	cc->last_rtt_ns = rtt_ns;
+	cc->own_rtt_ns = rtt_ns;
 	cc->min_rtt_ns = rtt_ns;
 	cc->next_min_rtt_ns = rtt_ns;
 	cc->min_rtt_epoch_ns = now_ns;

@@ -45,8 +45,9 @@ struct sdr_cc {
 	u32 packet_bytes;
 	bool silent;		/* Nothing was acknowledged since a timeout. */
 	u64 srtt_ns;
-	u64 own_srtt_ns;	/* Without the queues on the way back. */
 	u64 last_rtt_ns;
+	u64 own_srtt_ns;	/* The same two without the queues on the way back. */
+	u64 own_rtt_ns;
 	u64 sample_rate;		/* The latest delivery rate. */
 	u64 next_min_rtt_ns;	/* The least sample since min_rtt_epoch_ns. */
 	u64 min_rtt_epoch_ns;

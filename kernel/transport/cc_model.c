@@ -169,7 +169,7 @@ static u64 tolerated_queue(const struct sdr_cc *cc, u64 empty_ns)
 static void watch_queue(struct sdr_cc *cc, const struct sdr_cc_event *event)
 {
 	struct sdr_cc_model *m = &cc->model;
-	u64 rtt = cc->last_rtt_ns, empty;
+	u64 rtt = cc->own_rtt_ns, empty;
 
 	if (rtt < m->base_rtt_ns) {
 		/* Loss that was learnt behind an unseen queue may have been its overflow. */
@@ -393,7 +393,7 @@ static void grow_startup(struct sdr_cc *cc)
 {
 	u64 bytes = pipe_for(cc, cc->sample_rate), empty = empty_rtt(cc);
 
-	if (max(cc->last_rtt_ns, cc->own_srtt_ns) > empty + empty / 32)
+	if (max(cc->own_rtt_ns, cc->own_srtt_ns) > empty + empty / 32)
 		bytes += bytes / 2 + bytes / 4;
 	else
 		bytes += bytes;
@@ -482,7 +482,7 @@ static void end_round(struct sdr_cc *cc, u64 now_ns)
 	m->marks = 0;
 	m->packets = 0;
 
-	room = cc->last_rtt_ns < empty + empty / 64 && cc->own_srtt_ns < empty + empty / 8 &&
+	room = cc->own_rtt_ns < empty + empty / 64 && cc->own_srtt_ns < empty + empty / 8 &&
 	       (!m->shallow || m->pipe_bytes > m->safe_bytes + m->safe_bytes / 16);
 	m->empty_rounds = room ? m->empty_rounds + 1 : 0;
 }

@@ -20,8 +20,9 @@
 	 BIT(SDR_WQE_FETCH_ADD) | BIT(SDR_WQE_ATOMIC_WRITE) | BIT(SDR_WQE_FLUSH))
 
 #ifndef CONFIG_DEBUG_SPINLOCK
-/* With the 512 bytes that hold struct ib_qp, a QP stays under 2 KiB besides its rings. */
-static_assert(sizeof(struct sdr_vqp) <= 1024);
+/* With its two private slots, a usual QP then stays under 2 KiB besides its rings. */
+static_assert(sizeof(struct sdr_vqp) <= 1024 && sizeof(struct sdr_ibqp) <= 512 &&
+	      sizeof(struct sdr_area) <= 128);
 #endif
 
 struct sdr_qp *sdr_drv_qp_find(struct sdr_host *host, u32 qpn)

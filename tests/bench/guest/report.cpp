@@ -60,8 +60,18 @@ class Table {
  private:
   using Row = std::pair<std::string, std::string>;  // The case and its unit.
   static constexpr std::size_t kLabelColumns = 2;
+  static constexpr std::size_t kMaxPeers = 6;
+
+  // One figure a line, where the columns would be many and mostly empty.
+  std::vector<Line> long_layout() const {
+    std::vector<Line> lines{{"case", "figure", "value", "unit"}};
+    for (const auto& [at, text] : cells_)
+      lines.push_back({rows_[at.first].first, peers_[at.second], text, rows_[at.first].second});
+    return lines;
+  }
 
   std::vector<Line> layout() const {
+    if (peers_.size() > kMaxPeers) return long_layout();
     std::vector<Line> lines{{"case", "unit"}};
     lines[0].insert(lines[0].end(), peers_.begin(), peers_.end());
     for (const auto& [name, unit] : rows_) {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Trimming, incast, ECMP and sharing with TCP, through Linux routers, at 100 Mb/s.
-#   SDR_PARTS  runs only these, of: trims incast reordering ecmp cubic
+#   SDR_PARTS  runs only these, of: trims repair incast reordering ecmp cubic
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
 enter_guest $SHAPED_SHIFT
@@ -40,19 +40,35 @@ trims() {
 	done
 }
 
+# One message in twenty is trimmed once, so the p99 is the median and one repair.
+repair() {
+	local test=(rdma_perf -T latency -s 4K -r 10M -n 1000 -w 100 --json)
+	peer_up sdr
+	parameter max_rate 100 && parameter congestion_control fixed && lock_code none
+	router_bottleneck 100 $BDP_BYTES 25
+	on r sdr-rdma switch to_a --parent 1:1 --random-trim 5% >/dev/null
+	server_start a "${test[@]}"
+	client_run b "${test[@]}" "$(addr a)" >/dev/null
+	figure "5% trimmed, time to repair" sdr "round trips" \
+		"$(grep '^{' "$STATE/server.log" | jq '(.p99_ns - .p50_ns) / 25e3 | round / 1e3')"
+	parameter congestion_control auto && parameter max_rate 0 && parameter policy_mode auto
+}
+
 # incast_once NAME: from the first byte to the last, of 4 MiB from each of 8 hosts.
 incast_once() {
 	local host port=18600 pids=() before start timeouts=0
 	local command=(ib_send_bw -d @dev@ -x @gid@ -F -e -s 524288 -n 8)
 	for host in "${SENDERS[@]}"; do
-		run_on a "${command[@]}" -p $((++port)) >/dev/null &
+		port=$((port + 1))
+		run_on a "${command[@]}" -p $port >/dev/null &
 		pids+=($!)
 	done
 	until (($(listeners a) >= ${#SENDERS[@]})); do pause 0.1; done
 	sample
 	before=$PLACED port=18600
 	for host in "${SENDERS[@]}"; do
-		run_on "$host" "${command[@]}" -p $((++port)) "$(addr a)" >/dev/null &
+		port=$((port + 1))
+		run_on "$host" "${command[@]}" -p $port "$(addr a)" >/dev/null &
 		pids+=($!)
 	done
 	wait_for_bytes $((before + 1))
@@ -135,6 +151,6 @@ cubic() {
 	stream_stop
 }
 
-for part in ${SDR_PARTS:-trims incast reordering ecmp cubic}; do
+for part in ${SDR_PARTS:-trims repair incast reordering ecmp cubic}; do
 	$part
 done

@@ -1,0 +1,80 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Draws NAME.svg beside each file of figures NAME.json that has a plot."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+COLOURS = {
+    "sdr_rdma": "#0072b2",
+    "rxe": "#d55e00",
+    "siw": "#cc79a7",
+    "TCP CUBIC": "#999999",
+    "TCP BBR": "#009e73",
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    cases: str  # A pattern, whose group is the label.
+    unit: str
+    logarithmic: bool = False
+
+
+PLOTS = {
+    "demo": Plot("Goodput on a path of 100 Mb/s and 180 ms", r"(?:.*, )?(.*loss)", "Mb/s"),
+    "cpu_cost": Plot("Both ends on one CPU", r"1 MiB (\w+, MTU \d+)", "Mb/s"),
+    "latency": Plot(
+        "One-way p99 of 64 KiB messages at 5 Mb/s, on a path of 180 ms",
+        r"64 KiB at 5 Mb/s, (.*), one-way p99",
+        "ms",
+        logarithmic=True,
+    ),
+}
+
+
+def draw(path: Path, plot: Plot) -> None:
+    figures = [json.loads(line) for line in path.read_text().splitlines()]
+    values = {
+        (match[1], figure["peer"]): figure["value"]
+        for figure in figures
+        if (match := re.fullmatch(plot.cases, figure["case"])) and figure["value"] is not None
+    }
+    if not values:
+        return
+    labels = list(dict.fromkeys(label for label, _ in values))
+    peers = list(dict.fromkeys(peer for _, peer in values))
+    width = 0.8 / len(peers)
+
+    canvas, axes = plt.subplots(figsize=(7.5, 3.2), layout="constrained")
+    for index, peer in enumerate(peers):
+        shown = [label for label in labels if (label, peer) in values]
+        heights = [values[label, peer] for label in shown]
+        places = [labels.index(label) - 0.4 + (index + 0.5) * width for label in shown]
+        bars = axes.bar(places, heights, width, label=peer, color=COLOURS[peer])
+        texts = [f"{height:,.0f}" if height >= 100 else f"{height:.1f}" for height in heights]
+        axes.bar_label(bars, texts, fontsize=7)
+    axes.set_xticks(range(len(labels)), labels)
+    axes.set(ylabel=plot.unit, yscale="log" if plot.logarithmic else "linear")
+    axes.set_title(f"{plot.title} ({figures[0]['where']})", fontsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+    canvas.legend(loc="center right", frameon=False, fontsize=8)
+    canvas.get_layout_engine().set(rect=(0, 0, 0.85, 1))
+    canvas.savefig(path.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
+
+
+def main() -> None:
+    plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sdr_rdma", "font.size": 8})
+    for path in map(Path, sys.argv[1:]):
+        if path.stem in PLOTS:
+            draw(path, PLOTS[path.stem])
+
+
+if __name__ == "__main__":
+    main()
