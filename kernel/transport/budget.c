@@ -12,8 +12,6 @@
 
 /* The most that holding one packet can cost. */
 #define SOURCE_SLACK_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 384)
-/* Flows share the count of bytes in flight, so each changes it only in large steps. */
-#define FLIGHT_STEP_BYTES (256 * 1024)
 
 static u64 flow_budget_bytes(const struct sdr_flow *flow)
 {
@@ -79,12 +77,12 @@ u64 sdr_flow_pool_limit_bytes(const struct sdr_flow *flow)
 
 void sdr_flow_count_flight(struct sdr_flow *flow)
 {
-	const u64 bytes = round_down(flow->books.inflight_bytes, FLIGHT_STEP_BYTES);
+	const u64 bytes = round_down(flow->books.inflight_bytes, SDR_FLIGHT_STEP_BYTES);
 	atomic64_t *total = &flow->host->flight_bytes;
 
 	if (bytes != flow->counted_bytes)
 		atomic64_add(bytes - flow->counted_bytes, total);
 	flow->counted_bytes = bytes;
-	flow->allowed_bytes = bytes ? bytes + left_of(total_budget_bytes(flow), total) / 2 : 0;
-	flow->allowed_bytes = max_t(u64, flow->allowed_bytes, 2 * FLIGHT_STEP_BYTES);
+	flow->allowed_bytes = max_t(u64, bytes + left_of(total_budget_bytes(flow), total) / 2,
+				    2 * SDR_FLIGHT_STEP_BYTES);
 }

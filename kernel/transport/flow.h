@@ -107,6 +107,8 @@ u32 sdr_flow_free_kib(const struct sdr_flow *flow);
 /* Whether so much is held that only the first missing packet can be taken. */
 bool sdr_flow_over_budget(const struct sdr_flow *flow);
 u64 sdr_flow_pool_limit_bytes(const struct sdr_flow *flow);
+/* Flows share the count of bytes in flight, so each changes it only in large steps. */
+#define SDR_FLIGHT_STEP_BYTES (256 * 1024)
 /* Sets allowed_bytes. Under the flow's lock. */
 void sdr_flow_count_flight(struct sdr_flow *flow);
 

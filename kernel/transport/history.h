@@ -37,7 +37,6 @@ struct sdr_block {
 	u64 flying;			/* Its fate is not yet known. */
 	u64 queued;			/* It waits to be resent. */
 	u64 lost;			/* The path is believed to have lost it. */
-	u64 excused;			/* That loss is left out of the estimate. */
 	u64 unguarded;			/* It is coded, and its parity has not left. */
 	u64 last_sent_ns;
 	struct sdr_sent sent[SDR_BLOCK_TXNS];

@@ -17,6 +17,8 @@
 #define MIN_SLACK_NS (200 * NSEC_PER_USEC)
 #define MAX_BACKOFF_NS NSEC_PER_SEC
 #define BACKOFF_TIMEOUT 3
+/* On a short path, a queue that builds up all at once can hold packets for many round trips. */
+#define MIN_TIMEOUT_NS (50 * NSEC_PER_MSEC)
 /* After about a minute of silence the flow rests. A QP that still waits goes on probing its peer,
  * and the first answer wakes the flow.
  */
@@ -131,10 +133,9 @@ static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_c
 	if (sent->flags & SDR_SENT_CODED && sent->buf.data)
 		count_failed_group(flow, sent->group);
 	suspect_size(flow, sent, event->now_ns);
-	sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
-	/* A path that is down, or stuck in a long queue, says nothing about those that carry data. */
-	if (!flow->paths.path[sent->path].usable)
-		sdr_sent_block(sent)->excused |= BIT_ULL(sent->slot);
+	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
+	if (flow->paths.path[sent->path].usable || sent->len > SDR_HDR_BYTES)
+		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
 	if (sdr_paths_lost(&flow->paths, sent->path, sdr_sent_txn(sent), sent->sent_ns,
 			   event->now_ns) && sent->sent_ns >= flow->cc.answered_ns)
 		event->lost_bytes += sent->len;
@@ -178,9 +179,8 @@ static void tally(struct sdr_flow *flow, u64 now_ns)
 	     budget--) {
 		const struct sdr_block *block = sdr_history_block(history, history->tallied_txn);
 		const u32 slot = history->tallied_txn % SDR_BLOCK_TXNS;
-		const u64 losses = block->lost & ~block->excused;
-		const bool lost = losses >> slot & 1;
-		const u64 ends = (block->flying | (lost ? ~losses : losses)) >> slot;
+		const bool lost = block->lost >> slot & 1;
+		const u64 ends = (block->flying | (lost ? ~block->lost : block->lost)) >> slot;
 		u32 run = ends ? __ffs64(ends) : SDR_BLOCK_TXNS - slot;
 
 		run = min_t(u64, run, history->next_txn - history->tallied_txn);
@@ -314,9 +314,11 @@ void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
 	sdr_count(flow->host, SDR_CNT_TAIL_PROBES, 1);
 	/* Two, on different paths, so that one more loss does not cost another wait. */
 	books->probes_due = 2;
+	if (!books->backoff)
+		books->silent_ns = books->last_sent_ns;
 	if (++books->backoff == 1 && books->loss_ns == SDR_NEVER)
 		resend_newest(flow, now_ns);
-	else if (books->backoff >= BACKOFF_TIMEOUT)
+	else if (books->backoff >= BACKOFF_TIMEOUT && now_ns >= books->silent_ns + MIN_TIMEOUT_NS)
 		time_out(flow, now_ns);
 }
 

@@ -31,6 +31,7 @@ struct sdr_books {
 	u64 loss_ns;			/* When the next packet may turn out lost. */
 	u64 trim_ns;			/* When the history can next shrink. */
 	u64 timeout_txn;		/* Until all before it is queued to be resent; or 0. */
+	u64 silent_ns;			/* When the first of the unanswered packets left. */
 	u32 backoff;			/* Probe timeouts in a row. */
 	u32 probes_due;
 

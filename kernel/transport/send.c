@@ -520,7 +520,8 @@ void sdr_flow_run(struct sdr_flow *flow)
 	/* Whatever others ask for while the lock is dropped shows in the deadline. */
 	flow->running = true;
 	now_ns = sdr_now_ns();
-	if (flow->books.inflight_bytes >= flow->allowed_bytes / 2 || flow->counted_bytes)
+	if (flow->books.inflight_bytes - flow->counted_bytes >= SDR_FLIGHT_STEP_BYTES ||
+	    flow->books.inflight_bytes >= flow->allowed_bytes / 2)
 		sdr_flow_count_flight(flow);
 	due_ns = deadline_ns(flow);
 	if (due_ns > now_ns && flow->peer_id) {

@@ -6,3 +6,6 @@ add_executable(sdr_idle idle.cpp)
 
 add_executable(sdr_report report.cpp)
 target_link_libraries(sdr_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(sdr_incast incast.cpp)
+target_link_libraries(sdr_incast PRIVATE sdr_verbs_lib)

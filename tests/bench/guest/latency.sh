@@ -14,7 +14,8 @@ measure() {
 	local per_1000_s=$(($3 * 1000000000 / ($2 * 8192))) name="$2 KiB at $3 Mb/s, $4% loss" result='' count
 	# A p99 needs a hundred samples.
 	count=$((per_1000_s * WINDOW_SECONDS / 1000))
-	local test=(rdma_perf -T latency -s "$2K" -r "$3M" -n $((count < 100 ? 100 : count))
+	# Without priority, a wake-up can wait for the tasks that fill idle time.
+	local test=(chrt -f 1 rdma_perf -T latency -s "$2K" -r "$3M" -n $((count < 100 ? 100 : count))
 		-w $((per_1000_s * MARGIN_SECONDS / 1000)) --json)
 	[[ $1 == sdr ]] || test+=(-C "$1")
 	# A new network, so that no estimate carries over from the last run.

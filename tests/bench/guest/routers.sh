@@ -40,9 +40,9 @@ trims() {
 	done
 }
 
-# One message in twenty is trimmed once, so the p99 is the median and one repair.
+# One message in twenty is trimmed, and none waits for another, so the p99 is the median and one repair.
 repair() {
-	local test=(rdma_perf -T latency -s 4K -r 10M -n 1000 -w 100 --json)
+	local test=(chrt -f 1 rdma_perf -T latency -s 4K -r 500K -n 300 -w 10 --json)
 	peer_up sdr
 	parameter max_rate 100 && parameter congestion_control fixed && lock_code none
 	router_bottleneck 100 $BDP_BYTES 25
@@ -54,28 +54,12 @@ repair() {
 	parameter congestion_control auto && parameter max_rate 0 && parameter policy_mode auto
 }
 
-# incast_once NAME: from the first byte to the last, of 4 MiB from each of 8 hosts.
+# incast_once NAME: 4 MiB from each of 8 hosts.
 incast_once() {
-	local host port=18600 pids=() before start timeouts=0
-	local command=(ib_send_bw -d @dev@ -x @gid@ -F -e -s 524288 -n 8)
-	for host in "${SENDERS[@]}"; do
-		port=$((port + 1))
-		run_on a "${command[@]}" -p $port >/dev/null &
-		pids+=($!)
-	done
-	until (($(listeners a) >= ${#SENDERS[@]})); do pause 0.1; done
-	sample
-	before=$PLACED port=18600
-	for host in "${SENDERS[@]}"; do
-		port=$((port + 1))
-		run_on "$host" "${command[@]}" -p $port "$(addr a)" >/dev/null &
-		pids+=($!)
-	done
-	wait_for_bytes $((before + 1))
-	start=$NOW_US
-	wait_for_bytes $((before + (32 << 20)))
-	figure "$1" sdr "times the ideal" "$(calculate "($NOW_US - $start) / ($((32 << 20)) * 8 / 100)")"
-	wait "${pids[@]}"
+	local host ports=() timeouts=0
+	for host in a "${SENDERS[@]}"; do ports+=("$(device "$host"):$(gid_index "$host")"); done
+	figure "$1" sdr "times the ideal" \
+		"$(calculate "$(sdr_incast $((4 << 20)) "${ports[@]}") / ($((32 << 20)) * 8 / 100)")"
 	for host in "${SENDERS[@]}"; do timeouts=$((timeouts + $(counter "$host" timeouts))); done
 	figure "$1, timeouts" sdr count $timeouts
 }
@@ -105,6 +89,14 @@ reordering() {
 	stream_stop
 }
 
+# routes_used: how many of the four carry data in the next half second.
+routes_used() {
+	local counters=(/sys/class/net/path{0..3}/statistics/tx_bytes) before
+	before=$(on r cat "${counters[@]}")
+	pause 0.5
+	on r cat "${counters[@]}" | paste - <(echo "$before") | awk '$1 - $2 > 100000 {n++} END {print n + 0}'
+}
+
 ecmp() {
 	local hole
 	peer_up sdr
@@ -120,6 +112,7 @@ ecmp() {
 		black_hole add $hole
 		pause 0.125
 		figure "black hole of $hole, after 5 round trips" sdr Mb/s "$(stream_mbps 0.25)"
+		[[ $hole == path ]] || figure "black hole of ports, routes that the others reach" sdr count "$(routes_used)"
 		black_hole delete $hole
 		pause 1
 		figure "black hole of $hole, healed" sdr Mb/s "$(stream_mbps 1)"
