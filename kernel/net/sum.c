@@ -13,7 +13,7 @@ struct sdr_sum_job {
 	struct sdr_sum sum;
 };
 
-static void for_each_buffer(const struct sdr_sum *sum, void (*action)(const struct sdr_buf *buf))
+static void visit_buffers(const struct sdr_sum *sum, void (*action)(const struct sdr_buf *buf))
 {
 	u32 i;
 
@@ -24,7 +24,7 @@ static void for_each_buffer(const struct sdr_sum *sum, void (*action)(const stru
 
 static void free_sum(struct sdr_sum_job *work)
 {
-	for_each_buffer(&work->sum, sdr_drv_buf_put);
+	visit_buffers(&work->sum, sdr_drv_buf_put);
 	sdr_loan_return(&work->link->loans);
 	kfree(work);
 }
@@ -51,14 +51,17 @@ bool sdr_drv_link_start_sum(struct sdr_link *link, const struct sdr_sum *sum)
 	}
 	work->link = link;
 	work->sum = *sum;
-	for_each_buffer(sum, sdr_drv_buf_get);
+	visit_buffers(sum, sdr_drv_buf_get);
 
 	work->job.end = end_sum;
 	work->job.kind = SDR_JOB_SUM;
 	work->job.whole = (struct sdr_span){ .start = sum->to.data, .len = sum->len };
 	work->job.nr_parts = sum->count;
 	for (i = 0; i < sum->count; i++)
-		work->job.parts[i] = (struct sdr_span){ .start = sum->from[i].data, .len = sum->len };
+		work->job.parts[i] = (struct sdr_span){
+			.start = sum->from[i].data,
+			.len = sum->len,
+		};
 	if (sdr_engine_take(&work->job))
 		return true;
 	free_sum(work);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* One dmaengine channel for each kind of job.
  *
- * Preparing a descriptor may sleep, as it does on idxd when the queue is full, so jobs are submitted
- * from a work item. They finish in any order. A channel is held only while there is work for it:
+ * Preparing a descriptor may sleep, as it does on idxd when the queue is full, so a work item
+ * submits the jobs. They finish in any order. A channel is held only while there is work for it:
  * dmaengine does not tell a client that a channel is going away, and others may want it.
  *
  * An engine that keeps failing, or makes no progress, gets no more jobs. Those that it has started

@@ -21,8 +21,8 @@ struct sdr_span {
 };
 
 struct sdr_job {
-	/* Called with bottom halves disabled, once the engine can no longer touch the memory. Unless
-	 * the job was @done, its target holds anything.
+	/* Called with bottom halves disabled, once the engine can no longer touch the memory.
+	 * Unless the job was @done, its target holds anything.
 	 */
 	void (*end)(struct sdr_job *job, bool done);
 	struct sdr_span whole;
@@ -49,7 +49,7 @@ int sdr_engines_init(void);
 /* Every job must have ended. */
 void sdr_engines_exit(void);
 
-/* Whether to offer a job of @len bytes. If there is no engine, this starts a search now and then. */
+/* Whether to offer a job of @len bytes. Without an engine, this starts a search now and then. */
 bool sdr_engine_wants(enum sdr_job_kind kind, u32 len);
 /* Any context. If the job is taken, its end is called later, and never from within. */
 bool sdr_engine_take(struct sdr_job *job);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Counts the jobs that use an object, so that its owner can refuse new ones and wait for the rest. */
+/* Counts the jobs that use an object, so that its owner can refuse more and wait for them. */
 #ifndef SDR_OFFLOAD_LOAN_H
 #define SDR_OFFLOAD_LOAN_H
 

@@ -63,8 +63,8 @@ bool sdr_place_remote(struct sdr_qp *qp, struct sdr_message *msg, const struct s
 /* NULL if the message has failed in the meantime. */
 static u32 *count_of(struct sdr_qp *qp, const struct sdr_ticket *ticket)
 {
-	struct sdr_node *node =
-		sdr_tree_find(ticket->response ? &qp->req.fetches : &qp->resp.messages, ticket->msn);
+	struct sdr_tree *tree = ticket->response ? &qp->req.fetches : &qp->resp.messages;
+	struct sdr_node *node = sdr_tree_find(tree, ticket->msn);
 
 	if (!node)
 		return NULL;

@@ -136,7 +136,7 @@ void sdr_qp_written(struct sdr_qp *qp, const struct sdr_ticket *ticket);
  */
 bool sdr_qp_fail(struct sdr_qp *qp);
 /* Back to idle, with no completions; needed before the QP is freed. No write may be under way. It
- * works in bounded steps: the caller repeats it, and may drop the lock in between, until it is true.
+ * works in bounded steps: the caller repeats it until it is true, and may unlock in between.
  */
 bool sdr_qp_reset(struct sdr_qp *qp);
 

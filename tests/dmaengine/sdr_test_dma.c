@@ -2,8 +2,8 @@
 /* A DMA engine for tests, which is as awkward as dmaengine allows.
  *
  * Like idxd, it sleeps in its prep functions when it is out of descriptors, finishes them in any
- * order, tells of that only through callbacks, and by default cannot be terminated. It also finishes
- * late, and can fail, stall and be removed. It needs a machine without an IOMMU.
+ * order, tells of that only through callbacks, and by default cannot be terminated. It also
+ * finishes late, and can fail, stall and be removed. It needs a machine without an IOMMU.
  */
 #include <linux/dma-direct.h>
 #include <linux/dmaengine.h>

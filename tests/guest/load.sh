@@ -55,6 +55,7 @@ test_rings_are_charged_to_their_process() {
 	net_path
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	perftest ib_write_bw -s 8 -q 64 -t 15000 -D 1 >/dev/null 2>&1 &
+	# shellcheck disable=SC2016 # The fields are awk's.
 	wait_until 100 awk '$1 == "vmalloc" { exit $2 < 64 * 2 ^ 20 }' $group/memory.stat
 	wait $! || true
 }

@@ -141,6 +141,7 @@ net_down() {
 #   rtt      round trip, in ms
 #   jitter   ms each way; it reorders packets
 #   loss, duplicate, corrupt, reorder   per cent; a reordered packet skips the delay
+# shellcheck disable=SC2120 # Other files pass the settings.
 net_path() {
 	local rate='' rtt=0 jitter=0 reorder='' setting impairments='' host mtu
 	for setting; do
