@@ -158,8 +158,9 @@ static __always_inline enum sdr_drop claim(struct sdr_rx *rx, const struct sdr_h
 	if (likely(drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE)) {
 		if (from && unlikely((from->tclass & ECN_MASK) == ECN_MASK))
 			flow->arrivals.ce_packets++;
+		/* A duplicate shows that the sender waits less long than this end delays. */
 		if (sdr_arrivals_note(&flow->arrivals, hdr, !from, rx->now_ns) ||
-		    hdr->flags & SDR_HDR_ACK_NOW)
+		    hdr->flags & SDR_HDR_ACK_NOW || drop)
 			flow->ack_ns = min(flow->ack_ns, rx->now_ns);
 		else if (flow->ack_ns == SDR_NEVER)
 			flow->ack_ns = rx->now_ns + sdr_flow_ack_delay_ns(flow);

@@ -3,6 +3,9 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cstdio>
+
+#include "sim/diagnosis.h"
 
 namespace sdr::sim {
 namespace {
@@ -108,6 +111,8 @@ void LiveFlow::run(Edit edit) {
         sim_.violate("memory changed without the right to write it");
     sim_.finish();
   } catch (const Violation& violation) {
+    print_state(sim_);
+    std::fflush(stdout);
     fmt::print(stderr, "{}\n", violation.what());
     std::abort();
   }

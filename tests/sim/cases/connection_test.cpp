@@ -205,6 +205,29 @@ TEST(Flows, IdleOneRunsNoTimerAndLingers) {
   EXPECT_TRUE(p.arrived(0, 100008));
 }
 
+// Otherwise a sender with a shorter estimate of the round trip could resend for ever.
+TEST(Flows, DuplicateIsAcknowledgedAtOnce) {
+  Pair p({.path = {.rtt = 100ms}});
+  std::optional<Forged> data;
+  p.net.path.forward->impair.filter = [&data](Packet& packet) {
+    const auto seen = Forged::from(packet.payload());
+    if (seen && seen->header.type == SDR_PKT_DATA) data = seen;
+    return false;
+  };
+  p.post(SDR_OP_WRITE, 0, 100);
+  p.sim.drain();
+  p.sim.run_for(5s);
+
+  ASSERT_TRUE(data);
+  data->header.flags &= ~SDR_HDR_ACK_NOW;
+  const std::uint64_t sent = p.net.b.counter(SDR_CNT_XMIT_PACKETS);
+  inject(p.net.b, p.net.a, data->seal());
+  p.sim.run_for(100us);
+  EXPECT_EQ(p.net.b.drops(SDR_DROP_DUPLICATE), 1);
+  EXPECT_EQ(p.net.b.counter(SDR_CNT_XMIT_PACKETS), sent + 1);
+  p.net.path.forward->impair.filter = nullptr;
+}
+
 TEST(Flows, OnlySoManyLinger) {
   Pair p({.path = {.rtt = 100us}});
   for (int tclass = 0; tclass < 1200; ++tclass) {

@@ -101,10 +101,14 @@ TEST_F(Malformed, RightPacketFromAnotherAddress) {
 }
 
 TEST_F(Malformed, OldDataNumber) {
-  expect_drop(SDR_DROP_DUPLICATE, changed([](Forged& f) {
-                --f.header.dsn;
-                --f.header.txn;
-              }));
+  const std::uint64_t before = net.b.drops(SDR_DROP_DUPLICATE);
+  const std::uint64_t sent = net.b.counter(SDR_CNT_XMIT_PACKETS);
+  inject(net.b, net.a, changed([](Forged& f) {
+           --f.header.dsn;
+           --f.header.txn;
+         }));
+  EXPECT_EQ(net.b.drops(SDR_DROP_DUPLICATE), before + 1);
+  EXPECT_EQ(net.b.counter(SDR_CNT_XMIT_PACKETS), sent + 1) << "its ACK";
 }
 
 TEST_F(Malformed, AckForWhatWasNeverSent) {
