@@ -5,7 +5,8 @@
 #   SDR_LOSSES      per cent, "0 1" by default
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
-enter_guest $SHAPED_SHIFT
+# Four hosts share the CPU, so it is four times as fast as on other shaped paths.
+enter_guest $((SHAPED_SHIFT - 2))
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 

@@ -7,7 +7,8 @@
 #   SDR_LOSSES   per cent, likewise
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
-enter_guest $SHAPED_SHIFT
+# A slower CPU, shared by both ends and the router, cannot keep up with the smallest messages.
+enter_guest 0
 
 # measure PEER KIB MBITS LOSS
 measure() {
