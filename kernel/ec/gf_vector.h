@@ -68,6 +68,16 @@ static __always_inline GF_TARGET void gf_finish(u8 *out, gf_vec v, size_t skip)
 	gf_store(out, v);
 }
 
+static __always_inline GF_TARGET void add_source(gf_vec *tile, const u8 *from, const size_t columns)
+{
+	size_t c;
+
+#pragma GCC unroll 8
+	for (c = 0; c < GF_MAX_COLUMNS; c++)
+		if (c < columns)
+			tile[c] ^= gf_load(from + c * GF_WIDTH);
+}
+
 /* From the last source to the first, which is faster once they outgrow the L1 cache. */
 static __always_inline GF_TARGET void add_tile(const struct sdr_gf_sum *sum, size_t pos,
 					       size_t skip, const size_t columns)
@@ -82,15 +92,10 @@ static __always_inline GF_TARGET void add_tile(const struct sdr_gf_sum *sum, siz
 		tile[c] = gf_load(src->data + pos + c * GF_WIDTH);
 	while (src != sum->src) {
 		src -= sum->stride;
-#pragma GCC unroll 8
-		for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
-			tile[c] ^= gf_load(src->data + pos + c * GF_WIDTH);
+		add_source(tile, src->data + pos, columns);
 	}
-	if (!sum->fresh) {
-#pragma GCC unroll 8
-		for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
-			tile[c] ^= gf_load(out + c * GF_WIDTH);
-	}
+	if (!sum->fresh)
+		add_source(tile, out, columns);
 #pragma GCC unroll 8
 	for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 		gf_finish(out + c * GF_WIDTH, tile[c], skip);
