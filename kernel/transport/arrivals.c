@@ -81,8 +81,11 @@ static noinline enum sdr_drop claim_any(struct sdr_arrivals *arr, u32 wire_dsn, 
 
 	if (dsn < arr->top_dsn) {
 		gap = sdr_tree_entry(sdr_tree_floor(&arr->gaps, dsn), struct gap);
-		if (!gap || dsn >= gap->end)
+		if (!gap || dsn >= gap->end) {
+			/* The sender may wait less long than this end delays, so an ACK is due. */
+			arr->unacked_packets = ACK_EVERY_PACKETS;
 			return SDR_DROP_DUPLICATE;
+		}
 	}
 	if (dsn - first >= DSN_WINDOW)
 		return SDR_DROP_OUT_OF_WINDOW;
@@ -123,11 +126,14 @@ bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool
 		       u64 now_ns)
 {
 	const u32 txn = hdr->txn, path = hdr->path;
-	struct sdr_news *news = news_for(arr, round_down(txn, 64));
+	struct sdr_news *news = &arr->news[arr->newest];
 
+	if (unlikely(news->first_txn != round_down(txn, 64)))
+		news = news_for(arr, round_down(txn, 64));
 	if (news->repeats != REPEATS) {
 		arr->nr_live += !news->repeats;
-		arr->nr_fresh++;
+		if (++arr->nr_fresh >= SDR_ACK_BLOCKS / 4)
+			arr->unacked_packets = ACK_EVERY_PACKETS;
 		news->repeats = REPEATS;
 	}
 	if (unlikely(rebuilt)) {
@@ -140,7 +146,7 @@ bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool
 			arr->echo_mask |= BIT(path);
 		}
 	}
-	return ++arr->unacked_packets >= ACK_EVERY_PACKETS || arr->nr_fresh >= SDR_ACK_BLOCKS / 4;
+	return ++arr->unacked_packets >= ACK_EVERY_PACKETS;
 }
 
 u32 sdr_arrivals_ack_bytes(const struct sdr_arrivals *arr)

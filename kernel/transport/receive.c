@@ -146,27 +146,25 @@ static enum sdr_drop take_trimmed(struct sdr_rx *rx, const struct sdr_hdr *hdr)
 
 /* Claims the packet's numbers. @from is NULL if it was rebuilt. */
 static __always_inline enum sdr_drop claim(struct sdr_rx *rx, const struct sdr_hdr *hdr,
-					   const struct sdr_origin *from)
+					   const struct sdr_origin *from, const u8 type)
 {
 	struct sdr_flow *flow = rx->flow;
 	const bool over_budget = atomic64_read(&flow->held_bytes) && sdr_flow_over_budget(flow);
 	enum sdr_drop drop = SDR_DROP_NONE;
 
 	spin_lock(&flow->lock);
-	if (hdr->type == SDR_PKT_DATA)
+	if (type == SDR_PKT_DATA)
 		drop = sdr_arrivals_claim(&flow->arrivals, hdr->dsn, over_budget);
 	if (likely(drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE)) {
 		if (from && unlikely((from->tclass & ECN_MASK) == ECN_MASK))
 			flow->arrivals.ce_packets++;
-		/* A duplicate shows that the sender waits less long than this end delays. */
 		if (sdr_arrivals_note(&flow->arrivals, hdr, !from, rx->now_ns) ||
-		    hdr->flags & SDR_HDR_ACK_NOW || drop)
+		    hdr->flags & SDR_HDR_ACK_NOW)
 			flow->ack_ns = min(flow->ack_ns, rx->now_ns);
 		else if (flow->ack_ns == SDR_NEVER)
 			flow->ack_ns = rx->now_ns + sdr_flow_ack_delay_ns(flow);
 	}
-	if ((hdr->flags & SDR_HDR_CODED || hdr->type == SDR_PKT_PARITY) &&
-	    flow->pool_ns == SDR_NEVER)
+	if ((hdr->flags & SDR_HDR_CODED || type == SDR_PKT_PARITY) && flow->pool_ns == SDR_NEVER)
 		flow->pool_ns = rx->now_ns + sdr_flow_pool_life_ns(flow);
 	spin_unlock(&flow->lock);
 	return drop;
@@ -181,7 +179,7 @@ static __always_inline enum sdr_drop take_data(struct sdr_rx *rx, const struct s
 		return SDR_DROP_MALFORMED;
 	if (unlikely(!rx->reserve || rx->reserve->used) && !reserve_renew(rx))
 		return SDR_DROP_NO_MEMORY;
-	drop = claim(rx, hdr, from);
+	drop = claim(rx, hdr, from, SDR_PKT_DATA);
 	if (drop == SDR_DROP_NONE)
 		sdr_upper_deliver(rx, rx->flow->host, rx->flow, body, hdr->body_len);
 	return drop;
@@ -260,7 +258,7 @@ static enum sdr_drop take_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr, c
 		return SDR_DROP_MALFORMED;
 	/* First, so that no ACK names the parity but not what it rebuilt. */
 	decode(rx, &member);
-	return claim(rx, hdr, from);
+	return claim(rx, hdr, from, SDR_PKT_PARITY);
 }
 
 static enum sdr_drop take_feedback(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body)
@@ -332,7 +330,7 @@ static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_host *hos
 	case SDR_PKT_PARITY:
 		return take_parity(rx, hdr, body, from);
 	case SDR_PKT_PROBE:
-		return claim(rx, hdr, from);
+		return claim(rx, hdr, from, SDR_PKT_PROBE);
 	case SDR_PKT_ACK:
 	case SDR_PKT_HO:
 		return take_feedback(rx, hdr, body);
