@@ -8,6 +8,10 @@
 
 readonly failslab=/sys/kernel/debug/failslab
 
+setup() {
+	coded_network_up
+}
+
 test_failing_allocations() {
 	trap 'echo 0 >$failslab/probability; echo Y >$failslab/ignore-gfp-wait' EXIT
 	echo 0 >$failslab/verbose

@@ -6,6 +6,10 @@
 # shellcheck source=tests/guest/lib/teardown.sh
 . "$TOP/tests/guest/lib/teardown.sh"
 
+setup() {
+	coded_network_up
+}
+
 test_objects() {
 	local idle
 	idle=$(objects)

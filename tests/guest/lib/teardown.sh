@@ -11,7 +11,7 @@ lose_packets_to() {
 	on r tc qdisc replace dev "to_$1" root netem delay 2ms loss 5%
 }
 
-setup() {
+coded_network_up() {
 	net_up
 	modprobe sdr_rdma initial_mode=mds
 	devices_up
