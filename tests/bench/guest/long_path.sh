@@ -19,8 +19,9 @@ write_with_placement() {
 }
 
 for peer in $(peers sdr rxe cubic bbr); do
-	peer_up "$peer"
 	for rtt in 25 180; do
+		# A new network, since a flow that lingers would see its route change.
+		peer_up "$peer"
 		for loss in 1 5; do
 			path="$rtt ms, $loss% loss"
 			net_path rate=100 rtt=$rtt loss=$loss
