@@ -117,7 +117,8 @@ struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_flow *flow,
 	struct sdr_endpoint *ep = sdr_endpoint_of(host);
 	struct sdr_link *link;
 
-	link = kzalloc_node(sizeof(*link), GFP_ATOMIC | __GFP_NOWARN, ep->numa_node);
+	link = kzalloc_node(sizeof(*link), GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN,
+			    ep->numa_node);
 	if (!link)
 		return NULL;
 	link->ep = ep;

@@ -34,6 +34,7 @@
 /* Enough to tell a loss of 5% from one of 1%; and, before a limit is proven, 1% from none. */
 #define DIP_PACKETS 256
 #define PROOF_PACKETS 1024
+#define SMALL_PIPE_PACKETS 16
 #define STARTUP_LEARN_PACKETS 128
 #define STARTUP_OVERFLOW_SHARE 32
 /* A flight that the application limits need not leave in less than this part of a round. */
@@ -315,6 +316,22 @@ static u64 dip_bytes(const struct sdr_cc *cc)
 	return (m->proven || m->dip_from_startup ? DIP_PACKETS : PROOF_PACKETS) * cc->packet_bytes;
 }
 
+/* A pipe of a few packets meets more trims before any dip can end. It must grow between its cuts,
+ * or trims that others cause would hold it at the minimum.
+ */
+static void answer_trims_in_dip(struct sdr_cc *cc, u64 now_ns)
+{
+	struct sdr_cc_model *m = &cc->model;
+
+	m->safe_bytes = m->pipe_bytes;
+	m->dips = 0;
+	start_dip(cc, now_ns);
+	if (m->pipe_bytes < SMALL_PIPE_PACKETS * cc->packet_bytes) {
+		m->shallow = true;
+		m->phase = SDR_CC_GROW;
+	}
+}
+
 static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 {
 	u64 bytes = (u64)event->acked_bytes + event->lost_bytes;
@@ -337,9 +354,7 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		m->dip.bytes += bytes;
 		m->dip.lost_bytes += event->lost_bytes;
 		if (sdr_cc_loss_rose(cc, event, false) && event->trimmed_bytes) {
-			m->safe_bytes = m->pipe_bytes;
-			m->dips = 0;
-			start_dip(cc, event->now_ns);
+			answer_trims_in_dip(cc, event->now_ns);
 		} else if (event->now_ns >= settled_ns + cc->srtt_ns / 2 &&
 			   m->dip.bytes >= dip_bytes(cc)) {
 			end_dip(cc, event->now_ns);

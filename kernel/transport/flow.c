@@ -10,7 +10,7 @@
 
 /* Lets last words get through, and lets the next QP start at full rate. */
 #define LINGER_NS (30 * NSEC_PER_SEC)
-/* No process is charged for a flow that lingers. Beyond so many, one stays only for last words. */
+/* A flow that lingers may outlive its process. Beyond so many, one stays only for last words. */
 #define MAX_LINGERING_FLOWS 1024
 #define LAST_WORDS_ROUNDS 8
 
@@ -49,7 +49,7 @@ static struct list_head *key_bucket(struct sdr_host *host, const struct sdr_flow
 
 static struct sdr_flow *flow_open(struct sdr_host *host, const struct sdr_flow_key *key)
 {
-	struct sdr_flow *flow = sdr_alloc(sizeof(*flow));
+	struct sdr_flow *flow = sdr_alloc_charged(sizeof(*flow));
 
 	if (!flow)
 		return NULL;

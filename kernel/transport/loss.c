@@ -19,10 +19,10 @@
 #define BACKOFF_TIMEOUT 3
 /* On a short path, a queue that builds up all at once can hold packets for many round trips. */
 #define MIN_TIMEOUT_NS (50 * NSEC_PER_MSEC)
-/* After about a minute of silence the flow rests. A QP that still waits goes on probing its peer,
- * and the first answer wakes the flow.
+/* After this much silence the flow rests. A QP that still waits goes on probing its peer, and the
+ * first answer wakes the flow.
  */
-#define BACKOFF_REST 64
+#define REST_NS (60 * NSEC_PER_SEC)
 #define REORDER_FADE_ROUNDS 16
 
 void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_bytes)
@@ -235,12 +235,18 @@ void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_n
 	}
 }
 
+static bool is_resting(const struct sdr_books *books)
+{
+	return books->backoff > BACKOFF_TIMEOUT &&
+	       books->last_sent_ns >= books->silent_ns + REST_NS;
+}
+
 static u64 probe_deadline_ns(const struct sdr_flow *flow)
 {
 	const struct sdr_books *books = &flow->books;
 	u64 wait_ns;
 
-	if (!books->nr_flying || books->probes_due || books->backoff >= BACKOFF_REST)
+	if (!books->nr_flying || books->probes_due || is_resting(books))
 		return SDR_NEVER;
 	wait_ns = patience_ns(flow) + MIN_SLACK_NS;
 	if (unlikely(books->backoff))

@@ -49,6 +49,17 @@ test_no_cpu_to_spare() {
 	expect "peers given up" $(($(counter a retry_exceeded) + $(counter b retry_exceeded))) -eq 0
 }
 
+# A traffic class that nothing has used gets a new flow at each end.
+test_flows_are_charged_to_their_process() {
+	local tracing=/sys/kernel/tracing
+	[[ -e $tracing/trace ]] || mount -t tracefs none $tracing
+	echo 'bytes_req > 8192' >$tracing/events/kmem/kmalloc/filter
+	echo 1 >$tracing/events/kmem/kmalloc/enable
+	perftest ib_write_bw -s 8 -n 5 --tclass 32
+	echo 0 >$tracing/events/kmem/kmalloc/enable
+	expect "charged flows" "$(grep -c 'call_site=\(sdr_source_attach\|flow_\).*__GFP_ACCOUNT' $tracing/trace)" -eq 2
+}
+
 # perftest sizes its queues from the depth: here 64 send rings of 1 MiB or more.
 test_rings_are_charged_to_their_process() {
 	local group=/sys/fs/cgroup/suite

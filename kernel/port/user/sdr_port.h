@@ -11,6 +11,7 @@
 
 /* The program that links the core supplies these. sdr_alloc() may fail. */
 void *sdr_alloc(size_t bytes);
+#define sdr_alloc_charged sdr_alloc
 void sdr_free(void *ptr);
 u64 sdr_now_ns(void);
 u64 sdr_random(void);

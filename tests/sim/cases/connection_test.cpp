@@ -86,12 +86,14 @@ TEST(SilentPeer, ShortOutageIsNoError) {
 }
 
 TEST(SilentPeer, LeavesNoTimerRunning) {
-  Pair p;
-  p.warm_up();
-  p.net.path.impair({.down = true});
-  time_to_give_up(p, SDR_OP_WRITE);
-  p.sim.run_for(100s);
-  EXPECT_FALSE(p.net.a.timer_armed());
+  for (const Time rtt : {20ms, 3000ms}) {
+    Pair p({.path = {.rate = 10 * Mbps, .rtt = rtt}});
+    p.warm_up();
+    p.net.path.impair({.down = true});
+    time_to_give_up(p, SDR_OP_WRITE);
+    p.sim.run_for(100s);
+    EXPECT_FALSE(p.net.a.timer_armed()) << seconds(rtt);
+  }
 }
 
 TEST(SilentPeer, TimeoutOfZeroOutlastsAnyOutage) {

@@ -150,6 +150,15 @@ TEST(Trimming, EachTrimCostsOneResendAndOneRoundTrip) {
   EXPECT_EQ(result.timeouts, 0);
 }
 
+// Where 2% of packets meet congestion, TCP keeps eight in flight.
+TEST(Trimming, SteadyTrimsLeaveAWindow) {
+  Simulator sim(kFast);
+  const TwoHosts net =
+      two_hosts(sim, {.rtt = 200ms, .impair = {.loss = 0.025, .trim = 0.02}}, {.mtu = 1500});
+  Bulk bulk(connect(net.a, net.b), {.message_bytes = 16 * KiB, .depth = 64});
+  EXPECT_GT(bulk.measure(100s, 200s), 8 * 1400 * 8 / 0.2);
+}
+
 TEST(Trimming, LostHeadersAreRepairedByAcks) {
   Pair p;
   p.net.a.lock_code(SDR_CODE_NONE);
