@@ -15,6 +15,8 @@
 
 #define INITIAL_PACKETS 10
 #define MIN_WINDOW_SHIFT 6
+/* Whatever the signals say, a packet may leave this often, up to the initial window. */
+#define LONGEST_PAUSE_NS (4 * NSEC_PER_MSEC)
 #define TARGET_QUEUE_NS (8 * NSEC_PER_USEC)
 #define LOSS_MEMORY_PACKETS 128
 #define HEAVY_LOSS (SDR_CC_ONE / 8)
@@ -30,11 +32,19 @@ static u64 target_rtt(const struct sdr_cc *cc)
 	return cc->min_rtt_ns + queue + sdr_cc_scale(queue, small);
 }
 
+static u64 least_window(const struct sdr_cc *cc)
+{
+	u64 rtt_ns = min_t(u64, cc->min_rtt_ns, INITIAL_PACKETS * LONGEST_PAUSE_NS);
+
+	return max_t(u64, div_u64(cc->packet_bytes * rtt_ns, LONGEST_PAUSE_NS),
+		     cc->packet_bytes >> MIN_WINDOW_SHIFT);
+}
+
 static void shrink(struct sdr_cc *cc, u64 bytes, u64 least_bytes)
 {
 	struct sdr_cc_delay *d = &cc->delay;
 
-	least_bytes = max_t(u64, least_bytes, cc->packet_bytes >> MIN_WINDOW_SHIFT);
+	least_bytes = max(least_bytes, least_window(cc));
 	if (d->window_bytes <= least_bytes)
 		return;
 	d->window_bytes = max(d->window_bytes - min(bytes, d->window_bytes / 2), least_bytes);

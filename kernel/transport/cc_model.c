@@ -70,7 +70,9 @@ static u64 empty_rtt(const struct sdr_cc *cc)
 	return m->base_rtt_ns + min(m->lift_ns + m->max_lift_ns / 8, m->max_lift_ns);
 }
 
-/* How much of the lift there really is shows after each decrease, when no queue is left. */
+/* How much of the lift there really is shows after each decrease, when no queue is left. Heavy
+ * jitter is understated then, since the first packets after a pause have none before them.
+ */
 static void measure_lift(struct sdr_cc *cc)
 {
 	struct sdr_cc_model *m = &cc->model;
@@ -80,6 +82,8 @@ static void measure_lift(struct sdr_cc *cc)
 		m->lift_ns = lift / 2;
 	else if (m->trough_rtt_ns != U64_MAX)
 		m->lift_ns = (lift + m->trough_rtt_ns - m->base_rtt_ns) / 2;
+	if (m->max_lift_ns > m->base_rtt_ns / 2)
+		m->lift_ns = max(m->lift_ns, m->max_lift_ns - m->max_lift_ns / 8);
 }
 
 /* What must be sent in a round trip for @rate to arrive. */
@@ -216,14 +220,29 @@ static bool behind_queue(const struct sdr_cc *cc)
 	return cc->own_srtt_ns > cc->min_rtt_ns + cc->min_rtt_ns / 3 + cc->model.max_lift_ns;
 }
 
+/* A send queue that waits for a repair runs dry now and then, even while the flow overfills the
+ * path. Loss is then the fault of the pipe, and not of the bursts.
+ */
+static bool only_bursts(const struct sdr_cc *cc)
+{
+	u64 flight = sdr_cc_flight(cc), pipe = cc->model.pipe_bytes;
+
+	return sdr_cc_app_limited(cc) &&
+	       (flight < pipe - pipe / 8 ||
+		flight - flight / 4 < sdr_cc_bytes(sdr_cc_best_rate(cc), empty_rtt(cc)));
+}
+
 /* A deep buffer is full. Gives way as CUBIC does, but not below what would leave the link idle. */
 static void answer_overflow(struct sdr_cc *cc, u64 now_ns)
 {
-	u64 least = sdr_cc_bytes(sdr_cc_best_rate(cc), cc->min_rtt_ns);
 	u32 kept = min(OVERFLOW_KEEPS, sdr_cc_share(empty_rtt(cc), cc->own_srtt_ns));
-	u64 bytes = sdr_cc_scale(min(cc->window_bytes, sdr_cc_flight(cc)), kept);
+	u64 bytes = sdr_cc_scale(min(cc->window_bytes, sdr_cc_flight(cc)), kept), least;
 	struct sdr_cc_model *m = &cc->model;
 
+	if (m->phase == SDR_CC_STARTUP)
+		measure_lift(cc);
+	least = sdr_cc_bytes(sdr_cc_best_rate(cc),
+			     cc->min_rtt_ns + min(m->lift_ns, m->max_lift_ns));
 	bytes = m->phase == SDR_CC_STARTUP ? least : max(bytes, least);
 	m->shallow = false;
 	m->burst_rate = 0;
@@ -237,9 +256,9 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 	struct sdr_cc_model *m = &cc->model;
 
 	m->undo_bytes = m->pipe_bytes;
-	if (!sdr_cc_app_limited(cc) && behind_queue(cc)) {
+	if (!only_bursts(cc) && behind_queue(cc)) {
 		answer_overflow(cc, now_ns);
-	} else if (!sdr_cc_app_limited(cc)) {
+	} else if (!only_bursts(cc)) {
 		measure_lift(cc);
 		m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
 		m->burst_rate = 0;
@@ -374,7 +393,7 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		   behind_queue(cc) && !sdr_cc_app_limited(cc);
 	if (!sdr_cc_loss_rose(cc, event, calm) && !overflow)
 		return;
-	if (sdr_cc_app_limited(cc))
+	if (only_bursts(cc))
 		sdr_cc_loss_learn(cc, m->loss.rise.bytes, m->loss.rise.lost_bytes);
 	loss_rose(cc, event->now_ns);
 }

@@ -38,7 +38,8 @@ struct Latency {
 
 // Half the link, over as many QPs as it takes to keep each send queue within its limit.
 Latency one_way(const Bench& bench, const Stream& stream) {
-  constexpr Time kWarmUp = 12s;
+  // Jitter doubles the round trip, and so the time until the backlog of start-up is gone.
+  const Time warm_up = stream.impair.jitter > 0s ? 24s : 12s;
   const Time span = stream.rate > 1 * Gbps ? 10s : 120s;
   Simulator sim(bench.options());
   auto net = two_hosts(sim, {.rate = stream.rate, .rtt = kRtt, .impair = stream.impair});
@@ -51,10 +52,10 @@ Latency one_way(const Bench& bench, const Stream& stream) {
         .emplace_back(connect(net.a, net.b), PacedOptions{.message_bytes = stream.message_bytes,
                                                           .rate = stream.rate / 2 / qps})
         .on_message = [&](Time posted, Time received, std::uint64_t) {
-      if (posted >= kWarmUp && posted < kWarmUp + span) all.add(received - posted);
+      if (posted >= warm_up && posted < warm_up + span) all.add(received - posted);
     };
   }
-  sim.run_for(kWarmUp);
+  sim.run_for(warm_up);
   const Counters before = net.a.counters();
   sim.run_for(span + 6 * kRtt);
   return {all.percentile(stream.percentile), parity_percent(before, net.a.counters())};

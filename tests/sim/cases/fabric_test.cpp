@@ -69,6 +69,20 @@ TEST(Congestion, JitterIsNoQueue) {
   EXPECT_GT(run_steady(path).goodput, 0.7);
 }
 
+// The send queue fills while the flow starts, and repairs then hold its completions back.
+TEST(Congestion, BacklogOfStartUpClearsUnderJitterAndLoss) {
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const PathOptions path{
+        .rate = 200 * Mbps, .rtt = 180ms, .impair = {.loss = 0.01, .jitter = 27ms}};
+    const TwoHosts net = two_hosts(sim, path, {.mtu = 1500});
+    Paced paced(connect(net.a, net.b), {.message_bytes = 16 * KiB, .rate = path.rate / 2});
+    paced.measure_from = 8s;
+    sim.run_for(10s);
+    EXPECT_LT(paced.latency.percentile(99), 300ms) << seed;
+  }
+}
+
 TEST(Congestion, ShallowBufferCostsFewResendsAndNoParity) {
   PathOptions path = kPath;
   path.buffer_bytes = path.bdp_bytes() / 50;
@@ -157,6 +171,18 @@ TEST(Trimming, SteadyTrimsLeaveAWindow) {
       two_hosts(sim, {.rtt = 200ms, .impair = {.loss = 0.025, .trim = 0.02}}, {.mtu = 1500});
   Bulk bulk(connect(net.a, net.b), {.message_bytes = 16 * KiB, .depth = 64});
   EXPECT_GT(bulk.measure(100s, 200s), 8 * 1400 * 8 / 0.2);
+}
+
+TEST(Trimming, SteadyTrimsBehindAFalseQueueLeaveAWindow) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rtt = 20ms, .impair = {.trim = 0.05}}, {.mtu = 1500});
+  net.a.config.cc = SDR_CC_DELAY;
+  const QpPair qps = connect(net.a, net.b);
+  Bulk bulk(qps, {.message_bytes = 16 * KiB});
+  sim.run_for(1s);
+  net.path.forward->delay += 20ms;
+  sim.run_for(8s);
+  EXPECT_GE(qps.a.flow_info().window_bytes, 4 * 1400);
 }
 
 TEST(Trimming, LostHeadersAreRepairedByAcks) {
