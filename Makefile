@@ -49,7 +49,7 @@ lint: packages-build packages-lint configure ## Run the linters
 test: test-setup ## Set up, then run each kind of test briefly
 	@scripts/run-tests
 
-test-full: test-setup packages-full deb ## The same, with the long counts and soaks
+test-full: test-setup packages-full packages-arm64 deb guest-modules-backports ## The same, with the long counts and soaks
 	@SDR_FULL=1 scripts/run-tests
 
 demo: guest-setup ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path

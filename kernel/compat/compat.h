@@ -40,6 +40,17 @@
 #define ib_virt_dma_to_ptr(addr) ((void *)(uintptr_t)(addr))
 #endif
 
+#ifndef HAVE_IB_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
+#endif
+
+#ifdef HAVE_RESIZE_USER_CQ
+#define sdr_cq_entries_t unsigned int
+#else
+#define sdr_cq_entries_t int
+#define resize_user_cq resize_cq
+#endif
+
 #ifndef HAVE_VM_FLAGS_SET
 #define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #endif

@@ -94,7 +94,7 @@ static int sdr_cq_switch_ring(struct sdr_cq *cq, struct sdr_ring *ring, struct s
 	return 0;
 }
 
-int sdr_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+int sdr_resize_cq(struct ib_cq *ibcq, sdr_cq_entries_t entries, struct ib_udata *udata)
 {
 	struct sdr_cq *cq = to_sdr_cq(ibcq);
 	struct sdr_area *area;

@@ -60,7 +60,7 @@ static int sdr_backing_pin(struct sdr_backing *backing, struct sdr_view *view,
 	unsigned long block_bytes;
 	struct ib_umem *umem;
 
-	umem = ib_umem_get(ibdev, start, view->length, access);
+	umem = ib_umem_get_va(ibdev, start, view->length, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 	backing->umem = umem;

@@ -80,7 +80,7 @@ static const struct ib_device_ops sdr_verbs_ops = {
 
 	.create_cq = sdr_create_cq,
 	.destroy_cq = sdr_destroy_cq,
-	.resize_cq = sdr_resize_cq,
+	.resize_user_cq = sdr_resize_cq,
 	.poll_cq = sdr_poll_cq,
 	.req_notify_cq = sdr_req_notify_cq,
 

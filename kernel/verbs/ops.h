@@ -41,7 +41,7 @@ int sdr_dealloc_mw(struct ib_mw *ibmw);
 /* cq.c */
 int sdr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, sdr_cq_attrs_t *attrs);
 int sdr_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
-int sdr_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata);
+int sdr_resize_cq(struct ib_cq *ibcq, sdr_cq_entries_t entries, struct ib_udata *udata);
 int sdr_poll_cq(struct ib_cq *ibcq, int max_entries, struct ib_wc *wc);
 int sdr_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify);
 
