@@ -26,6 +26,13 @@ test_each_counter_is_shown_everywhere_and_documented() {
 	expect "files that are not one number" "$(cat $PORT/counters/* | grep -cvx '[0-9]\+' || true)" -eq 0
 }
 
+test_released_names_remain() {
+	local name
+	while read -r name; do
+		[[ $name == \#* || -e $PORT/$name || -e /sys/module/sdr_rdma/$name ]] || fail "$name is gone"
+	done <"$TOP/tests/released/names.txt"
+}
+
 test_port_counters_count_packets_and_words() {
 	counts a port_rcv_packets 10 counts a port_rcv_data 2500 \
 		on b sdr_packets data "$(addr a)" --size 1000 --count 10 --batch
