@@ -40,6 +40,15 @@
 /* A flight that the application limits need not leave in less than this part of a round. */
 #define BURST_SPEEDUP 128
 
+static void enter_startup(struct sdr_cc *cc)
+{
+	cc->model.phase = SDR_CC_STARTUP;
+	cc->model.shallow = false;
+	cc->model.proven = false;
+	cc->model.flat_rounds = 0;
+	cc->model.plateau_rate = 0;
+}
+
 /* Jitter that keeps packets in order delays each by the worst luck of those before it, so even
  * the least sample of a round is high: by up to five times the largest step between samples. A
  * queue moves in small steps, and a stall of a host does not come in every round.
@@ -54,6 +63,10 @@ static void track_jitter(struct sdr_cc *cc)
 		step = min(step, cc->rounds[i].step_ns);
 	lift = 5 * step - min(5 * step, m->base_rtt_ns / 4);
 	lift = min(lift, 2 * m->base_rtt_ns);
+	/* The first rounds have too few samples to show jitter, which then passed for a queue. */
+	if (cc->nr_rounds < 2 * SDR_CC_ROUNDS && lift > m->base_rtt_ns / 2 &&
+	    lift > 2 * m->max_lift_ns)
+		enter_startup(cc);
 	if (m->phase == SDR_CC_STARTUP) {
 		m->max_lift_ns = max(lift, (m->max_lift_ns + lift) / 2);
 		m->lift_ns = m->max_lift_ns;
@@ -113,15 +126,6 @@ static void decrease(struct sdr_cc *cc, enum sdr_cc_phase phase, u64 bytes, u64 
 	m->trough_rtt_ns = U64_MAX;
 	m->base_fell = false;
 	sdr_cc_loss_forget_rise(cc);
-}
-
-static void enter_startup(struct sdr_cc *cc)
-{
-	cc->model.phase = SDR_CC_STARTUP;
-	cc->model.shallow = false;
-	cc->model.proven = false;
-	cc->model.flat_rounds = 0;
-	cc->model.plateau_rate = 0;
 }
 
 static void drain_queue(struct sdr_cc *cc, u64 now_ns)
