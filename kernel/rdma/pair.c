@@ -141,6 +141,14 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 		if (agreement == SDR_AGREED)
 			sdr_pair_with(qp, peer_nonce);
 	}
+	/* Ends that cannot agree would otherwise answer each other's answers for ever. */
+	if (fresh && !pairing->paired) {
+		if (pairing->tries == IDLE_TRIES)
+			return SDR_DROP_NONE;
+		pairing->tries++;
+	} else if (fresh && pairing->peer_nonce != peer_nonce) {
+		return SDR_DROP_STALE_NONCE;
+	}
 	if (!(fresh && hello->flags & SDR_HELLO_PAIRED && pairing->paired &&
 	      pairing->peer_nonce == peer_nonce))
 		send_hello(qp, hello);

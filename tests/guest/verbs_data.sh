@@ -69,9 +69,10 @@ keep_switching() {
 test_code_switched_under_traffic() {
 	lock_code none
 	keep_switching &
+	local switching=$!
 	rises a ec_switches verify 5
 	: >"$STATE/stop"
-	wait $!
+	wait $switching
 	rm "$STATE/stop"
 }
 

@@ -2,6 +2,10 @@
 // Pairing, silent peers, resets, restarts and the life of flows.
 #include "sim/cases/pair.h"
 
+extern "C" {
+#include "rdma/segment.h"
+}
+
 namespace sdr::sim {
 namespace {
 
@@ -125,6 +129,23 @@ TEST(Pairing, CostsOneRoundTrip) {
   p.post(SDR_OP_WRITE, 0, 8);
   p.sim.drain();
   EXPECT_LT(p.sim.now(), 2 * 20ms + 2ms);
+}
+
+TEST(Pairing, EndsThatCannotAgreeFallSilent) {
+  Pair p;
+  p.net.path.impair({.filter = [&p](const Packet& packet) {
+    std::optional<Forged> forged = Forged::from(packet.payload());
+    forged->body[offsetof(sdr_wire_hello, tclass)] = 1;
+    p.sim.after(10ms, [&p, to = packet.destination, bytes = forged->seal()] {
+      inject(p.sim.hosts()[to], p.sim.hosts()[1 - to], bytes);
+    });
+    return true;
+  }});
+  p.sim.run_for(10s);
+  const std::uint64_t sent = p.net.a.counter(SDR_CNT_XMIT_PACKETS);
+  p.sim.run_for(10s);
+  EXPECT_EQ(p.net.a.counter(SDR_CNT_XMIT_PACKETS), sent);
+  EXPECT_LT(sent, 100);
 }
 
 TEST(Pairing, PacketsOfAnEarlierConnectionChangeNothing) {
