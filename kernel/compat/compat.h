@@ -51,6 +51,10 @@
 #define resize_user_cq resize_cq
 #endif
 
+#ifndef HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
+#endif
+
 #ifndef HAVE_VM_FLAGS_SET
 #define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #endif

@@ -95,7 +95,8 @@ int sdr_net_init(void)
 {
 	int err;
 
-	sdr_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_MEM_RECLAIM | WQ_CPU_INTENSIVE, 0);
+	sdr_workqueue = alloc_workqueue(KBUILD_MODNAME,
+					WQ_PERCPU | WQ_MEM_RECLAIM | WQ_CPU_INTENSIVE, 0);
 	if (!sdr_workqueue)
 		return -ENOMEM;
 	err = sdr_receive_init();

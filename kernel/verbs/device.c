@@ -285,7 +285,8 @@ int sdr_verbs_init(void)
 	int err;
 
 	/* Storage consumers post while they write pages back. */
-	sdr_doorbell_wq = alloc_workqueue("sdr_doorbell", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	sdr_doorbell_wq = alloc_workqueue("sdr_doorbell",
+					  WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!sdr_doorbell_wq)
 		return -ENOMEM;
 	err = sdr_ud_init();
