@@ -12,16 +12,15 @@ add_subdirectory(bench/guest)
 add_subdirectory(apps)
 
 add_test(NAME Released.Constants COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check-constants)
-foreach(kernel backports arm64)
-  add_test(NAME Builds.${kernel}
-           COMMAND ${PROJECT_SOURCE_DIR}/scripts/build-modules ${kernel} -s W=1 KCFLAGS=-Werror)
-  set_tests_properties(Builds.${kernel} PROPERTIES LABELS full ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
-endforeach()
-add_test(NAME Builds.ProviderAbi COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-provider-abi debian13)
-add_test(NAME Builds.NeonCodec COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-arm64)
-set_tests_properties(Builds.ProviderAbi Builds.NeonCodec
-                     PROPERTIES LABELS full ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
-foreach(check lintian dkms)
-  add_test(NAME Packages.${check} COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-debs ${check})
-  set_tests_properties(Packages.${check} PROPERTIES LABELS full ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
-endforeach()
+
+function(sdr_add_full_script name script)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS full ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+endfunction()
+
+sdr_add_full_script(Builds.backports build-modules backports -s W=1 KCFLAGS=-Werror)
+sdr_add_full_script(Builds.arm64 build-modules arm64 -s W=1 KCFLAGS=-Werror)
+sdr_add_full_script(Builds.ProviderAbi check-provider-abi debian13)
+sdr_add_full_script(Builds.NeonCodec test-arm64)
+sdr_add_full_script(Packages.lintian test-debs lintian)
+sdr_add_full_script(Packages.dkms test-debs dkms)

@@ -149,8 +149,7 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 	} else if (fresh && pairing->peer_nonce != peer_nonce) {
 		return SDR_DROP_STALE_NONCE;
 	}
-	if (!(fresh && hello->flags & SDR_HELLO_PAIRED && pairing->paired &&
-	      pairing->peer_nonce == peer_nonce))
+	if (!(fresh && pairing->paired && hello->flags & SDR_HELLO_PAIRED))
 		send_hello(qp, hello);
 	sdr_pair_insist(qp);
 	return SDR_DROP_NONE;

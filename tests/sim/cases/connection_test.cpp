@@ -90,13 +90,13 @@ TEST(SilentPeer, ShortOutageIsNoError) {
 }
 
 TEST(SilentPeer, LeavesNoTimerRunning) {
-  for (const Time rtt : {20ms, 3000ms}) {
-    Pair p({.path = {.rate = 10 * Mbps, .rtt = rtt}});
+  for (const PathOptions& path : {PairOptions{}.path, PathOptions{.rate = 10 * Mbps, .rtt = 3s}}) {
+    Pair p({.path = path});
     p.warm_up();
     p.net.path.impair({.down = true});
     time_to_give_up(p, SDR_OP_WRITE);
     p.sim.run_for(100s);
-    EXPECT_FALSE(p.net.a.timer_armed()) << seconds(rtt);
+    EXPECT_FALSE(p.net.a.timer_armed()) << seconds(path.rtt);
   }
 }
 
