@@ -40,15 +40,19 @@ test_port_counters_count_packets_and_words() {
 	expect "rdma statistic" "$(statistic a port_rcv_data)" -eq "$(<$PORT/counters/port_rcv_data)"
 }
 
+resend_is_traced() {
+	grep -q 'sdr_repair: .* by=sack' $TRACING/trace
+}
+
 test_tracepoints() {
 	[[ -e $TRACING/trace ]] || mount -t tracefs none $TRACING
 	echo 1 >$TRACING/events/sdr_rdma/enable
 	on b sdr_packets bad-header "$(addr a)"
 	net_path rtt=10 loss=10
 	lock_code none
-	transfer
+	repeat_until resend_is_traced transfer
 	lock_code mds
-	transfer
+	rises b ec_recovered transfer
 	echo 0 >$TRACING/events/sdr_rdma/enable
 	cp $TRACING/trace "$STATE/trace"
 	local line

@@ -18,17 +18,6 @@ verify() {
 	with_ports sdr_verify --messages "$(amount 32 512)" "$@"
 }
 
-# The search for an engine pauses for some seconds after one was given up.
-verify_until_it_rises() {
-	local host=$1 name=$2 before deadline=$((SECONDS + 120))
-	shift 2
-	before=$(counter "$host" "$name")
-	while verify "$@" && (($(counter "$host" "$name") == before)); do
-		((SECONDS < deadline)) || fail "$name stays at $before"
-	done
-	expect "$name" "$(counter "$host" "$name")" -gt "$before"
-}
-
 # The fixed rate gives large batches, however slow the guest is.
 setup() {
 	net_up
@@ -41,22 +30,22 @@ setup() {
 
 test_copies() {
 	net_path rtt=4 loss=2
-	verify_until_it_rises b dma_copy_bytes mixed last-byte writes reads
-	verify_until_it_rises a dma_copy_bytes --relaxed mixed flag
+	rises b dma_copy_bytes verify mixed last-byte writes reads
+	rises a dma_copy_bytes verify --relaxed mixed flag
 	expect "copies redone" "$(counter b dma_fallbacks)" -eq 0
 }
 
 test_sums() {
 	net_path rtt=200 loss=5
 	lock_code xor 2 1
-	verify_until_it_rises a dma_xor_bytes writes
+	rises a dma_xor_bytes verify writes
 	expect "groups that decoded wrongly" "$(counter b ec_decode_errors)" -eq 0
 }
 
 test_errors_are_redone() {
 	net_path rtt=4 loss=2
 	echo 10 >$engine/fail_one_in
-	verify_until_it_rises b dma_fallbacks mixed writes
+	rises b dma_fallbacks verify mixed writes
 	expect "groups that decoded wrongly" "$(counter b ec_decode_errors)" -eq 0
 	echo 0 >$engine/fail_one_in
 }

@@ -6,15 +6,6 @@
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 
-# rises HOST COUNTER COMMAND...
-rises() {
-	local host=$1 name=$2 before
-	shift 2
-	before=$(counter "$host" "$name")
-	"$@"
-	expect "$name" "$(counter "$host" "$name")" -gt "$before"
-}
-
 # verify SEED ARGUMENT...
 verify() {
 	with_ports sdr_verify --messages "$(amount 32 2048)" --seed "$@"

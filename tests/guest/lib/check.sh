@@ -52,6 +52,17 @@ wait_until() {
 	done
 }
 
+# repeat_until FUNCTION COMMAND...: for an event that a run of COMMAND brings only by chance, such as
+# a loss of some kind. Each run must succeed.
+repeat_until() {
+	local deadline=$((SECONDS + 120))
+	while true; do
+		"${@:2}"
+		if "$1"; then return; fi
+		((SECONDS < deadline)) || fail "'${*:2}' never made '$1' true"
+	done
+}
+
 # loud_failures: makes any failed command end the script and say where it stood.
 loud_failures() {
 	set -Eeuo pipefail

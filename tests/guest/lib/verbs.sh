@@ -40,6 +40,18 @@ carries() {
 	expect "bytes into $(device "$host")" $((4 * ($(counter "$host" port_rcv_data) - before))) -ge "$bytes"
 }
 
+# rises HOST COUNTER COMMAND...: repeats COMMAND until the counter has risen.
+rises() {
+	local rising=("$1" "$2") before
+	before=$(counter "$1" "$2")
+	echo "$2 of $1 must rise from $before"
+	repeat_until has_risen "${@:3}"
+}
+
+has_risen() {
+	(($(counter "${rising[@]}") > before))
+}
+
 # objects: how many objects of each kind each device has.
 objects() {
 	on a rdma resource show "$(device a)"
