@@ -3,7 +3,6 @@
 #include <linux/module.h>
 #include <net/genetlink.h>
 
-#include "control/counters.h"
 #include "control/netlink.h"
 #include "ec/codec.h"
 #include "net/routing.h"
@@ -11,6 +10,7 @@
 #include "offload/engine.h"
 #include "transport/info.h"
 #include "uapi/sdr_netlink.h"
+#include "verbs/counters.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
 

@@ -5,9 +5,9 @@
 #include <rdma/uverbs_named_ioctl.h>
 #include <rdma/uverbs_std_types.h>
 
-#include "control/counters.h"
 #include "ec/codec.h"
 #include "transport/info.h"
+#include "verbs/counters.h"
 #include "verbs/device.h"
 #include "verbs/ops.h"
 #include "verbs/qp.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The table of verbs, and those that have no state to speak of: contexts and protection domains. */
 
-#include "control/counters.h"
+#include "verbs/counters.h"
 #include "verbs/cq.h"
 #include "verbs/datagram.h"
 #include "verbs/device.h"

@@ -2,6 +2,7 @@
 sdr_rdma-y += verbs/access.o
 sdr_rdma-y += verbs/ah.o
 sdr_rdma-y += verbs/area.o
+sdr_rdma-y += verbs/counters.o
 sdr_rdma-y += verbs/cq.o
 sdr_rdma-y += verbs/device.o
 sdr_rdma-y += verbs/dmabuf.o

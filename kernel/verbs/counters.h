@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /* The port's counters, as sysfs, "rdma statistic" and netlink show them. */
-#ifndef SDR_CONTROL_COUNTERS_H
-#define SDR_CONTROL_COUNTERS_H
+#ifndef SDR_VERBS_COUNTERS_H
+#define SDR_VERBS_COUNTERS_H
 
 #include <rdma/ib_verbs.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <rdma/ib_sysfs.h>
 
-#include "control/counters.h"
+#include "verbs/counters.h"
 #include "verbs/device.h"
 
 #define SDR_EVENT_DESC(id, text) { .name = #text },
