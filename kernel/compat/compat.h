@@ -36,6 +36,13 @@
 #define IB_WC_ATOMIC_WRITE 9
 #endif
 
+/* Only an RDMA core that watches a port's interface has this member. */
+#ifdef HAVE_REPORT_PORT_EVENT
+#define SDR_REPORT_PORT_EVENT(function) .report_port_event = (function),
+#else
+#define SDR_REPORT_PORT_EVENT(function)
+#endif
+
 #ifndef HAVE_IB_VIRT_DMA_TO_PTR
 #define ib_virt_dma_to_ptr(addr) ((void *)(uintptr_t)(addr))
 #endif

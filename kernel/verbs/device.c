@@ -62,12 +62,19 @@ static int sdr_enable_driver(struct ib_device *ibdev)
 	return 0;
 }
 
+/* Keeps the core from repeating sdr_announce_port(), which also serves bonds and VLANs. */
+static void __maybe_unused sdr_report_port_event(struct ib_device *ibdev, struct net_device *netdev,
+						 unsigned long event)
+{
+}
+
 static const struct ib_device_ops sdr_device_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = (enum rdma_driver_id)SDR_DRIVER_ID,
 	.uverbs_abi_ver = SDR_ABI_VERSION,
 	.enable_driver = sdr_enable_driver,
 	.dealloc_driver = sdr_dealloc_driver,
+	SDR_REPORT_PORT_EVENT(sdr_report_port_event)
 };
 
 /* Bridges, bonds and VLANs share a MAC address with their ports, and consumers tell devices apart

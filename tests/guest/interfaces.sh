@@ -152,7 +152,7 @@ test_link_flap() {
 	watch_events
 	under_traffic flap
 	wait_until 30 grep -q IBV_EVENT_PORT_ACTIVE "$STATE/events"
-	expect events "$(grep -o 'PORT_[A-Z]*' "$STATE/events" | uniq | xargs)" = "PORT_ERR PORT_ACTIVE"
+	expect events "$(grep -o 'PORT_[A-Z]*' "$STATE/events" | xargs)" = "PORT_ERR PORT_ACTIVE"
 }
 
 test_speed_is_the_interfaces() {
