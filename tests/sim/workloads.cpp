@@ -53,7 +53,6 @@ Bulk::Bulk(QpPair qps, const BulkOptions& options)
     if (!succeeded(qps_.a, completion)) return;
     ++completed_;
     completed_bytes_ += completion.length;
-    last_completion_ = completion.time;
     post();
   };
   if (options_.op == SDR_OP_SEND) {

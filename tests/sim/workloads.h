@@ -48,7 +48,6 @@ class Bulk {
   void stop() { options_.messages = posted_; }
   bool done() const { return completed_ == options_.messages; }
   std::uint64_t completed_bytes() const { return completed_bytes_; }
-  Time last_completion() const { return last_completion_; }
 
  private:
   void post();
@@ -61,7 +60,6 @@ class Bulk {
   std::uint64_t posted_ = 0;
   std::uint64_t completed_ = 0;
   std::uint64_t completed_bytes_ = 0;
-  Time last_completion_{};
 };
 
 struct PacedOptions {

@@ -16,7 +16,6 @@ struct rb_root {
 
 #ifndef __cplusplus
 #define rb_entry container_of
-#define RB_EMPTY_ROOT(root) (!(root)->rb_node)
 
 static inline void rb_link_node(struct rb_node *node, struct rb_node *parent, struct rb_node **link)
 {
