@@ -17,7 +17,8 @@ endif()
 if(SDR_TESTS)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/scripts/cached-compiler)
 endif()
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# A newer compiler's new warning must not stop someone who only installs.
+add_compile_options(-Wall -Wextra $<$<BOOL:${SDR_TESTS}>:-Werror> -Wno-missing-field-initializers)
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)

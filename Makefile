@@ -13,37 +13,42 @@ endif
 
 GUEST_KERNELS := 6.12 debug 6.1
 MODULE_DIR = $(DESTDIR)/lib/modules/$(KVER)/updates
+configure = cmake -S . -B $1 --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS) \
+	$(if $(wildcard $1/CMakeCache.txt),,-G Ninja)
 
 MAKEFLAGS += --no-print-directory
 # Each step is parallel within itself, and a step's set-up must come before it.
 .NOTPARALLEL:
-.PHONY: all modules user install deb check lint test test-full demo bench clean help configure
+.PHONY: all modules product user install deb check lint test test-full demo bench clean help configure
 
-all: modules user ## Build the modules for kernel KVER, the provider and the tools
+all: modules product ## Build the modules for kernel KVER, the provider and the tools
 
 modules: ## Build the modules alone
 	@scripts/build-modules $(KVER)
 
-configure:
-	@cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS) \
-		$(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja)
+product: ## Build the provider and the tools alone
+	@$(call configure,$(BUILD)/product) -DSDR_TESTS=OFF
+	@cmake --build $(BUILD)/product -j $(JOBS)
 
-user: configure ## Build user space alone
+configure:
+	@$(call configure,$(BUILD))
+
+user: configure ## Build them with the test programs, as guests need them
 	@cmake --build $(BUILD) -j $(JOBS)
 
 install: all ## Install the modules, the provider and the tools, under DESTDIR if it is set
 	install -D -m 644 -t $(MODULE_DIR) \
 		$$(find $(BUILD)/kmod/$(KVER) -name '*.ko' -not -path '$(BUILD)/kmod/$(KVER)/tests/*')
-	DESTDIR=$(DESTDIR) cmake --install $(BUILD)
+	DESTDIR=$(DESTDIR) cmake --install $(BUILD)/product
 	$(if $(DESTDIR),,/sbin/depmod $(KVER))
 
 deb: packages-build packages-deb ## Set up, then build the Debian packages in BUILD/deb
 	@scripts/build-debs
 
-check: user ## Run the tests that need no guest
+check: packages-build packages-check user ## Set up, then run the tests that need no guest
 	@ctest --test-dir $(BUILD) -j $(JOBS) -LE full --no-tests=error --output-on-failure
 
-lint: packages-build packages-lint configure ## Run the linters
+lint: packages-build packages-check packages-lint configure ## Run the linters
 	@scripts/lint
 
 test: test-setup ## Set up, then run each kind of test briefly
@@ -67,7 +72,7 @@ help: ## Show this list
 	@echo 'Variables: KVER=$(KVER) BUILD=$(BUILD) PREFIX=$(PREFIX) JOBS=$(JOBS) DESTDIR KDIR CMAKE_FLAGS'
 
 .PHONY: guest-setup test-setup
-guest-setup: packages-build packages-guest user guest-modules-6.12
+guest-setup: packages-build packages-check packages-guest user guest-modules-6.12
 test-setup: packages-test guest-setup $(GUEST_KERNELS:%=guest-modules-%)
 
 packages-%:
