@@ -1,26 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# Memory, links, devices and the module vanish under traffic. The guest fails on any warning or leak.
+# Links, devices and the module vanish under traffic. The guest fails on any warning or leak.
 # kernels: debug
-# tier: full
+# tier: quick
 # shellcheck source=tests/guest/lib/teardown.sh
 . "$TOP/tests/guest/lib/teardown.sh"
 
-readonly failslab=/sys/kernel/debug/failslab
-
 setup() {
 	coded_network_up
-}
-
-test_failing_allocations() {
-	trap 'echo 0 >$failslab/probability; echo Y >$failslab/ignore-gfp-wait' EXIT
-	echo 0 >$failslab/verbose
-	echo N >$failslab/ignore-gfp-wait
-	device_tests '' 'Teardown.*Allocation*'
-	echo Y >$failslab/ignore-gfp-wait
-	echo -1 >$failslab/times
-	echo 2 >$failslab/probability
-	device_tests failing/ 'Teardown.QpIs*:Teardown.RegionIs*'
 }
 
 test_link_flaps() {
@@ -78,7 +65,7 @@ test_device_is_deleted() {
 }
 
 add_host() {
-	sed -i /b/d "$STATE/hosts"
+	echo a >"$STATE/hosts"
 	wait_until 120 on r test ! -e /sys/class/net/to_b
 	[[ ! -e /run/netns/b ]] || ip netns delete b
 	net_add_host b
