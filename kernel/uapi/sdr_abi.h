@@ -37,6 +37,11 @@
  * with wr_count and sge_count 0, and wqe_size the size of struct ib_uverbs_send_wr or
  * ib_uverbs_recv_wr. A needless one does no harm.
  *
+ * When its device is removed, the driver closes a QP's rings: it sets @wake for good, stores the
+ * last tail that it saw in @end, and then sets @closed with release order. It flushes the entries
+ * before @end and reads no others. So if @closed is set after a doorbell, @end tells whether the
+ * post has succeeded, whatever the doorbell returned.
+ *
  * Completion queues: the driver produces. To arm one, OR a SDR_ARM_* bit into @wake atomically and
  * make a full fence; no system call is needed. The driver clears @wake when it sends the event.
  * A completion that finds the ring full is lost, with all later ones, and IBV_EVENT_CQ_ERR is
@@ -48,7 +53,9 @@ struct sdr_ring_header {
 	__u32 head;		/* The consumer's. */
 	__u32 reserved2[15];
 	__u32 wake;
-	__u32 reserved3[15];
+	__u32 closed;
+	__u32 end;
+	__u32 reserved3[13];
 };
 
 #define SDR_ARM_SOLICITED 1

@@ -9,8 +9,6 @@
 
 /* Numbers are not reused soon, and still few enough for a table of three levels. */
 #define SDR_QPN_RANGE XA_LIMIT(16, 4 * SDR_MAX_QP - 1)
-/* Enough for full queues. A process that keeps posting is not waited for. */
-#define SDR_FLUSH_ROUNDS 1024
 
 #define SDR_UD_OPCODES (BIT(SDR_WQE_SEND) | BIT(SDR_WQE_SEND_IMM))
 #define SDR_UC_OPCODES \
@@ -53,6 +51,9 @@ static bool sdr_device_fail_user_qp(struct sdr_device *dev, unsigned long qpn)
 	qp = xa_load(&dev->qps, qpn);
 	if (qp && qp->user) {
 		sdr_vqp_lock(qp);
+		sdr_ring_close(&qp->sq.ring);
+		if (!qp->rq.srq)
+			sdr_ring_close(&qp->rq.ring);
 		done = qp->state == IB_QPS_RESET || sdr_vqp_fail(qp);
 		sdr_vqp_unlock(qp);
 	}
@@ -65,12 +66,11 @@ void sdr_device_fail_user_qps(struct sdr_device *dev)
 {
 	unsigned long qpn;
 	void *unused;
-	u32 rounds;
 
+	/* The rings are closed, so a process that keeps posting cannot prolong this. */
 	xa_for_each(&dev->qps, qpn, unused)
-		for (rounds = 0; rounds < SDR_FLUSH_ROUNDS; rounds++)
-			if (sdr_device_fail_user_qp(dev, qpn))
-				break;
+		while (!sdr_device_fail_user_qp(dev, qpn))
+			cond_resched();
 }
 
 static u32 sdr_qp_opcodes(enum ib_qp_type type, bool user)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Sizing, resizing and emptying rings. */
+/* Sizing, resizing, emptying and closing rings. */
 
 #include "verbs/ring.h"
 
@@ -46,4 +46,18 @@ void sdr_ring_discard(struct sdr_ring *ring)
 	ring->tail = READ_ONCE(ring->header->tail);
 	ring->head = ring->tail;
 	WRITE_ONCE(ring->header->head, ring->head);
+}
+
+void sdr_ring_close(struct sdr_ring *ring)
+{
+	if (ring->closed)
+		return;
+	WRITE_ONCE(ring->header->wake, 1);
+	/* Pairs with the producer's fence between storing the tail and loading the flag. */
+	smp_mb();
+	sdr_ring_refresh(ring);
+	ring->closed = true;
+	WRITE_ONCE(ring->header->end, ring->tail);
+	/* Pairs with the producer's acquire, after its doorbell. */
+	smp_store_release(&ring->header->closed, 1);
 }

@@ -20,6 +20,7 @@ struct sdr_ring {
 	u16 slot_bytes;
 	u8 max_sge;
 	bool parked;
+	bool closed;
 };
 
 /* Sets the sizes, and returns the bytes that the ring needs at its header. */
@@ -51,7 +52,7 @@ static inline u32 sdr_ring_refresh(struct sdr_ring *ring)
 	/* Pairs with the producer's release: the slots before the tail are filled. */
 	u32 count = smp_load_acquire(&ring->header->tail) - ring->head;
 
-	if (count > sdr_ring_count(ring) && count <= sdr_ring_slots(ring))
+	if (count > sdr_ring_count(ring) && count <= sdr_ring_slots(ring) && !ring->closed)
 		ring->tail = ring->head + count;
 	return sdr_ring_count(ring);
 }
@@ -65,7 +66,7 @@ static inline bool sdr_ring_has(struct sdr_ring *ring, u32 ahead)
 static inline void sdr_ring_set_parked(struct sdr_ring *ring, bool parked)
 {
 	ring->parked = parked;
-	WRITE_ONCE(ring->header->wake, parked);
+	WRITE_ONCE(ring->header->wake, parked || ring->closed);
 }
 
 /* Like sdr_ring_has(); but if there is no such entry, the next post rings the doorbell. */
@@ -89,5 +90,7 @@ static inline void sdr_ring_consume(struct sdr_ring *ring)
 
 /* Forgets every entry. */
 void sdr_ring_discard(struct sdr_ring *ring);
+/* Takes no entries but those that are there now, and tells the producer which those are. */
+void sdr_ring_close(struct sdr_ring *ring);
 
 #endif

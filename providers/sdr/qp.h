@@ -42,6 +42,27 @@ struct Qp : abi::Qp, Object {
   }
 };
 
+// `verb` is the kernel's own for the queue. What is published cannot be taken back, so a lack of
+// memory must not fail it.
+template <typename Handle, typename Request>
+int ring_doorbell(int (*verb)(Handle*, Request*, Request**), Handle* handle) noexcept {
+  Request* none;
+  int error;
+  do {
+    error = verb(handle, nullptr, &none);
+  } while (error == ENOMEM);
+  return error;
+}
+
+// Publishes what is staged on a QP's queue, and drops its lock. Fails only if the device has gone.
+template <typename Queue, typename Verb>
+int publish_and_unlock(Qp& qp, Queue& queue, Verb verb) noexcept {
+  const bool parked = queue.ring.publish();
+  const std::uint32_t tail = queue.ring.published();
+  queue.lock.unlock();
+  return parked ? queue.ring.outcome(tail, ring_doorbell(verb, &qp.qp)) : 0;
+}
+
 // Stores a request's scatter list after its fixed part. Returns 0 or an errno.
 template <typename Wqe>
 int set_sges(const WorkRing<Wqe>& ring, Wqe& wqe, const ibv_sge* list, std::size_t count) noexcept {

@@ -28,38 +28,41 @@ int stage(WorkRing<sdr_recv_wqe>& ring, const ibv_recv_wr& wr) noexcept {
   return 0;
 }
 
-// `doorbell` is the kernel's own verb for the queue, which is given an empty list.
-template <typename Handle>
-int post(Handle* handle, ReceiveQueue& queue, ibv_recv_wr* first, ibv_recv_wr** bad,
-         int (*doorbell)(Handle*, ibv_recv_wr*, ibv_recv_wr**)) noexcept {
+// `publish` also drops the lock.
+template <typename Publish>
+int post(ReceiveQueue& queue, ibv_recv_wr* first, ibv_recv_wr** bad, Publish publish) noexcept {
   int error = 0;
   queue.lock.lock();
   for (ibv_recv_wr* wr = first; wr && !error; wr = wr->next) {
     error = stage(queue.ring, *wr);
     if (error) *bad = wr;
   }
-  const bool awaited = queue.ring.publish();
-  queue.lock.unlock();
-  if (!awaited) return error;
-
-  ibv_recv_wr* none;
-  if (const int gone = doorbell(handle, nullptr, &none)) {
+  if (const int gone = publish()) {
     *bad = first;
     return gone;
   }
   return error;
 }
 
-int post_recv(ibv_qp* qp, ibv_recv_wr* wr, ibv_recv_wr** bad) noexcept {
-  if (qp->srq || qp->state == IBV_QPS_RESET) {
+int post_recv(ibv_qp* handle, ibv_recv_wr* wr, ibv_recv_wr** bad) noexcept {
+  if (handle->srq || handle->state == IBV_QPS_RESET) {
     *bad = wr;
     return EINVAL;
   }
-  return post(qp, Qp::of(qp).rq, wr, bad, abi::ibv_cmd_post_recv);
+  Qp& qp = Qp::of(handle);
+  return post(qp.rq, wr, bad,
+              [&] { return publish_and_unlock(qp, qp.rq, abi::ibv_cmd_post_recv); });
 }
 
 int post_srq_recv(ibv_srq* srq, ibv_recv_wr* wr, ibv_recv_wr** bad) noexcept {
-  return post(srq, static_cast<Srq*>(srq)->queue, wr, bad, abi::ibv_cmd_post_srq_recv);
+  ReceiveQueue& queue = static_cast<Srq*>(srq)->queue;
+  return post(queue, wr, bad, [&] {
+    const bool awaited = queue.ring.publish();
+    queue.lock.unlock();
+    const int error = awaited ? ring_doorbell(abi::ibv_cmd_post_srq_recv, srq) : 0;
+    // The device has gone, but a QP may have taken the receive first. The rest are never flushed.
+    return error == EIO ? 0 : error;
+  });
 }
 
 ibv_srq* create_srq(ibv_pd* pd, ibv_srq_init_attr* attr) noexcept {

@@ -72,6 +72,8 @@ class Ring {
   auto tail() const noexcept { return std::atomic_ref{header_->tail}; }
   auto head() const noexcept { return std::atomic_ref{header_->head}; }
   auto wake() const noexcept { return std::atomic_ref{header_->wake}; }
+  auto closed() const noexcept { return std::atomic_ref{header_->closed}; }
+  auto end() const noexcept { return std::atomic_ref{header_->end}; }
 
  private:
   sdr_ring_header* header_ = nullptr;
@@ -103,6 +105,15 @@ class WorkRing : public Ring<Entry> {
     // The driver stores wake, fences and loads tail, so one of the two sees the other.
     std::atomic_thread_fence(std::memory_order_seq_cst);
     return this->wake().load(std::memory_order_relaxed) != 0;
+  }
+
+  std::uint32_t published() const noexcept { return published_; }
+
+  // The errno of a post that published up to `tail`, given that of its doorbell.
+  int outcome(std::uint32_t tail, int doorbell_error) const noexcept {
+    if (!this->closed().load(std::memory_order_acquire)) return doorbell_error;
+    const std::uint32_t end = this->end().load(std::memory_order_relaxed);
+    return static_cast<std::int32_t>(end - tail) >= 0 ? 0 : EIO;
   }
 
  private:

@@ -64,12 +64,8 @@ inline int set_binding(sdr_send_wqe& wqe, const ibv_mw* mw, std::uint32_t new_rk
   return 0;
 }
 
-// Publishes what is staged and drops the lock. Fails only if the device has gone.
 inline int publish_and_unlock(Qp& qp) noexcept {
-  const bool parked = qp.sq.ring.publish();
-  qp.sq.lock.unlock();
-  ibv_send_wr* none;
-  return parked ? abi::ibv_cmd_post_send(&qp.qp, nullptr, &none) : 0;
+  return publish_and_unlock(qp, qp.sq, abi::ibv_cmd_post_send);
 }
 
 }  // namespace sdr

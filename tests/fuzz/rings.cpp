@@ -35,7 +35,8 @@ class Queue {
 
   void step() {
     const u32 count = sdr_ring_count(&ring_), head = ring_.head;
-    switch (input_.ConsumeIntegralInRange(0, 6)) {
+    const bool closed = ring_.closed;
+    switch (input_.ConsumeIntegralInRange(0, 7)) {
       case 0:
         ring_.header->tail += input_.ConsumeIntegral<std::int8_t>();
         return;
@@ -49,12 +50,15 @@ class Queue {
       case 4:
         sdr_ring_discard(&ring_);
         break;
+      case 5:
+        if (input_.ConsumeIntegral<u8>() == 0) sdr_ring_close(&ring_);
+        break;
       default:
         read(input_.ConsumeIntegralInRange(0, 8));
         // An entry that the driver has seen cannot be taken back.
         require(sdr_ring_count(&ring_) >= count && ring_.head == head);
     }
-    require(sdr_ring_count(&ring_) <= sdr_ring_slots(&ring_));
+    require(sdr_ring_count(&ring_) <= (closed ? count : sdr_ring_slots(&ring_)));
   }
 
  private:

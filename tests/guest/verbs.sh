@@ -20,3 +20,8 @@ test_ipv4() {
 test_ipv6() {
 	IP_VERSION=6 device_tests ipv6/ "$(amount 'Datagrams.*' '-Long*:Offload*:Teardown*')"
 }
+
+# This removes a device, so it comes last.
+test_removal() {
+	device_tests '' 'TeardownOfDevice.*'
+}

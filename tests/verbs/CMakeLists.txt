@@ -3,7 +3,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
-add_library(sdr_verbs_lib STATIC lib/traffic.cpp lib/verbs.cpp)
+add_library(sdr_verbs_lib STATIC lib/seccomp.cpp lib/traffic.cpp lib/verbs.cpp)
 target_include_directories(sdr_verbs_lib PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sdr_verbs_lib PUBLIC PkgConfig::IBVERBS Threads::Threads)
 
@@ -12,8 +12,8 @@ add_executable(sdr_verify verify/contention.cpp verify/mailbox.cpp verify/main.c
 target_link_libraries(sdr_verify PRIVATE sdr_verbs_lib CLI11::CLI11)
 
 add_executable(sdr_verbs_tests errors_test.cpp extended_test.cpp limits_test.cpp memory_test.cpp
-                               offload_test.cpp queues_test.cpp system_calls_test.cpp
-                               teardown_test.cpp unreliable_test.cpp)
+                               offload_test.cpp queues_test.cpp removal_test.cpp
+                               system_calls_test.cpp teardown_test.cpp unreliable_test.cpp)
 target_link_libraries(sdr_verbs_tests PRIVATE sdr sdr_verbs_lib GTest::gtest_main)
 
 pkg_check_modules(RDMACM REQUIRED IMPORTED_TARGET librdmacm)

@@ -1,42 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The data path stays out of the kernel unless the driver is parked.
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
 #include <atomic>
 #include <csignal>
 
 #include "verbs/fixture.h"
+#include "verbs/lib/seccomp.h"
 
 namespace verbs {
 namespace {
 
 std::atomic<int> trapped;
 
-// Turns this thread's system calls into signals, but for those that it needs to end.
-void trap_system_calls() {
-  std::vector<sock_filter> code{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
-  for (const unsigned number : {SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_madvise, SYS_exit}) {
-    code.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1));
-    code.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
-  }
-  code.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP));
-  const sock_fprog program{static_cast<unsigned short>(code.size()), code.data()};
-  check(
-      prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)
-          ? errno
-          : 0,
-      "seccomp");
-}
-
 // How many system calls `body` tries. None of them takes effect.
 int system_calls_of(const std::function<void()>& body) {
   std::signal(SIGSYS, [](int) { ++trapped; });
   int count = -1;
   std::thread([&] {
-    trap_system_calls();
+    filter_system_calls(SECCOMP_RET_TRAP);
     const int before = trapped;
     body();
     count = trapped - before;
