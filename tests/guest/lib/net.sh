@@ -79,16 +79,16 @@ net_add_host() {
 		link add to_$host address $router_mac mtu $mtu up type veth peer name $dev address $mac mtu $mtu netns $namespace
 		address add 10.0.$n.254/24 dev to_$host
 		address add fd00:$n::fe/64 dev to_$host nodad
-		neighbour add 10.0.$n.1 lladdr $mac dev to_$host
-		neighbour add fd00:$n::1 lladdr $mac dev to_$host
+		neighbour replace 10.0.$n.1 lladdr $mac dev to_$host
+		neighbour replace fd00:$n::1 lladdr $mac dev to_$host
 	END
 	on "$host" ip -batch - <<-END
 		link set lo up
 		link set $dev up
 		address add 10.0.$n.1/24 dev $dev
 		address add fd00:$n::1/64 dev $dev nodad
-		neighbour add 10.0.$n.254 lladdr $router_mac dev $dev
-		neighbour add fd00:$n::fe lladdr $router_mac dev $dev
+		neighbour replace 10.0.$n.254 lladdr $router_mac dev $dev
+		neighbour replace fd00:$n::fe lladdr $router_mac dev $dev
 		route add 10.0.0.0/16 via 10.0.$n.254 metric $n
 		route add fd00::/16 via fd00:$n::fe metric $n
 	END
