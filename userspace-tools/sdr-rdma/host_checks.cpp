@@ -24,7 +24,7 @@ Finding check_config(const std::string& path) {
   try {
     const Config config = Config::load(path);
     return {Finding::kOk, "config",
-            fmt::format("sets {} parameters and names {} devices", config.settings.size(),
+            fmt::format("parameters set: {}; devices named: {}", config.settings.size(),
                         config.devices.size())};
   } catch (const Error& error) {
     return {Finding::kProblem, "config", split(error.what(), "\n").front(),
