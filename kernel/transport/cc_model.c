@@ -255,6 +255,20 @@ static void answer_overflow(struct sdr_cc *cc, u64 now_ns)
 	decrease(cc, SDR_CC_GROW, min(bytes, m->pipe_bytes), now_ns);
 }
 
+/* In the first round after a pause no sample spans a whole flight, so the rate is understated. If
+ * most packets arrived, two dips from the flight reach any bottleneck that there may be.
+ */
+static u64 pipe_that_fitted(const struct sdr_cc *cc)
+{
+	const struct sdr_cc_model *m = &cc->model;
+	u64 bytes = pipe_for(cc, sdr_cc_best_rate(cc));
+
+	if (sdr_cc_app_limited(cc) && m->phase != SDR_CC_STARTUP &&
+	    m->alarm.lost_bytes <= m->alarm.bytes / 2)
+		return max(bytes, sdr_cc_flight(cc));
+	return bytes;
+}
+
 static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 {
 	struct sdr_cc_model *m = &cc->model;
@@ -264,11 +278,11 @@ static void loss_rose(struct sdr_cc *cc, u64 now_ns)
 		answer_overflow(cc, now_ns);
 	} else if (!only_bursts(cc)) {
 		measure_lift(cc);
-		m->safe_bytes = min(m->pipe_bytes, pipe_for(cc, sdr_cc_best_rate(cc)));
 		m->burst_rate = 0;
 		m->dips = 0;
 		m->alarm = m->loss.rise;
 		m->alarm.lost_bytes = max(m->alarm.lost_bytes, m->loss.excess_bytes);
+		m->safe_bytes = min(m->pipe_bytes, pipe_that_fitted(cc));
 		m->dip_from_startup = m->phase == SDR_CC_STARTUP;
 		start_dip(cc, now_ns);
 	} else if (m->burst_rate >= cc->pacing_rate) {

@@ -30,12 +30,12 @@ ecmp_up() {
 		ip -n r -batch - <<-END
 			link add path$i address 02:00:00:01:0$i:01 mtu 9000 up type veth peer name path$i address 02:00:00:01:0$i:02 mtu 9000 netns m
 			address add 10.1.$i.1/24 dev path$i
-			neighbour add 10.1.$i.2 lladdr 02:00:00:01:0$i:02 dev path$i
+			neighbour replace 10.1.$i.2 lladdr 02:00:00:01:0$i:02 dev path$i
 		END
 		ip -n m -batch - <<-END
 			link set path$i up
 			address add 10.1.$i.2/24 dev path$i
-			neighbour add 10.1.$i.1 lladdr 02:00:00:01:0$i:01 dev path$i
+			neighbour replace 10.1.$i.1 lladdr 02:00:00:01:0$i:01 dev path$i
 		END
 	done
 	for i in 0 1 2 3; do

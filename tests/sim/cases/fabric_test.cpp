@@ -36,6 +36,21 @@ TEST(Congestion, RandomLossDoesNotSlowTheFlow) {
   }
 }
 
+// The loss shows in the first round of the new backlog, before any sample has shown the rate.
+TEST(Congestion, LossThatBeginsAfterAPauseCostsLittle) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const TwoHosts net = two_hosts(sim, {.rate = 100 * Mbps, .rtt = 25ms});
+    Bulk first(connect(net.a, net.b), {.messages = 16});
+    sim.run_for(2s);
+    Bulk sparse(connect(net.a, net.b), {.message_bytes = 64, .depth = 1, .messages = 10});
+    sim.run_for(1s);
+    net.path.forward->impair.loss = 0.1;
+    Bulk second(connect(net.a, net.b), {.message_bytes = 64 * KiB, .depth = 512});
+    EXPECT_GT(second.measure_trend(2s), 60 * Mbps) << seed;
+  }
+}
+
 // The route gets longer, and for some seconds that seems a queue which no cut drains.
 TEST(Congestion, RandomLossBehindAFalseQueueLeavesAWindow) {
   Simulator sim({.checks = Checks::order});
