@@ -45,14 +45,15 @@ void add_trimming(Bench& bench) {
 
 // The mean over several hash seeds, with spraying and trimming and with neither.
 void add_comparison(Bench& bench, const std::string& name, Time rtt,
-                    const std::function<Time(const Options&, const FabricOptions&)>& run) {
-  bench.add(name, [&bench, rtt, run] {
+                    const std::function<Time(const Options&, const FabricOptions&)>& run,
+                    int seeds = kHashSeeds) {
+  bench.add(name, [&bench, rtt, run, seeds] {
     const auto mean_ms = [&](bool spraying) {
       Options options = bench.options();
       Time sum{};
-      for (int i = 0; i < kHashSeeds; ++i, ++options.seed)
+      for (int i = 0; i < seeds; ++i, ++options.seed)
         sum += run(options, {.rtt = rtt, .spraying = spraying});
-      return millis(sum) / kHashSeeds;
+      return millis(sum) / seeds;
     };
     const double sprayed = mean_ms(true), hashed = mean_ms(false);
     bench.report("sprayed and trimmed", sprayed, "ms");
@@ -69,10 +70,14 @@ void add_leaf_spine(Bench& bench) {
                    [bytes](const Options& options, const FabricOptions& fabric) {
                      return fabric_all_reduce(options, fabric, bytes, kRingSteps);
                    });
-    add_comparison(bench, fmt::format("leaf-spine, {:g} ms, all-to-all", millis(rtt)), rtt,
-                   [bytes](const Options& options, const FabricOptions& fabric) {
-                     return fabric_all_to_all(options, fabric, bytes / 4);
-                   });
+    // On the short path the last flow decides, and its time varies severalfold between seeds.
+    const int seeds = rtt < 1ms ? 10 * kHashSeeds : kHashSeeds;
+    add_comparison(
+        bench, fmt::format("leaf-spine, {:g} ms, all-to-all", millis(rtt)), rtt,
+        [bytes](const Options& options, const FabricOptions& fabric) {
+          return fabric_all_to_all(options, fabric, bytes / 4);
+        },
+        seeds);
   }
   add_comparison(bench, "leaf-spine, 0.01 ms, p95 at half load", 10us,
                  [](const Options& options, const FabricOptions& fabric) {
