@@ -68,10 +68,22 @@ static void __maybe_unused sdr_report_port_event(struct ib_device *ibdev, struct
 {
 }
 
+/* Prometheus' node exporter reports no device at all unless each has these two files. */
+static ssize_t sdr_model_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", KBUILD_MODNAME);
+}
+
+static struct device_attribute sdr_board_id = __ATTR(board_id, 0444, sdr_model_show, NULL);
+static struct device_attribute sdr_hca_type = __ATTR(hca_type, 0444, sdr_model_show, NULL);
+static struct attribute *sdr_device_attrs[] = { &sdr_board_id.attr, &sdr_hca_type.attr, NULL };
+static const struct attribute_group sdr_device_group = { .attrs = sdr_device_attrs };
+
 static const struct ib_device_ops sdr_device_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = (enum rdma_driver_id)SDR_DRIVER_ID,
 	.uverbs_abi_ver = SDR_ABI_VERSION,
+	.device_group = &sdr_device_group,
 	.enable_driver = sdr_enable_driver,
 	.dealloc_driver = sdr_dealloc_driver,
 	SDR_REPORT_PORT_EVENT(sdr_report_port_event)
