@@ -70,7 +70,7 @@ void sdr_device_fail_user_qps(struct sdr_device *dev)
 	/* The rings are closed, so a process that keeps posting cannot prolong this. */
 	xa_for_each(&dev->qps, qpn, unused)
 		while (!sdr_device_fail_user_qp(dev, qpn))
-			cond_resched();
+			;
 }
 
 static u32 sdr_qp_opcodes(enum ib_qp_type type, bool user)
