@@ -85,12 +85,11 @@ int sdr_codec_select(const char *name)
 	return -ENOENT;
 }
 
-/* One claim of the vector registers: @sum itself, or its @classes from @row on. */
+/* One claim of the vector registers: @sum itself, or its @classes. */
 struct job {
 	const struct sdr_gf_ops *ops;
 	struct sdr_gf_sum sum;
 	bool classes;
-	u32 row;
 };
 
 static void job_compute(const void *arg)
@@ -98,7 +97,7 @@ static void job_compute(const void *arg)
 	const struct job *job = arg;
 
 	if (job->classes)
-		sdr_gf_compute_classes(job->ops, &job->sum, job->row);
+		sdr_gf_compute_classes(job->ops, &job->sum);
 	else
 		sdr_gf_compute(job->ops, &job->sum);
 }
@@ -112,46 +111,30 @@ static void job_run(struct job *job)
 	job_compute(job);
 }
 
-static void encode(enum sdr_code code, const struct sdr_shard *data, u32 first, u32 n,
-		   u8 *const *parity, u32 m, bool fresh)
+void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
+		      u32 m, u32 len)
 {
 	struct job job = {
-		.sum = { .src = data, .n = n, .stride = 1, .out = parity, .rows = m },
+		.sum = {
+			.src = data, .n = k, .stride = 1, .out = parity, .rows = m, .fresh = true,
+			.factor = code == SDR_CODE_MDS ? cauchy : NULL,
+		},
+		.classes = code == SDR_CODE_XOR,
 	};
-
-	if (code == SDR_CODE_NONE || !n || !m)
-		return;
-	if (WARN_ON_ONCE((u64)first + n > SDR_EC_MAX_K || m > SDR_EC_MAX_M))
-		return;
-	if (code == SDR_CODE_XOR) {
-		job.classes = true;
-		job.row = first ? first % m : 0;
-	} else {
-		job.sum.factor = cauchy + first;
-	}
-	job.sum.fresh = fresh;
-	job_run(&job);
-}
-
-void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 first, u32 n,
-		      u8 *const *parity, u32 m)
-{
-	encode(code, data, first, n, parity, m, false);
-}
-
-void sdr_codec_encode_first(enum sdr_code code, const struct sdr_shard *data, u32 n,
-			    u8 *const *parity, u32 m, u32 len)
-{
 	u32 j;
 
+	if (WARN_ON_ONCE(k > SDR_EC_MAX_K || m > SDR_EC_MAX_M))
+		return;
+	/* A sum replaces its output only as far as its first source reaches. */
 	for (j = 0; j < m; j++) {
 		const u32 leader = code == SDR_CODE_XOR ? j : 0;
-		const u32 replaced = code != SDR_CODE_NONE && leader < n ? data[leader].len : 0;
+		const u32 replaced = code != SDR_CODE_NONE && leader < k ? data[leader].len : 0;
 
 		if (replaced < len)
 			memset(parity[j] + replaced, 0, len - replaced);
 	}
-	encode(code, data, 0, n, parity, m, true);
+	if (code != SDR_CODE_NONE && k && m)
+		job_run(&job);
 }
 
 static struct sdr_shard clipped(struct sdr_shard shard, u32 len)

@@ -4,7 +4,7 @@
  * XOR: parity j is the sum of the data shards whose index is j modulo m.
  * MDS: parity j is the sum over i of data[i] / ((SDR_EC_MAX_K + j) ^ i) in GF(2^8). That is a
  *      Cauchy Reed-Solomon code for SDR_EC_MAX_K shards, shortened to k, so a coefficient depends
- *      on neither k nor m, and a sender can encode before it knows how large the group will be.
+ *      on neither k nor m, and one table serves every group.
  *
  * Encoding and decoding neither sleep, allocate nor lock, and may be called from any context.
  */
@@ -48,22 +48,16 @@ const char *sdr_codec_available(u32 nth);
 int sdr_codec_select(const char *name);
 
 /**
- * sdr_codec_encode() - add a batch of data shards to a group's parity
- * @code: the group's code; SDR_CODE_NONE does nothing
- * @data: the batch; data[0] has index @first in the group
- * @first: @first + @n is at most SDR_EC_MAX_K
- * @n: shards in the batch
- * @parity: zeroed, or begun by sdr_codec_encode_first(); each as long as the longest shard
+ * sdr_codec_encode() - compute the parity of a group
+ * @code: the group's code; SDR_CODE_NONE gives zeros
+ * @data: the data shards, none longer than @len
+ * @k: data shards, at most SDR_EC_MAX_K
+ * @parity: buffers of @len bytes, which need no initialisation
  * @m: parity shards, at most SDR_EC_MAX_M
+ * @len: bytes in each parity shard
  */
-void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 first, u32 n,
-		      u8 *const *parity, u32 m);
-
-/* Has the effect of zeroing @len bytes of each parity buffer and then encoding shards 0 to @n - 1,
- * none longer than @len, but saves a pass over the parity. Later batches add to the result.
- */
-void sdr_codec_encode_first(enum sdr_code code, const struct sdr_shard *data, u32 n,
-			    u8 *const *parity, u32 m, u32 len);
+void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
+		      u32 m, u32 len);
 
 /**
  * sdr_codec_decode() - rebuild the lost data shards of a group

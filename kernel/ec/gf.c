@@ -109,7 +109,7 @@ void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum)
 		compute_ragged(ops, sum);
 }
 
-void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 row)
+void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum)
 {
 	const u32 m = sum->rows, size = sum->n / m, larger = sum->n % m;
 	struct sdr_gf_sum class = { .stride = m, .rows = 1, .fresh = sum->fresh };
@@ -119,12 +119,10 @@ void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_su
 	for (i = 0; i < m && i < sum->n; i++) {
 		class.src = sum->src + i;
 		class.n = size + (i < larger);
-		class.out = sum->out + row;
+		class.out = sum->out + i;
 		if (even)
 			compute_range(ops, &class, 0, sum->src[0].len);
 		else
 			compute_ragged(ops, &class);
-		if (++row == m)
-			row = 0;
 	}
 }

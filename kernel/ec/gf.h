@@ -91,7 +91,7 @@ void sdr_gf_init(void);
 
 /* These take sources of any lengths, with a stride of 1. */
 void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum);
-/* Sums each residue class of the sources, modulo sum->rows. The first goes to output @row. */
-void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 row);
+/* Sums each residue class of the sources, modulo sum->rows, into an output of its own. */
+void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum);
 
 #endif

@@ -101,7 +101,7 @@ static void encode_lane(struct sdr_coding_state *coding, u32 index, enum sdr_cod
 		if (coding->parity[i].group == coding->stripe.first_group + index)
 			bodies[coding->parity[i].index] = coding->parity[i].frame.buf.data +
 							  SDR_HDR_BYTES;
-	sdr_codec_encode_first(code, lane->data, lane->k, bodies, lane->m, lane->len);
+	sdr_codec_encode(code, lane->data, lane->k, bodies, lane->m, lane->len);
 }
 
 static void encode(struct sdr_coding_state *coding, enum sdr_code code)

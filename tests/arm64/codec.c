@@ -7,11 +7,7 @@
 static struct codec_check check;
 
 static bool passes(const struct codec_vector* v) {
-  static const u32 batches[] = {1, 7, SDR_EC_MAX_K};
-
-  for (size_t i = 0; i < ARRAY_SIZE(batches); i++)
-    if (codec_check_encode(&check, v, batches[i]) != v->digest) return false;
-  return codec_check_decode(&check, v);
+  return codec_check_encode(&check, v) == v->digest && codec_check_decode(&check, v);
 }
 
 // Every length around the tile sizes, for which the scalar code supplies the digest.
@@ -20,7 +16,7 @@ static bool agrees_with_scalar(enum sdr_code code) {
     struct codec_vector v = {code, 11, 1 + len % 9, len, len % 4 == 0, 0};
 
     sdr_codec_select("scalar");
-    v.digest = codec_check_encode(&check, &v, v.k);
+    v.digest = codec_check_encode(&check, &v);
     if (sdr_codec_select("neon") || !passes(&v)) return false;
   }
   return true;

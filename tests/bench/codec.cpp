@@ -72,12 +72,7 @@ class Group {
     ec_init_tables(int(k), int(m), matrix_.data(), encode_tables_.data());
   }
 
-  void encode(sdr_code code, u32 batch = SDR_EC_MAX_K) {
-    sdr_codec_encode_first(code, sent_.data(), std::min(batch, k_), parity_.get(), m_, len_);
-    for (u32 i = batch; i < k_; i += batch) {
-      sdr_codec_encode(code, &sent_[i], i, std::min(batch, k_ - i), parity_.get(), m_);
-    }
-  }
+  void encode(sdr_code code) { sdr_codec_encode(code, sent_.data(), k_, parity_.get(), m_, len_); }
 
   void decode(sdr_code code) {
     std::array<u8, SDR_EC_MAX_M> rebuilt{};
@@ -219,11 +214,11 @@ class Bench {
     }
   }
 
-  // Sparse messages: each is encoded alone, and the group then loses all that it can.
+  // The largest batch of small messages, which loses all that it can.
   void group_of_20() {
     Group group(20, 4, 8896);
     const Work work = [&] {
-      group.encode(SDR_CODE_MDS, 1);
+      group.encode(SDR_CODE_MDS);
       group.decode(SDR_CODE_MDS);
     };
     group.verify(work);

@@ -20,9 +20,8 @@ struct codec_check {
 	struct sdr_codec_scratch scratch;
 };
 
-/* Makes the group's data, and encodes it @batch shards at a time. Returns the parity's digest. */
-static inline u32 codec_check_encode(struct codec_check *check, const struct codec_vector *v,
-				     u32 batch)
+/* Makes the group's data and encodes it. Returns the parity's digest. */
+static inline u32 codec_check_encode(struct codec_check *check, const struct codec_vector *v)
 {
 	memset(check, CODEC_CHECK_JUNK, sizeof(*check));
 	for (u32 i = 0; i < v->k; i++) {
@@ -33,10 +32,7 @@ static inline u32 codec_check_encode(struct codec_check *check, const struct cod
 		check->parity[j] = check->parity_bytes[j];
 		check->out[j] = check->out_bytes[j];
 	}
-	sdr_codec_encode_first(v->code, check->data, min(batch, v->k), check->parity, v->m, v->len);
-	for (u32 i = batch; i < v->k; i += batch)
-		sdr_codec_encode(v->code, check->data + i, i, min(batch, v->k - i), check->parity,
-				 v->m);
+	sdr_codec_encode(v->code, check->data, v->k, check->parity, v->m, v->len);
 	return codec_vector_digest(v, check->parity);
 }
 

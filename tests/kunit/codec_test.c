@@ -29,7 +29,7 @@ static int first_wrong_vector(struct codec_check *check)
 	for (int i = 0; i < ARRAY_SIZE(codec_vectors); i++) {
 		const struct codec_vector *v = &codec_vectors[i];
 
-		if (codec_check_encode(check, v, 7) != v->digest || !codec_check_decode(check, v))
+		if (codec_check_encode(check, v) != v->digest || !codec_check_decode(check, v))
 			return i;
 	}
 	return -1;
@@ -121,7 +121,6 @@ static void codec_agrees_with_its_scalar_twin(struct kunit *test)
 
 	prandom_seed_state(&random, 1);
 	for (int round = 0; round < 32; round++) {
-		const u32 batch = 1 + prandom_u32_state(&random) % 16;
 		struct codec_vector v = { .code = round % 4 ? SDR_CODE_MDS : SDR_CODE_XOR };
 
 		v.k = 1 + prandom_u32_state(&random) % 24;
@@ -129,11 +128,11 @@ static void codec_agrees_with_its_scalar_twin(struct kunit *test)
 		v.len = 1 + prandom_u32_state(&random) % 600;
 		v.ragged = round % 3;
 		KUNIT_ASSERT_EQ(test, sdr_codec_select("scalar"), 0);
-		v.digest = codec_check_encode(test->priv, &v, v.k);
+		v.digest = codec_check_encode(test->priv, &v);
 		for (u32 nth = 0; (name = sdr_codec_available(nth)); nth++) {
 			KUNIT_ASSERT_EQ(test, sdr_codec_select(name), 0);
-			KUNIT_EXPECT_EQ_MSG(test, codec_check_encode(test->priv, &v, batch),
-					    v.digest, "%s, round %d", name, round);
+			KUNIT_EXPECT_EQ_MSG(test, codec_check_encode(test->priv, &v), v.digest,
+					    "%s, round %d", name, round);
 			KUNIT_EXPECT_TRUE_MSG(test, codec_check_decode(test->priv, &v),
 					      "%s, round %d", name, round);
 		}

@@ -135,24 +135,14 @@ class Codec : public testing::TestWithParam<std::string> {
     return lost;
   }
 
-  // Encodes in batches, once into zeroed parity and once over junk, and compares with ISA-L.
-  void check_encode(sdr_code code, const Shards& data, u32 m, u32 len, u32 batch = SDR_EC_MAX_K) {
+  // Encodes over junk, and compares with ISA-L.
+  void check_encode(sdr_code code, const Shards& data, u32 m, u32 len) {
     const u32 k = data.size();
-    const Shards expected = isal_parity(code, data, m, len);
     const Placed in(data, random_);
-    for (const bool zeroed : {true, false}) {
-      const Placed parity(Shards(m, Bytes(len, zeroed ? 0 : kJunk)), random_);
-      for (u32 i = 0; i < k; i += batch) {
-        const u32 n = std::min(batch, k - i);
-        if (zeroed || i > 0) {
-          sdr_codec_encode(code, &in.shards()[i], i, n, parity.pointers().data(), m);
-        } else {
-          sdr_codec_encode_first(code, in.shards().data(), n, parity.pointers().data(), m, len);
-        }
-      }
-      ASSERT_TRUE(parity.contents() == expected)
-          << "code " << code << " (" << k << "," << m << ") " << len << " B, zeroed " << zeroed;
-    }
+    const Placed parity(Shards(m, Bytes(len, kJunk)), random_);
+    sdr_codec_encode(code, in.shards().data(), k, parity.pointers().data(), m, len);
+    ASSERT_TRUE(parity.contents() == isal_parity(code, data, m, len))
+        << "code " << code << " (" << k << "," << m << ") " << len << " B";
     ASSERT_TRUE(in.contents() == data);
   }
 
@@ -209,11 +199,11 @@ TEST_P(Codec, EncodeTakesEveryAmountOfParity) {
   }
 }
 
-TEST_P(Codec, EncodeTakesRaggedShardsInAnyBatches) {
+TEST_P(Codec, EncodeTakesRaggedShards) {
   for (int round = 0; round < 100 && !HasFailure(); round++) {
     const u32 len = between(1, 700);
     const Shards data = random_data(between(1, 70), round % 2 != 0 ? 0 : len - len / 8, len);
-    for (const auto code : kCodes) check_encode(code, data, between(1, 12), len, between(1, 64));
+    for (const auto code : kCodes) check_encode(code, data, between(1, 12), len);
   }
 }
 
@@ -246,7 +236,7 @@ TEST_P(Codec, DecodeHandlesRandomLossesOfLargeGroups) {
 TEST_P(Codec, JumboPacketsSurvive) {
   const Shards data = random_data(32, 8896, 8896);
   for (const auto code : kCodes) {
-    check_encode(code, data, 8, 8896, 7);
+    check_encode(code, data, 8, 8896);
     check_decode(code, data, isal_parity(code, data, 8, 8896), 0xff0);
   }
 }

@@ -32,7 +32,7 @@ struct Group {
       parity.push_back(shards[k + j].data());
       members.push_back({parity.back(), kLen, group, j, static_cast<u8>(code), k, m});
     }
-    sdr_codec_encode_first(code, data.data(), k, parity.data(), m, kLen);
+    sdr_codec_encode(code, data.data(), k, parity.data(), m, kLen);
   }
 
   std::vector<Bytes> shards;
