@@ -12,6 +12,8 @@ add_subdirectory(bench/guest)
 add_subdirectory(apps)
 
 add_test(NAME Released.Constants COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check-constants)
+add_test(NAME Released.Flags
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check-flags $<TARGET_FILE_DIR:sdr-rdma>)
 
 function(sdr_add_full_script name script)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/${script} ${ARGN})

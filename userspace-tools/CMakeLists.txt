@@ -39,5 +39,5 @@ install(FILES man/sdr-rdma.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES wireshark/sdr_rdma.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/sdr-rdma)
 
 # The loops that fill, add and check messages run while other messages are being timed.
-set_source_files_properties(rdma_perf/allreduce.cpp rdma_perf/samples.cpp
+set_source_files_properties(rdma_perf/allreduce.cpp rdma_perf/pattern.cpp
                             PROPERTIES COMPILE_OPTIONS -O3)

@@ -37,16 +37,27 @@ test_tools_say_that_the_module_is_not_loaded() {
 
 test_up_and_down() {
 	holds '.devices[0] | .device == "sdr0" and .state == "active" and
-		.gid_index == (.gids[] | select(.address == "10.0.1.1").gid)' sdr-rdma up eth_a --json
+		.gid_index == (.gids[] | select(.address == "10.0.1.1").gid)' released status sdr-rdma up eth_a --json
 	holds '[.devices[].device] == ["sdr0"]' sdr-rdma up eth_a --json
 	holds '[.devices[].device] == ["sdr1"]' on b sdr-rdma up eth_b --json
 	expect_failure 'already on eth_a' sdr-rdma up eth_a --name other
 	expect_failure 'no interface named' sdr-rdma up absent
+	expect_failure 'empty' sdr-rdma down ''
 	expect_failure 'neither' sdr-rdma down sdr1
 	expect_failure 'run as root' unprivileged sdr-rdma down sdr0
 	holds '.removed == ["sdr1"]' on b sdr-rdma down --json
-	holds '.removed == ["sdr0"]' sdr-rdma down eth_a --json
+	holds '.removed == ["sdr0"]' released down sdr-rdma down eth_a --json
 	expect devices "$(ls /sys/class/infiniband)" = ''
+}
+
+test_a_vlan_stands_for_the_interface_beneath_it() {
+	ip link add link eth_a name tagged up type vlan id 100
+	with_file '[devices]' 'sdr7 = tagged'
+	holds '.devices[0] | .device == "sdr7" and .interface == "eth_a"' sdr-rdma up --json
+	sdr-rdma apply
+	holds '[.devices[].device] == ["sdr7"]' sdr-rdma up tagged --json
+	holds '.removed == ["sdr7"]' sdr-rdma down tagged --json
+	ip link delete tagged
 }
 
 test_the_installed_file_shows_the_defaults() {
@@ -95,9 +106,9 @@ test_loading_the_module_applies_the_file() {
 		expect "$name" "$(parameter "$name")" = "$value"
 	done < <(sdr-rdma apply --check | grep ^parameter)
 	holds '.devices[0] | .device == "sdr0" and .udp_port == 5000' sdr-rdma status --json
-	sdr-rdma apply
+	released apply sdr-rdma apply --json
 	unload
-	modprobe sdr_rdma paths=2 udp_port=6000
+	modprobe sdr_rdma paths=2 udp-port=6000
 	expect "options over the file" "$(parameter paths) $(parameter udp_port) $(parameter ec_k)" = '2 6000 32'
 }
 

@@ -51,7 +51,8 @@ test_provider_missing_or_of_another_abi() {
 
 test_locked_memory_limit() {
 	ulimit -l 8192
-	expect_failure 'problem +memlock +this user may lock 8 MiB.*limits.conf' unprivileged sdr-rdma doctor
+	holds 'any(.findings[]; .level == "warning" and (.detail + .advice | test("may lock 8 MiB.*limits.conf")))' \
+		unprivileged sdr-rdma doctor --json
 }
 
 test_unusable_gid() {
@@ -61,6 +62,24 @@ test_unusable_gid() {
 	rdma link add sdr_bare type sdr netdev bare
 	finds 'gid +sdr_bare has no GID that a router forwards'
 	ip link delete bare
+}
+
+test_the_chosen_gid_is_the_one_that_is_tried() {
+	local index
+	trap 'ip address delete 10.9.9.9/32 dev eth_a' EXIT
+	ip address add 10.9.9.9/32 dev eth_a
+	wait_until 20 grep -qrs 0a09:0909 /sys/class/infiniband/sdr_a/ports/1/gids
+	index=$(sdr-rdma status --json | jq '.devices[0].gids[] | select(.address == "10.9.9.9").gid')
+	# Nothing routes replies to that address.
+	finds 'port +10.0.2.1 is down' -x "$index" "$(addr b)"
+	sdr-rdma doctor -x "$(gid_index a)" "$(addr b)"
+}
+
+test_a_firewall_may_refuse_other_source_ports() {
+	trap 'ip -n r rule delete pref 5' EXIT
+	ip -n r rule add pref 5 ipproto udp sport 4793-49151 dport 4792 blackhole
+	sysctl -qw net.ipv4.ip_local_port_range='32768 49151'
+	sdr-rdma doctor "$(addr b)"
 }
 
 test_port_filtered() {
@@ -73,12 +92,16 @@ test_path_mtu_smaller_than_the_links() {
 	trap 'ip -n r link set to_b mtu 9000' EXIT
 	ip -n r link set to_b mtu 1437
 	warns "mtu +the path's MTU is 1437, and that of eth_a is 9000" "$(addr b 6)"
+	ip route add "$(addr b)" via 10.0.1.254 mtu 1437
+	holds 'any(.findings[]; .check == "mtu" and .level == "ok")' sdr-rdma doctor --json "$(addr b)"
+	ip route delete "$(addr b)"
 }
 
 test_send_queue_too_shallow() {
 	trap net_path EXIT
 	net_path rtt=100
 	warns 'queue +a send queue of 128 messages of 64 KiB.*To fill 1 Gb/s, keep [0-9]{3,} ' --rate 1G "$(addr b)"
+	warns 'queue .*A QP holds 32768' --rate 100G "$(addr b)"
 }
 
 test_peer_without_a_device() {

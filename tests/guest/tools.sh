@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# rdma_stat and rdma_perf on live traffic. The keys of their JSON are a released interface.
+# rdma_stat and rdma_perf on live traffic.
 # kernels: 6.12
 # tier: quick
 # shellcheck source=tests/guest/lib/tools.sh
@@ -16,13 +16,13 @@ setup() {
 # Four steps of 10 ms.
 test_allreduce() {
 	holds '.ranks == 3 and .samples == 9 and .size_bytes == 100008 and .min_ns > 30e6' \
-		allreduce -s 100000 -n 3 -w 1 --json
+		released allreduce allreduce -s 100000 -n 3 -w 1 --json
 	IP_VERSION=6 holds '.transport == "tcp reno" and .samples == 9' allreduce -s 1M -n 3 -w 0 -C reno --json
 }
 
 test_latency() {
 	holds '.samples == 20 and .undelivered == 0 and .min_ns > 10e6' \
-		pair rdma_perf -T latency -s 20K -r 10M -n 20 -w 2 --grace 60 --json
+		released latency pair rdma_perf -T latency -s 20K -r 10M -n 20 -w 2 --grace 60 --json
 }
 
 test_an_overloaded_path_is_reported() {
@@ -52,25 +52,44 @@ test_statistics_of_a_lossy_flow() {
 	wait_until 60 has_rebuilt
 	holds '.devices[0] | .device == "sdr_a" and .interface == "eth_a" and .sent_bytes > 32768 and
 		(.codec | length > 0) and (.offloads | index("gso")) and any(.counters[]; .counter == "ec_groups") and
-		([.peers[] | select(.peer == "10.0.2.1")][0] | .min_rtt_ns >= 20e6 and .qps == 1 and
-			[.code, .k, .m] == ["mds", 4, 2] and ([.paths[].sent] | add) > 0 and
-			keys == ["code", "controller", "held_bytes", "in_flight_bytes", "jitter_ns", "k", "limited_by",
-				"local", "loss", "loss_burst", "m", "max_packet_bytes", "min_rtt_ns", "paths", "peer",
-				"peer_free_bytes", "qps", "rate_bps", "rtt_ns", "traffic_class", "window_bytes"] and
-			(.paths[0] | keys) == ["lost", "path", "queue_ns", "rtt_ns", "sent", "usable"])' \
-		unprivileged rdma_stat -c --json
+		([.peers[] | select(.peer == "10.0.2.1")][0] | .min_rtt_ns >= 20e6 and .qp_count == 1 and
+			[.code, .k, .m] == ["mds", 4, 2] and ([.paths[].sent_packets] | add) > 0)' \
+		released rdma_stat unprivileged rdma_stat -c --json
+	holds 'any(.qps[]; .type == "rc" and .ec_policy == "mds")' released qps rdma_stat -q --json
 	rdma_stat -q | grep 'type rc  state rts  peer 10.0.2.1 .* ec_policy mds'
-	holds '.rebuilt > 0 and .decode_errors == 0' on b rdma_perf -T ec_stats -n 1 --json
+	holds '.rebuilt > 0 and .decode_errors == 0' released ec_stats on b rdma_perf -T ec_stats -n 1 --json
 	holds '.code == "mds" and .efficiency > 0.4 and .efficiency < 0.7' rdma_perf -T ec_stats -n 1 --json
 	expect_failure 'no sdr_rdma device named' rdma_stat -d sdr_b
 	server_stop
 	! wait $sender || fail "the sender outlived its receiver"
 }
 
+test_output_of_the_other_commands() {
+	released doctor sdr-rdma doctor --json
+	released switch on r sdr-rdma switch to_c --parent 1:1 --json
+	released switch_remove on r sdr-rdma switch to_c --remove --json
+}
+
+test_bad_usage_has_its_own_status() {
+	local words status
+	for words in 'sdr-rdma up --name x' 'sdr-rdma doctor -x 1' 'rdma_perf -T allreduce' 'rdma_stat --absent'; do
+		status=0
+		$words || status=$?
+		expect "$words" $status -eq 2
+	done
+}
+
+test_an_unreachable_rank_is_reported_at_once() {
+	expect_failure 'cannot connect to 192.0.2.1' \
+		rdma_perf -T allreduce --tcp --hosts "$(addr a),192.0.2.1" --rank 0 --timeout 3600s
+}
+
 test_plan() {
 	holds '.code == "mds" and .allreduce_bound_ns == 14 * (.step_ns + .loss_delay_ns) and
 		.loss_delay_ns < .loss_delay_uncoded_ns and .queue_depth == 216' \
-		sdr-rdma plan --rtt 180ms --loss 1% --rate 10G --size 1M --json
+		released plan sdr-rdma plan --rtt 180ms --loss 1% --rate 10G --size 1M --json
+	printf '[transport]\nmax_rate = 1G\n' >/run/capped.conf
+	holds '.queue_depth == 23' sdr-rdma plan --rtt 180ms --loss 1% --rate 10G -c /run/capped.conf --json
 	expect_failure "rtt: '180' is not a time" sdr-rdma plan --rtt 180 --loss 1% --rate 10G
 }
 

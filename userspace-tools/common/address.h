@@ -10,11 +10,15 @@
 
 namespace sdr {
 
+// Of IP and UDP together.
+inline constexpr std::uint32_t kIpv4UdpBytes = 28;
+inline constexpr std::uint32_t kIpv6UdpBytes = 48;
+
 // Holds IPv4 addresses mapped into IPv6, as a RoCE v2 GID does.
 class Address {
  public:
   Address() = default;
-  explicit Address(const in6_addr& ip, std::uint16_t port = 0) : ip_(ip), port_(port) {}
+  explicit Address(const in6_addr& ip) : ip_(ip) {}
 
   // The first address of a host name, or a numeric one.
   static Address resolve(const std::string& host, std::uint16_t port);

@@ -52,6 +52,10 @@ int Command::main(int argc, char** argv, const std::string& name, const std::str
                   const std::function<void(Command&)>& describe) {
   CLI::App app(help, name);
   Choice choice;
+  const auto bad_usage = [&](const std::exception& error) {
+    fmt::print(stderr, "{0}: {1}\nSee '{0} --help'.\n", name, error.what());
+    return 2;
+  };
   try {
     app.set_version_flag("-V,--version", name + " " SDR_VERSION);
     Command root(app, choice);
@@ -63,12 +67,20 @@ int Command::main(int argc, char** argv, const std::string& name, const std::str
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "{0}: {1}\nSee '{0} --help'.\n", name, error.what());
-    return 2;
+    return bad_usage(error);
+  } catch (const UsageError& error) {
+    return bad_usage(error);
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", name, error.what());
     return 1;
   }
+}
+
+Command::Parser store(std::string& value) {
+  return [&value](const std::string& text) {
+    if (text.empty()) throw Error("the argument is empty");
+    value = text;
+  };
 }
 
 }  // namespace sdr

@@ -46,9 +46,8 @@ class Command {
   Choice& choice_;
 };
 
-// A Parser that keeps the text as it is.
-inline Command::Parser store(std::string& value) {
-  return [&value](const std::string& text) { value = text; };
-}
+// A Parser that keeps the text. It refuses an empty one, such as a shell's unset variable, which
+// would pass for no argument.
+Command::Parser store(std::string& value);
 
 }  // namespace sdr

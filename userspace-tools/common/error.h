@@ -18,6 +18,12 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+// Options that are each valid, but not together.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
 // "cannot ACTION: REASON", with a word on rights where they are the reason.
 Error system_error(const std::string& action, int error = errno);
 

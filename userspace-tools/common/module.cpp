@@ -64,10 +64,6 @@ Counters counters_of(const Attributes& device) {
   return counters;
 }
 
-std::string name_of(std::uint64_t value, std::initializer_list<const char*> names) {
-  return value < names.size() ? names.begin()[value] : std::to_string(value);
-}
-
 std::string code_name(std::uint64_t code) { return name_of(code, {"none", "xor", "mds"}); }
 
 std::string port_state(const std::string& device) {

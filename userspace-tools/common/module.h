@@ -26,8 +26,6 @@ Counters counters_of(const Attributes& device);
 
 // "none", "xor" or "mds".
 std::string code_name(std::uint64_t code);
-// The name at that place in the list, or the number if a later module has added the value.
-std::string name_of(std::uint64_t value, std::initializer_list<const char*> names);
 
 // "active", "down" and so on.
 std::string port_state(const std::string& device);

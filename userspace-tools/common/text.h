@@ -2,6 +2,7 @@
 // Small operations on ASCII text.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,18 @@ inline std::string join(const std::vector<std::string>& parts, std::string_view 
     text += part;
   }
   return text;
+}
+
+// The name at that place in the list, or the number if a later module has added the value.
+inline std::string name_of(std::uint64_t value, std::initializer_list<const char*> names) {
+  return value < names.size() ? names.begin()[value] : std::to_string(value);
+}
+
+// For a number that has a decimal point.
+inline std::string without_trailing_zeros(std::string number) {
+  number.erase(number.find_last_not_of('0') + 1);
+  if (number.ends_with('.')) number.pop_back();
+  return number;
 }
 
 }  // namespace sdr

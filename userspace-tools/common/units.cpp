@@ -44,10 +44,7 @@ double parse_quantity(std::string_view text, double bare, std::initializer_list<
 // Three significant digits or more, with no exponent and no trailing zeros.
 std::string format_number(double value) {
   const int magnitude = value > 0 ? static_cast<int>(std::floor(std::log10(value))) : 0;
-  std::string text = fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 1, 12));
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.ends_with('.')) text.pop_back();
-  return text;
+  return without_trailing_zeros(fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 1, 12)));
 }
 
 std::string format_scaled(double value, double step, std::initializer_list<const char*> units) {

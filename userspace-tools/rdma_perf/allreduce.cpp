@@ -9,6 +9,7 @@
 
 #include "common/error.h"
 #include "rdma_perf/link.h"
+#include "rdma_perf/pattern.h"
 #include "rdma_perf/samples.h"
 
 namespace sdr::perf {
@@ -31,9 +32,14 @@ class Ring {
       from.control.meet();
       return from;
     });
-    next_.emplace(
-        Connection::dial(address((rank_ + 1) % ranks_), options, test, vectors_, 4 * ranks_));
-    next_->control.meet();
+    try {
+      next_.emplace(
+          Connection::dial(address((rank_ + 1) % ranks_), options, test, vectors_, 4 * ranks_));
+      next_->control.meet();
+    } catch (const Error&) {
+      listener.stop();
+      throw;
+    }
     previous_.emplace(accepted.get());
   }
 
@@ -143,11 +149,12 @@ class Ring {
 
 int run_allreduce(const Options& options, bool json) {
   const std::size_t ranks = options.hosts.size();
-  if (ranks < 2) throw Error("allreduce needs --hosts, with two or more addresses");
+  if (ranks < 2) throw UsageError("allreduce needs --hosts, with two or more addresses");
   if (!options.rank || *options.rank >= ranks) {
-    throw Error("allreduce needs --rank, this host's place in --hosts, from 0 to {}", ranks - 1);
+    throw UsageError("allreduce needs --rank, this host's place in --hosts, from 0 to {}",
+                     ranks - 1);
   }
-  if (options.port + ranks > 65536) throw Error("--port leaves no room for {} ranks", ranks);
+  if (options.port + ranks > 65536) throw UsageError("--port leaves no room for {} ranks", ranks);
   const std::size_t chunk_words = (options.size_bytes.value_or(4 << 20) - 1) / (8 * ranks) + 1;
   const std::uint64_t size_bytes = chunk_words * 8 * ranks;
   const auto count = options.count.value_or(100);

@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "rdma_perf/link.h"
+#include "rdma_perf/pattern.h"
 #include "rdma_perf/samples.h"
 
 namespace sdr::perf {

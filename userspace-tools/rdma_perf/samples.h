@@ -1,27 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// The contents of test messages, and the statistics of their times.
+// The statistics of a test's times.
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <vector>
 
 #include "common/record.h"
 
 namespace sdr::perf {
-
-// An arithmetic progression, modulo 2^64, that differs in every word from seed to seed. It is cheap
-// enough not to disturb a test, and the sum of several is another.
-struct Pattern {
-  static Pattern from_seed(std::uint64_t seed);
-
-  void fill(std::span<std::uint64_t> words) const;
-  // The index of the first wrong word, or the number of words.
-  std::size_t mismatch(std::span<const std::uint64_t> words) const;
-
-  std::uint64_t first = 0;
-  std::uint64_t step = 0;
-};
 
 // Adds the least, mean, largest and nearest-rank percentiles of at least one time.
 void add_percentiles(Record& record, std::vector<Duration> times);

@@ -41,6 +41,8 @@ class Listener {
   Listener(const Address& address, const Options& options);
 
   Stream accept();
+  // Fails an accept() that another thread waits in.
+  void stop() { shutdown(socket_.get(), SHUT_RD); }
 
  private:
   void listen(const Address& address);

@@ -12,7 +12,12 @@ class TcpLink : public Link {
  public:
   TcpLink(Stream stream, std::size_t depth) : Link(depth), stream_(std::move(stream)) {}
 
-  void post_send(Words message) override { post(message, POLLOUT); }
+  // It starts to leave at once, as with verbs.
+  void post_send(Words message) override {
+    post(message, POLLOUT);
+    progress();
+  }
+
   void post_receive(Words message) override { post(message, POLLIN); }
 
   pollfd progress() override {

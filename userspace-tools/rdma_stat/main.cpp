@@ -4,9 +4,9 @@
 
 #include "common/command_line.h"
 #include "common/error.h"
-#include "common/file.h"
 #include "common/module.h"
 #include "common/record.h"
+#include "common/text.h"
 
 namespace sdr {
 namespace {
@@ -39,8 +39,8 @@ Record describe_path(const Attributes& path) {
       .flag("usable", path.has(SDR_A_PATH_USABLE))
       .duration("rtt", Duration(path.number(SDR_A_RTT_NS)))
       .duration("queue", Duration(path.number(SDR_A_PATH_QUEUE_NS)))
-      .count("sent", path.number(SDR_A_PATH_SENT))
-      .count("lost", path.number(SDR_A_PATH_LOST));
+      .count("sent_packets", path.number(SDR_A_PATH_SENT))
+      .count("lost_packets", path.number(SDR_A_PATH_LOST));
   return record;
 }
 
@@ -49,7 +49,7 @@ Record describe_peer(const Attributes& flow) {
   record.text("peer", flow.address(SDR_A_PEER).text())
       .text("local", flow.address(SDR_A_LOCAL).text())
       .count("traffic_class", flow.number(SDR_A_TCLASS))
-      .count("qps", flow.number(SDR_A_QPS))
+      .count("qp_count", flow.number(SDR_A_QPS))
       .duration("rtt", Duration(flow.number(SDR_A_RTT_NS)))
       .duration("min_rtt", Duration(flow.number(SDR_A_MIN_RTT_NS)))
       .duration("jitter", Duration(flow.number(SDR_A_JITTER_NS)))
@@ -137,7 +137,7 @@ int main(int argc, char** argv) {
       argc, argv, "rdma_stat", "Shows sdr_rdma's ports, their peers and each peer's paths.",
       [&](sdr::Command& command) {
         command.option({"-d,--device", "NAME", "Show only this device", sdr::store(options.device)})
-            .flag("-q,--qps", "Show one line for each queue pair instead", options.qps)
+            .flag("-q,--qps", "Show one line for each RC and UC queue pair instead", options.qps)
             .flag("-c,--counters", "Add each port's counters", options.counters)
             .action([&](bool json) { return sdr::run(options, json); });
       });

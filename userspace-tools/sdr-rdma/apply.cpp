@@ -12,6 +12,7 @@
 #include "common/module.h"
 #include "common/text.h"
 #include "sdr-rdma/links.h"
+#include "sdr-rdma/modprobe.h"
 
 namespace sdr {
 namespace {
@@ -52,11 +53,12 @@ void plan_setting(const Config::Setting& setting, std::vector<Change>& changes) 
 }
 
 void plan_device(const Config::Device& device, std::vector<Change>& changes) {
+  const std::string wanted = device_interface(device.interface);
   for (const auto& existing : dump(SDR_CMD_GET_DEVICE)) {
     const std::string name = existing.text(SDR_A_DEVICE_NAME);
     const std::string interface = existing.text(SDR_A_IFNAME);
-    if (name == device.name && interface == device.interface) return;
-    if (name == device.name || interface == device.interface) {
+    if (name == device.name && interface == wanted) return;
+    if (name == device.name || interface == wanted) {
       throw Error("{0}: device {1} is already on {2}; remove it with 'sdr-rdma down {1}'",
                   device.origin, name, interface);
     }
@@ -81,7 +83,24 @@ std::string roll_back(const std::vector<Change>& changes, std::size_t made) {
       failures += fmt::format("\n{} stays applied: {}", changes[made].origin, error.what());
     }
   }
-  return failures.empty() ? "\nNothing was applied." : failures;
+  return failures;
+}
+
+// `undone` ends the error's text once all changes have been taken back.
+void apply_or_undo(const Config& config, const std::string& undone) {
+  require_module();
+  std::vector<Change> changes;
+  for (const auto& setting : config.settings) plan_setting(setting, changes);
+  for (const auto& device : config.devices) plan_device(device, changes);
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    try {
+      changes[i].make();
+    } catch (const Error& error) {
+      const std::string failures = roll_back(changes, i);
+      throw Error("{}: {}{}", changes[i].origin, error.what(),
+                  failures.empty() ? "\n" + undone : failures);
+    }
+  }
 }
 
 // When the kernel asks for the module, nobody reads standard error.
@@ -99,19 +118,7 @@ bool reporting_faults(const std::function<void()>& work) {
 
 }  // namespace
 
-void apply(const Config& config) {
-  require_module();
-  std::vector<Change> changes;
-  for (const auto& setting : config.settings) plan_setting(setting, changes);
-  for (const auto& device : config.devices) plan_device(device, changes);
-  for (std::size_t i = 0; i < changes.size(); ++i) {
-    try {
-      changes[i].make();
-    } catch (const Error& error) {
-      throw Error("{}: {}{}", changes[i].origin, error.what(), roll_back(changes, i));
-    }
-  }
-}
+void apply(const Config& config) { apply_or_undo(config, "Nothing was applied."); }
 
 bool load_module(const std::string& config_path, const std::string& options) {
   if (geteuid() != 0) throw system_error("load the sdr_rdma module", EPERM);
@@ -120,7 +127,10 @@ bool load_module(const std::string& config_path, const std::string& options) {
   std::vector<std::string> arguments{"--ignore-install", "sdr_rdma"};
   for (const auto& option : split(options, " ")) {
     arguments.push_back(option);
-    const std::string state = state_of(option.substr(0, option.find('=')));
+    // The kernel takes either spelling.
+    std::string name = option.substr(0, option.find('='));
+    std::replace(name.begin(), name.end(), '-', '_');
+    const std::string state = state_of(name);
     std::erase_if(config.settings, [&](auto& each) { return state_of(each.parameter) == state; });
   }
   if (const auto port = config.value(kPort))
@@ -133,7 +143,7 @@ bool load_module(const std::string& config_path, const std::string& options) {
   // Early in a boot an interface may be missing, which must not cost the parameters.
   return is_read && reporting_faults([&] {
            apply({.settings = config.settings});
-           apply({.devices = config.devices});
+           apply_or_undo({.devices = config.devices}, "Only the parameters were applied.");
          });
 }
 

@@ -5,7 +5,9 @@
 extern "C" {
 #include "ec/odds.h"
 #include "ec/policy.h"
+#include "rdma/work.h"
 #include "transport/config.h"
+#include "transport/mtu.h"
 #include "transport/source.h"
 #include "transport/wire.h"
 }

@@ -10,6 +10,7 @@
 #include "sdr-rdma/apply.h"
 #include "sdr-rdma/commands.h"
 #include "sdr-rdma/links.h"
+#include "sdr-rdma/modprobe.h"
 
 namespace sdr {
 namespace {
@@ -52,12 +53,13 @@ int status(const Options& options, bool json) {
 }
 
 // The name that the interface's device has, or has in the file, or else the first free one.
-std::string choose_name(const std::string& interface, const Config& config) {
+std::string choose_name(const std::string& target, const Config& config) {
+  const std::string interface = device_interface(target);
   for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
     if (device.text(SDR_A_IFNAME) == interface) return device.text(SDR_A_DEVICE_NAME);
   }
   for (const auto& device : config.devices) {
-    if (device.interface == interface) return device.name;
+    if (device_interface(device.interface) == interface) return device.name;
   }
   for (int number = 0;; ++number) {
     std::string name = fmt::format("sdr{}", number);
@@ -75,8 +77,10 @@ void wait_for_gid(const std::string& device) {
 }
 
 int up(Options options, bool json) {
+  if (options.target.empty() && !options.name.empty()) {
+    throw UsageError("--name needs an interface");
+  }
   Config config = Config::load(options.config);
-  if (options.target.empty() && !options.name.empty()) throw Error("--name needs an interface");
   if (!module_is_loaded() && !load_module(options.config, "")) return 1;
   // Applications need these two, and nothing loads them on a host without rdma-core's udev rules.
   if (geteuid() == 0 && !exists("/sys/module/rdma_ucm")) modprobe({"-a", "ib_uverbs", "rdma_ucm"});
@@ -95,7 +99,7 @@ int down(const Options& options, bool json) {
     for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
       const std::string name = device.text(SDR_A_DEVICE_NAME);
       if (options.target.empty() || options.target == name ||
-          options.target == device.text(SDR_A_IFNAME)) {
+          device_interface(options.target) == device.text(SDR_A_IFNAME)) {
         delete_link(name);
         removed.push_back(name);
       }
@@ -146,8 +150,8 @@ void add_device_commands(Command& root) {
       .flag("--check", "Only read the file, and show what it would set", options->check)
       .action([=](bool json) { return apply_file(*options, json); });
   root.subcommand("load", "Load the module and apply the file; modprobe runs this")
-      .option(
-          {"parameters", "TEXT", "NAME=VALUE words that win over the file", store(options->target)})
+      .option({"parameters", "TEXT", "NAME=VALUE words that win over the file",
+               [=](const std::string& text) { options->target = text; }})
       .option(config_option(options->config))
       .action([=](bool json) { return load(*options, json); });
 }

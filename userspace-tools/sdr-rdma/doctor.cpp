@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "common/error.h"
-#include "common/module.h"
 #include "common/record.h"
+#include "common/text.h"
 #include "sdr-rdma/checks.h"
 #include "sdr-rdma/commands.h"
 
@@ -38,7 +38,8 @@ void print_json(const Findings& findings) {
 }
 
 int doctor(const Options& options, bool json) {
-  if (options.peer.host.empty() && options.peer.gid_index) throw Error("--gid-index needs a peer");
+  if (options.peer.host.empty() && options.peer.gid_index)
+    throw UsageError("--gid-index needs a peer");
   Findings findings;
   check_host(options.config, findings);
   if (!options.peer.host.empty()) check_peer(options.peer, findings);

@@ -10,8 +10,6 @@
 namespace sdr {
 namespace {
 
-constexpr std::uint32_t kIpv4UdpBytes = 28;
-
 Duration from_seconds(double seconds) { return Duration(std::llround(seconds * 1e9)); }
 double to_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
@@ -55,8 +53,9 @@ double resend_rounds(double loss, double packets) {
 }  // namespace
 
 Forecast::Forecast(const Scenario& scenario, const Config& config) {
-  const u32 packet_bytes = std::min<u32>(scenario.mtu - kIpv4UdpBytes, SDR_MAX_PACKET);
-  const u32 payload_bytes = (packet_bytes - SDR_HDR_BYTES - SDR_PREFIX_BYTES) / 64 * 64;
+  sdr_mtu mtu;
+  sdr_mtu_init(&mtu, scenario.mtu - kIpv4UdpBytes, SDR_MAX_PACKET);
+  const u32 payload_bytes = mtu.packet_bytes - SDR_HDR_BYTES - SDR_UNIT_HDR_BYTES;
   const u32 loss_ppm = std::ceil(scenario.loss * 1e6 - 1e-6);
   const double bytes_per_second = scenario.rate_bps / 8;
   // The receiver's budget is taken to be ample, and the link to have room for parity.

@@ -44,7 +44,7 @@ Finding check_locked_memory() {
   }
   const auto detail = "this user may lock " + format_bytes(limit.rlim_cur) + " of memory";
   if (limit.rlim_cur >= kEnoughLockedBytes) return {Finding::kOk, "memlock", detail};
-  return {Finding::kProblem, "memlock", detail + ", and cannot register more",
+  return {Finding::kWarning, "memlock", detail + ", and cannot register more",
           "Put '* - memlock unlimited' in /etc/security/limits.conf and log in again. For a "
           "service, set LimitMEMLOCK=infinity; for a container, --ulimit memlock=-1."};
 }

@@ -34,10 +34,7 @@ std::string decimal(const std::string& text, double min, double max) {
   const double rounded = std::round(ppm) / 1e6;
   if (std::abs(ppm - std::round(ppm)) > 1e-6) throw Error("'{}' is finer than 0.0001%", text);
   if (rounded < min || rounded > max) throw Error("'{}' is not from {} to {}", text, min, max);
-  std::string digits = fmt::format("{:.6f}", rounded);
-  digits.erase(digits.find_last_not_of('0') + 1);
-  if (digits.ends_with('.')) digits.pop_back();
-  return digits;
+  return without_trailing_zeros(fmt::format("{:.6f}", rounded));
 }
 
 bool is_off(const std::string& text) {

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "sdr-rdma/links.h"
 
-#include <linux/netlink.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
 #include <rdma/rdma_netlink.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/error.h"
 #include "common/netlink.h"
@@ -41,17 +39,18 @@ void delete_link(const std::string& name) {
   throw system_error(action, ENODEV);
 }
 
-bool modprobe(const std::vector<std::string>& arguments) {
-  std::vector<std::string> words{"/sbin/modprobe"};
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  std::vector<char*> argv(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
-  pid_t child = 0;
-  if (const int error = posix_spawn(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {
-    throw system_error("run " + words[0], error);
+std::string device_interface(const std::string& interface) {
+  for (auto index = static_cast<int>(if_nametoindex(interface.c_str())); index != 0;) {
+    const auto payloads =
+        Netlink(NETLINK_ROUTE)
+            .exchange(Request(RTM_GETLINK, 0).header(ifinfomsg{.ifi_index = index}),
+                      "look at " + interface);
+    const Attributes link(std::string_view(payloads.at(0)).substr(sizeof(ifinfomsg)));
+    const auto info = link.nests(IFLA_LINKINFO);
+    if (info.empty() || info[0].text(IFLA_INFO_KIND) != "vlan") return link.text(IFLA_IFNAME);
+    index = link.has(IFLA_LINK_NETNSID) ? 0 : static_cast<int>(link.number(IFLA_LINK));
   }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+  return interface;
 }
 
 }  // namespace sdr

@@ -39,9 +39,31 @@ Address mapped(const Address& gid) {
   return gid;
 }
 
-// Returns the interface of the device that has the route's source address.
-std::optional<std::string> check_source(const Address& source, const PeerQuery& query,
-                                        Findings& findings) {
+bool can_reach(const Address& source, const Address& peer) {
+  return source.is_ipv4() == peer.is_ipv4() && source.is_link_local() == peer.is_link_local();
+}
+
+// The module routes from the application's GID. If several devices have one at that index, the
+// route's own source address tells which is meant.
+std::optional<Address> named_source(const PeerQuery& query, const Address& peer) {
+  if (!query.gid_index || !module_is_loaded() || peer.is_link_local()) return std::nullopt;
+  std::optional<Address> found;
+  for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
+    const auto gids = gids_of(device.text(SDR_A_DEVICE_NAME));
+    const auto is_routed = [&](const Gid& gid) {
+      return gid.address.same_ip(Probe(peer).source());
+    };
+    for (const auto& gid : gids) {
+      if (gid.index != *query.gid_index || !can_reach(gid.address, peer)) continue;
+      if (!found || std::any_of(gids.begin(), gids.end(), is_routed)) found = gid.address;
+    }
+  }
+  return found;
+}
+
+// Returns the device that has the source address.
+std::optional<Attributes> check_source(const Address& source, const PeerQuery& query,
+                                       Findings& findings) {
   if (!module_is_loaded()) return std::nullopt;
   for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
     const std::string name = device.text(SDR_A_DEVICE_NAME);
@@ -56,8 +78,7 @@ std::optional<std::string> check_source(const Address& source, const PeerQuery& 
     if (chosen == gids.end()) {
       findings.push_back({Finding::kProblem, "peer_gid",
                           fmt::format("{} has no RoCE v2 GID at index {}", name, index), advice});
-    } else if (chosen->address.is_ipv4() != source.is_ipv4() ||
-               chosen->address.is_link_local() != source.is_link_local()) {
+    } else if (!can_reach(chosen->address, source)) {
       findings.push_back(
           {Finding::kProblem, "peer_gid",
            fmt::format("index {} ({}) cannot reach {}", index, chosen->address.text(), query.host),
@@ -67,7 +88,7 @@ std::optional<std::string> check_source(const Address& source, const PeerQuery& 
                           fmt::format("index {} of {} ({}) suits {}", index, name,
                                       chosen->address.text(), query.host)});
     }
-    return device.text(SDR_A_IFNAME);
+    return device;
   }
   findings.push_back({Finding::kProblem, "peer_gid",
                       fmt::format("the route to {} starts at {}, which is no device's GID",
@@ -77,15 +98,15 @@ std::optional<std::string> check_source(const Address& source, const PeerQuery& 
 }
 
 // A port that is open, or filtered, is silent. How a closed one behaves tells the two apart.
-Finding explain_no_reply(const Address& peer, int error) {
+Finding explain_no_reply(const Address& peer, const std::optional<Address>& source, int error) {
   const std::string host = peer.text();
-  const auto open_port =
-      fmt::format("Let UDP to port {} pass in both directions, from any source port.", peer.port());
+  const auto open_port = fmt::format(
+      "Let UDP to port {} pass in both directions, and the replies to it.", peer.port());
   const auto problem = [](const char* check, const std::string& detail, const std::string& advice) {
     return Finding{Finding::kProblem, check, detail, advice};
   };
   const auto error_at = [&](std::uint16_t port) {
-    return Probe(peer.with_port(port)).ask(kPatience).error;
+    return Probe(peer.with_port(port), source).ask(kPatience).error;
   };
   if (error == EPERM) {
     return problem("port", fmt::format("this host's firewall filters UDP port {}", peer.port()),
@@ -114,18 +135,18 @@ Finding explain_no_reply(const Address& peer, int error) {
                  "Check the address and the route. " + open_port);
 }
 
-Finding check_version(const Probe::Reply& reply) {
-  if (reply.wire_version == SDR_WIRE_VERSION) {
+Finding check_version(const Probe::Reply& reply, std::uint64_t ours) {
+  if (reply.wire_version == ours) {
     return {Finding::kOk, "wire_version", fmt::format("both ends have {}", reply.wire_version)};
   }
-  return {Finding::kProblem, "wire_version",
-          fmt::format("the peer has wire version {}, and this host has {}", reply.wire_version,
-                      SDR_WIRE_VERSION),
-          "Install the same release of sdr_rdma on both ends."};
+  return {
+      Finding::kProblem, "wire_version",
+      fmt::format("the peer has wire version {}, and this host has {}", reply.wire_version, ours),
+      "Install the same release of sdr_rdma on both ends."};
 }
 
 Finding check_mtu(Probe& probe, const Probe::Reply& reply, const std::string& interface) {
-  const std::size_t headers = probe.source().is_ipv4() ? 28 : 48;
+  const std::size_t headers = probe.source().is_ipv4() ? kIpv4UdpBytes : kIpv6UdpBytes;
   const auto link_mtu = read_number("/sys/class/net/" + interface + "/mtu").value_or(1500);
   // The ends settle on the smaller of their own limits without any help.
   const auto limit = std::min<std::size_t>(
@@ -134,8 +155,15 @@ Finding check_mtu(Probe& probe, const Probe::Reply& reply, const std::string& in
   if (mtu >= limit + headers) {
     return {Finding::kOk, "mtu", fmt::format("packets of {} bytes get through", mtu)};
   }
-  return {mtu < SDR_MIN_PACKET + headers ? Finding::kProblem : Finding::kWarning, "mtu",
-          fmt::format("the path's MTU is {}, and that of {} is {:.0f}", mtu, interface, link_mtu),
+  const auto detail =
+      fmt::format("the path's MTU is {}, and that of {} is {:.0f}", mtu, interface, link_mtu);
+  if (mtu < SDR_MIN_PACKET + headers) {
+    return {Finding::kProblem, "mtu", detail,
+            fmt::format("Raise the path's MTU to {} or more.", SDR_MIN_PACKET + headers)};
+  }
+  if (mtu >= probe.route_mtu())
+    return {Finding::kOk, "mtu", detail + "; the route allows for that"};
+  return {Finding::kWarning, "mtu", detail,
           fmt::format("Each new flow loses time finding that out. Raise the path's MTU, or give "
                       "the route to the peer 'mtu {}'.",
                       mtu)};
@@ -157,11 +185,16 @@ Finding check_queue(const PeerQuery& query, Duration rtt, std::optional<double> 
   if (!rate_bps) return {Finding::kOk, "queue", detail + "; --rate compares that with the path"};
   const auto needed = queue_depth(*rate_bps, rtt, query.message_bytes);
   if (query.depth >= needed) return {Finding::kOk, "queue", detail};
-  return {Finding::kWarning, "queue", detail,
-          fmt::format("To fill {}, keep {} such messages in flight (perftest: -t), or {} if the "
-                      "path loses packets.",
-                      format_rate(*rate_bps), needed,
-                      queue_depth(*rate_bps, rtt, query.message_bytes, kRoundTripsWithResends))};
+  const auto lossy = queue_depth(*rate_bps, rtt, query.message_bytes, kRoundTripsWithResends);
+  auto advice = fmt::format(
+      "To fill {}, keep {} such messages in flight (perftest: -t), or {} if the path loses "
+      "packets.",
+      format_rate(*rate_bps), needed, lossy);
+  if (lossy > SDR_MAX_WR) {
+    advice +=
+        fmt::format(" A QP holds {}; for more, use larger messages or several QPs.", SDR_MAX_WR);
+  }
+  return {Finding::kWarning, "queue", detail, advice};
 }
 
 }  // namespace
@@ -169,19 +202,21 @@ Finding check_queue(const PeerQuery& query, Duration rtt, std::optional<double> 
 void check_peer(const PeerQuery& query, Findings& findings) {
   const auto port = read_number(parameter_path("udp_port")).value_or(SDR_DEFAULT_UDP_PORT);
   std::optional<Probe> probe;
+  std::optional<Address> source;
   Address peer;
   try {
     peer = mapped(Address::resolve(query.host, static_cast<std::uint16_t>(port)));
-    probe.emplace(peer);
+    source = named_source(query, peer);
+    probe.emplace(peer, source);
   } catch (const Error& error) {
     findings.push_back({Finding::kProblem, "route", error.what(),
                         "Check the peer's name, and 'ip route get' with its address."});
     return;
   }
-  const auto interface = check_source(probe->source(), query, findings);
+  const auto device = check_source(probe->source(), query, findings);
   auto [reply, error] = probe->ask(2 * kPatience);
   if (!reply) {
-    findings.push_back(explain_no_reply(peer, error));
+    findings.push_back(explain_no_reply(peer, source, error));
     return;
   }
   // The first may have waited for the neighbour's address.
@@ -190,11 +225,13 @@ void check_peer(const PeerQuery& query, Findings& findings) {
   findings.push_back({Finding::kOk, "port",
                       fmt::format("{} answers on UDP port {} in {}", peer.text(), peer.port(),
                                   format_duration(reply->rtt))});
-  findings.push_back(check_version(*reply));
-  if (!interface) return;
-  findings.push_back(check_mtu(*probe, *reply, *interface));
   findings.push_back(
-      check_queue(query, reply->rtt, query.rate_bps ? query.rate_bps : interface_rate(*interface)));
+      check_version(*reply, device ? device->number(SDR_A_WIRE_VERSION) : SDR_WIRE_VERSION));
+  if (!device) return;
+  const std::string interface = device->text(SDR_A_IFNAME);
+  findings.push_back(check_mtu(*probe, *reply, interface));
+  findings.push_back(
+      check_queue(query, reply->rtt, query.rate_bps ? query.rate_bps : interface_rate(interface)));
 }
 
 }  // namespace sdr

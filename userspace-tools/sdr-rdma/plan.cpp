@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // sdr-rdma plan: needs neither the module nor a peer.
+#include <algorithm>
 #include <memory>
 
 #include "common/error.h"
@@ -17,8 +18,12 @@ struct Options {
 };
 
 int plan(const Options& options, bool json) {
-  const Scenario& s = options.scenario;
-  const Forecast forecast(s, Config::load(options.config));
+  const Config config = Config::load(options.config);
+  Scenario s = options.scenario;
+  if (const double cap_mbps = std::stod(config.value("max_rate").value_or("0")); cap_mbps > 0) {
+    s.rate_bps = std::min(s.rate_bps, 1e6 * cap_mbps);
+  }
+  const Forecast forecast(s, config);
   const auto allreduce = [&](Duration delay) {
     const auto step = forecast.step + delay;
     const std::int64_t steps = 2 * s.ranks - 2;

@@ -12,17 +12,37 @@
 #include "uapi/sdr_echo.h"
 
 namespace sdr {
+namespace {
 
 using namespace std::chrono_literals;
 
-Probe::Probe(const Address& peer)
+// A firewall may let through only the source ports that the module uses.
+int bind_to_dynamic_port(int socket, const Address& source) {
+  for (unsigned port = 65535; port >= 49152; --port) {
+    if (source.with_port(port).bind(socket) == 0) return 0;
+    if (errno != EADDRINUSE) break;
+  }
+  return -1;
+}
+
+}  // namespace
+
+Probe::Probe(const Address& peer, const std::optional<Address>& source)
     : socket_(socket(peer.family(), SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)),
       first_token_(std::uint64_t{std::random_device()()} << 32) {
-  if (!socket_ || peer.connect(socket_.get()) != 0) throw system_error("reach " + peer.text());
+  const Address any = Address::resolve(peer.is_ipv4() ? "0.0.0.0" : "::", 0);
+  const int level = peer.is_ipv4() ? SOL_IP : SOL_IPV6;
+  socklen_t size = sizeof(route_mtu_);
+  if (!socket_ || bind_to_dynamic_port(socket_.get(), source.value_or(any)) != 0 ||
+      peer.connect(socket_.get()) != 0 ||
+      getsockopt(socket_.get(), level, peer.is_ipv4() ? IP_MTU : IPV6_MTU, &route_mtu_, &size) !=
+          0) {
+    throw system_error("reach " + peer.text());
+  }
   // Never fragment, and disregard what the kernel has learnt about the path.
   const int mode = peer.is_ipv4() ? IP_PMTUDISC_PROBE : IPV6_PMTUDISC_PROBE;
-  if (setsockopt(socket_.get(), peer.is_ipv4() ? SOL_IP : SOL_IPV6,
-                 peer.is_ipv4() ? IP_MTU_DISCOVER : IPV6_MTU_DISCOVER, &mode, sizeof(mode)) != 0) {
+  if (setsockopt(socket_.get(), level, peer.is_ipv4() ? IP_MTU_DISCOVER : IPV6_MTU_DISCOVER, &mode,
+                 sizeof(mode)) != 0) {
     throw system_error("forbid fragments");
   }
 }

@@ -28,10 +28,12 @@ class Probe {
     int error = 0;
   };
 
-  // Throws if there is no route.
-  explicit Probe(const Address& peer);
+  // Without a `source`, the route chooses one. Throws if there is no route.
+  explicit Probe(const Address& peer, const std::optional<Address>& source = {});
 
   Address source() const { return Address::local_end(socket_.get()); }
+  // What the route knew of the MTU before the first request.
+  std::size_t route_mtu() const { return route_mtu_; }
   // Sends small requests, a few a second, until something comes back.
   Result ask(Duration patience);
   // The largest request, of at most `limit` bytes, that is answered without being fragmented.
@@ -49,6 +51,7 @@ class Probe {
   Result receive(Clock::time_point deadline);
 
   Descriptor socket_;
+  int route_mtu_ = 0;
   std::uint64_t first_token_;
   std::vector<Sent> sent_;
 };

@@ -138,7 +138,7 @@ int run(const Options& options, bool json) {
   if (options.remove) {
     if (!qdisc) throw Error("there is no {}", place);
     netlink.exchange(Request(RTM_DELQDISC, 0).header(header), "remove " + place);
-    Record().text("removed", place).print(json);
+    Record().words("removed", {place}).print(json);
     return 0;
   }
   if (!qdisc || !options.values.empty()) {

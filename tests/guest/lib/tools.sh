@@ -11,6 +11,17 @@ holds() {
 		fail "'$filter' is not true of '$*': $output"
 }
 
+# released NAME COMMAND...: prints COMMAND's JSON, which must have each key that was released for NAME.
+released() {
+	local output keys missing
+	output=$("${@:2}") || fail "'${*:2}' failed: $output"
+	keys=$(sed -n "s/^$1 //p" "$TOP/tests/released/keys.txt")
+	[[ -n $keys ]] || fail "no keys are listed for $1"
+	missing=$(jq -rn --arg keys "$keys" '($keys | split("\n")) - [inputs | paths | map(strings) | join(".")] | .[]' <<<"$output")
+	[[ -z $missing ]] || fail "keys of $1 are gone: $missing"
+	echo "$output"
+}
+
 # unprivileged TOOL ARGUMENT...: from a copy, since the build may be in root's own folder.
 unprivileged() {
 	install -m 755 "$(command -v "$1")" "/run/$1"

@@ -42,11 +42,11 @@ TEST(Forecast, ResendsCostRoundTrips) {
   EXPECT_EQ(result.loss_delay, result.uncoded_loss_delay);
 }
 
-// 118 packets of 8,896 bytes: three groups of 32 and one of 22, each with 8 of parity.
+// 119 packets of 8,832 bytes: three groups of 32 and one of 23, each with 8 of parity.
 TEST(Forecast, ParityCostsItsTimeOnTheWire) {
   const auto result = forecast(0.001, "initial_mode=mds\nk=32\nm=8");
-  EXPECT_NEAR(result.loss_delay / 1.0ns, 4 * 8 * 8896 * 0.8, 10);
-  EXPECT_DOUBLE_EQ(result.uncoded_message_recovery, std::pow(0.999, 118));
+  EXPECT_NEAR(result.loss_delay / 1.0ns, 4 * 8 * 8832 * 0.8, 10);
+  EXPECT_DOUBLE_EQ(result.uncoded_message_recovery, std::pow(0.999, 119));
 }
 
 TEST(Forecast, QueueDepthCoversTheBandwidthDelayProduct) {

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "common/record.h"
+#include "rdma_perf/pattern.h"
 #include "rdma_perf/samples.h"
 
 namespace sdr {
@@ -32,7 +33,7 @@ TEST(Samples, PercentilesAreOfNearestRank) {
                               R"("p90_ns":360,"p99_ns":396,"p999_ns":400,"max_ns":400})");
 }
 
-TEST(Samples, APatternShowsAWrongWordAndAWrongMessage) {
+TEST(Pattern, ShowsAWrongWordAndAWrongMessage) {
   std::vector<std::uint64_t> words(100);
   const auto pattern = perf::Pattern::from_seed(1);
   pattern.fill(words);
