@@ -60,7 +60,7 @@ test-full: test-setup packages-full packages-arm64 deb guest-modules-backports #
 demo: guest-setup ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
 	@scripts/run-benchmarks demo
 
-bench: guest-setup packages-bench ## Set up, then run every benchmark, or those in BENCH, and draw plots
+bench: guest-setup packages-bench ## Set up, then run every benchmark but the demo, or those in BENCH, and draw plots
 	@scripts/run-benchmarks $(BENCH)
 	@scripts/plot.py $(BUILD)/bench/*.json
 
