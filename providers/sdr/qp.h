@@ -45,7 +45,8 @@ struct Qp : abi::Qp, Object {
 // `verb` is the kernel's own for the queue. What is published cannot be taken back, so a lack of
 // memory must not fail it.
 template <typename Handle, typename Request>
-int ring_doorbell(int (*verb)(Handle*, Request*, Request**), Handle* handle) noexcept {
+[[gnu::noinline]] int ring_doorbell(int (*verb)(Handle*, Request*, Request**),
+                                    Handle* handle) noexcept {
   Request* none;
   int error;
   do {
@@ -55,8 +56,10 @@ int ring_doorbell(int (*verb)(Handle*, Request*, Request**), Handle* handle) noe
 }
 
 // Publishes what is staged on a QP's queue, and drops its lock. Fails only if the device has gone.
+// Requests that are posted in quick succession share a packet, so even a call here costs message
+// rate.
 template <typename Queue, typename Verb>
-int publish_and_unlock(Qp& qp, Queue& queue, Verb verb) noexcept {
+[[gnu::always_inline]] inline int publish_and_unlock(Qp& qp, Queue& queue, Verb verb) noexcept {
   const bool parked = queue.ring.publish();
   const std::uint32_t tail = queue.ring.published();
   queue.lock.unlock();
