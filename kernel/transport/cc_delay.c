@@ -23,19 +23,43 @@
 /* Windows that grow into a full buffer lose more than this, and those of a few packets heavily. */
 #define OVERFLOW_LOSS (SDR_CC_ONE / 20)
 #define FEW_PACKETS 4
+/* While the network objects, as in an incast, even the fastest packet has waited in a queue. */
+#define FULL_SAMPLES 8
+
+/* Each hop stores a packet whole, so a full one is slower than the small ones that set the minimum.
+ * That is no queue, and no cut would remove it.
+ */
+static u64 empty_rtt(const struct sdr_cc *cc)
+{
+	if (cc->delay.full_samples < FULL_SAMPLES)
+		return cc->min_rtt_ns;
+	return max(cc->min_rtt_ns, cc->delay.full_rtt_ns);
+}
+
+static void time_full_packet(struct sdr_cc *cc, const struct sdr_cc_event *event)
+{
+	struct sdr_cc_delay *d = &cc->delay;
+
+	if (!event->rtt_ns || event->acked_bytes < cc->packet_bytes / 2)
+		return;
+	d->full_rtt_ns = min(d->full_rtt_ns, event->rtt_ns);
+	d->full_samples = cc->congested ? 0 : min_t(u32, d->full_samples + 1, FULL_SAMPLES);
+}
 
 static u64 target_rtt(const struct sdr_cc *cc)
 {
 	u64 queue = TARGET_QUEUE_NS + cc->min_rtt_ns / 4;
 	u32 small = sdr_cc_share(cc->packet_bytes, cc->packet_bytes + cc->delay.window_bytes);
 
-	return cc->min_rtt_ns + queue + sdr_cc_scale(queue, small);
+	return empty_rtt(cc) + queue + sdr_cc_scale(queue, small);
 }
 
 static u64 least_window(const struct sdr_cc *cc)
 {
 	u64 rtt_ns = min_t(u64, cc->min_rtt_ns, INITIAL_PACKETS * LONGEST_PAUSE_NS);
 
+	/* Pauses stretch with the queue. Behind a deep one, none lasts over four round trips. */
+	rtt_ns = max(rtt_ns, min_t(u64, cc->srtt_ns, LONGEST_PAUSE_NS / 4));
 	return max_t(u64, div_u64(cc->packet_bytes * rtt_ns, LONGEST_PAUSE_NS),
 		     cc->packet_bytes >> MIN_WINDOW_SHIFT);
 }
@@ -98,7 +122,7 @@ static void end_round(struct sdr_cc *cc)
 	if (rtt == U64_MAX)
 		return;
 	d->floor_bytes = min_t(u64, d->floor_bytes + d->floor_bytes / 128 + 1, SDR_CC_HOST_BYTES);
-	d->empty_rounds = 2 * cc->srtt_ns < cc->min_rtt_ns + target ? d->empty_rounds + 1 : 0;
+	d->empty_rounds = 2 * cc->srtt_ns < empty_rtt(cc) + target ? d->empty_rounds + 1 : 0;
 	d->queued = rtt > target && d->window_bytes >= d->floor_bytes;
 	/* The round after a cut still shows the queue from before it. */
 	d->cut = d->queued && !d->cut;
@@ -107,7 +131,7 @@ static void end_round(struct sdr_cc *cc)
 	/* Draining all of the queue shows late comers the true minimum. A flow with a large window
 	 * has few to share with, and needs some queue to keep several paths busy.
 	 */
-	target = d->window_bytes > SDR_CC_HOST_BYTES ? target : cc->min_rtt_ns;
+	target = d->window_bytes > SDR_CC_HOST_BYTES ? target : empty_rtt(cc);
 	shrink(cc, sdr_cc_scale(d->window_bytes, sdr_cc_share(rtt - target, rtt)), d->floor_bytes);
 }
 
@@ -130,6 +154,7 @@ static void delay_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bo
 	struct sdr_cc_delay *d = &cc->delay;
 	u64 now_ns = event->now_ns;
 
+	time_full_packet(cc, event);
 	track_loss(cc, event);
 	if (cc->srtt_ns > target_rtt(cc))
 		hurt += event->lost_bytes;
@@ -145,7 +170,7 @@ static void delay_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bo
 	}
 	if (new_round)
 		end_round(cc);
-	d->window_bytes = min_t(u64, d->window_bytes, SDR_CC_MAX_BYTES);
+	d->window_bytes = clamp_t(u64, d->window_bytes, least_window(cc), SDR_CC_MAX_BYTES);
 	cc->congested = d->signal_ns && now_ns - d->signal_ns < 16 * cc->srtt_ns;
 }
 
@@ -167,6 +192,7 @@ static void delay_start(struct sdr_cc *cc, u64 now_ns)
 	cc->delay = (struct sdr_cc_delay){
 		.window_bytes = INITIAL_PACKETS * cc->packet_bytes,
 		.floor_bytes = SDR_CC_HOST_BYTES,
+		.full_rtt_ns = U64_MAX,
 		.startup = true,
 	};
 	cc->congested = false;

@@ -35,6 +35,7 @@
 #define DIP_PACKETS 256
 #define PROOF_PACKETS 1024
 #define SMALL_PIPE_PACKETS 16
+#define SMALL_DIP_ROUNDS 4
 #define STARTUP_LEARN_PACKETS 128
 #define STARTUP_OVERFLOW_SHARE 32
 /* A flight that the application limits need not leave in less than this part of a round. */
@@ -353,9 +354,17 @@ static u64 dip_bytes(const struct sdr_cc *cc)
 	return (m->proven || m->dip_from_startup ? DIP_PACKETS : PROOF_PACKETS) * cc->packet_bytes;
 }
 
-/* A pipe of a few packets meets more trims before any dip can end. It must grow between its cuts,
- * or trims that others cause would hold it at the minimum.
+/* A pipe of a few packets would take hundreds of rounds to finish a dip. It must grow between its
+ * cuts, or loss that others cause would hold it at the minimum long after they have gone.
  */
+static void leave_dip_if_small(struct sdr_cc *cc)
+{
+	if (cc->model.pipe_bytes >= SMALL_PIPE_PACKETS * cc->packet_bytes)
+		return;
+	cc->model.shallow = true;
+	cc->model.phase = SDR_CC_GROW;
+}
+
 static void answer_trims_in_dip(struct sdr_cc *cc, u64 now_ns)
 {
 	struct sdr_cc_model *m = &cc->model;
@@ -363,10 +372,7 @@ static void answer_trims_in_dip(struct sdr_cc *cc, u64 now_ns)
 	m->safe_bytes = m->pipe_bytes;
 	m->dips = 0;
 	start_dip(cc, now_ns);
-	if (m->pipe_bytes < SMALL_PIPE_PACKETS * cc->packet_bytes) {
-		m->shallow = true;
-		m->phase = SDR_CC_GROW;
-	}
+	leave_dip_if_small(cc);
 }
 
 static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
@@ -395,11 +401,14 @@ static void watch_loss(struct sdr_cc *cc, const struct sdr_cc_event *event)
 		} else if (event->now_ns >= settled_ns + cc->srtt_ns / 2 &&
 			   m->dip.bytes >= dip_bytes(cc)) {
 			end_dip(cc, event->now_ns);
+		} else if (!m->dip.lost_bytes &&
+			   event->now_ns >= settled_ns + SMALL_DIP_ROUNDS * cc->srtt_ns) {
+			leave_dip_if_small(cc);
 		}
 		return;
 	}
 
-	if (m->phase == SDR_CC_STARTUP && !event->trimmed_bytes &&
+	if (m->phase == SDR_CC_STARTUP && !event->trimmed_bytes && !behind_queue(cc) &&
 	    m->loss.calm.bytes < STARTUP_LEARN_PACKETS * cc->packet_bytes) {
 		sdr_cc_loss_learn(cc, bytes, event->lost_bytes);
 		return;

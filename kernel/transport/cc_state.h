@@ -83,6 +83,8 @@ struct sdr_cc_delay {
 	u64 window_bytes;	/* May be less than a packet. */
 	u64 floor_bytes;	/* For cuts that only delay asks for. */
 	u64 signal_ns;		/* The last mark, trim, or loss behind a queue; or 0. */
+	u64 full_rtt_ns;	/* The least round trip of a full packet, */
+	u32 full_samples;	/* and how many were timed since any congestion. */
 	u32 loss;		/* Moving share of packets lost. */
 	u32 empty_rounds;
 	bool startup;

@@ -23,6 +23,19 @@ void report(const Bench& bench, const Steady& result) {
   bench.report("parity", 100 * result.parity, "%");
 }
 
+void add_incast(Bench& bench, const std::string& name, IncastOptions options) {
+  for (const bool trimming : {true, false}) {
+    options.trimming = trimming;
+    bench.add(name + (trimming ? ", trimming" : ", drop-tail"), [&bench, options] {
+      const Incast result = incast(bench.options(), options);
+      bench.report("time", result.times_ideal, "times the ideal");
+      bench.report("resent", 100 * result.resent, "%");
+      bench.report("control lost", static_cast<double>(result.control_lost), "count");
+      bench.report("timeouts", static_cast<double>(result.timeouts), "count");
+    });
+  }
+}
+
 void add_trimming(Bench& bench) {
   for (const double share : {0.01, 0.05})
     bench.add(fmt::format("{:g}% trimmed at random, 10 Gb/s, 25 ms", 100 * share), [&bench, share] {
@@ -32,15 +45,13 @@ void add_trimming(Bench& bench) {
       bench.report("slowest repair", result.repair_rtts, "round trips");
       bench.report("timeouts", static_cast<double>(result.timeouts), "count");
     });
-  for (const bool trimming : {true, false})
-    bench.add(fmt::format("incast 64 to 1, {}", trimming ? "trimming" : "drop-tail"),
-              [&bench, trimming] {
-                const Incast result = incast(bench.options(), {.trimming = trimming});
-                bench.report("time", result.times_ideal, "times the ideal");
-                bench.report("resent", 100 * result.resent, "%");
-                bench.report("control lost", static_cast<double>(result.control_lost), "count");
-                bench.report("timeouts", static_cast<double>(result.timeouts), "count");
-              });
+  add_incast(bench, "incast 64 to 1", {});
+  for (const int senders : {16, 64})
+    for (const Time rtt : {Time{80us}, Time{1ms}, Time{5ms}}) {
+      const PathOptions path{.rate = 1 * Gbps, .rtt = rtt, .buffer_bytes = 256 * KiB};
+      add_incast(bench, fmt::format("incast {} to 1, {}", senders, describe(path)),
+                 {senders, 2 * MiB, path});
+    }
 }
 
 // The mean over several hash seeds, with spraying and trimming and with neither.

@@ -171,6 +171,24 @@ TEST(Incast, KeepsTheLinkFull) {
   }
 }
 
+// Here a full packet takes twice as long as the handshake did, with no queue at all.
+TEST(Incast, LeavesNoSenderBehindOnASlowLink) {
+  const PathOptions path{.rate = 1 * Gbps, .rtt = 80us, .buffer_bytes = 256 * KiB};
+  for (const bool trimming : {true, false})
+    EXPECT_LT(incast(kFast, {16, 1 * MiB, path, trimming}).times_ideal, trimming ? 1.1 : 1.25);
+}
+
+TEST(Incast, LeavesNoSenderInADipOnALongPath) {
+  const PathOptions path{.rate = 100 * Mbps, .rtt = 25ms, .buffer_bytes = 256 * KiB};
+  EXPECT_LT(incast(kFast, {8, 2 * MiB, path, true}).times_ideal, 1.25);
+}
+
+// Taken for the path's own loss, the overflow would raise each window until a request failed.
+TEST(Incast, DoesNotLearnAnOverflowInStartUp) {
+  const PathOptions path{.rate = 200 * Mbps, .rtt = 80us, .buffer_bytes = 256 * KiB};
+  EXPECT_LT(incast(kFast, {64, 1 * MiB, path, false}).times_ideal, 2);
+}
+
 TEST(Trimming, EachTrimCostsOneResendAndOneRoundTrip) {
   const RandomTrims result = random_trims({}, kPath, 0.05);
   EXPECT_GT(result.goodput, 0.9);
