@@ -18,7 +18,8 @@ write_with_placement() {
 	figure "$name, placed on arrival" sdr % "$share"
 }
 
-for peer in $(peers sdr rxe cubic bbr); do
+# rxe goes last: under loss it can raise a kernel warning, which ends the guest.
+for peer in $(peers sdr cubic bbr rxe); do
 	for rtt in 25 180; do
 		# A new network, since a flow that lingers would see its route change.
 		peer_up "$peer"
