@@ -332,6 +332,10 @@ static void end_dip(struct sdr_cc *cc, u64 now_ns)
 			m->loss.calm.lost_bytes /= 2;
 		sdr_cc_loss_learn(cc, m->dip.bytes, m->dip.lost_bytes);
 		m->safe_bytes = div_u64(m->safe_bytes * kept, SDR_CC_ONE - m->loss.floor);
+		/* The last flight of start-up was measured only after the dip had begun. */
+		if (m->dip_from_startup && m->dips == 1)
+			m->safe_bytes = clamp(pipe_for(cc, sdr_cc_best_rate(cc)), m->safe_bytes,
+					      max(m->safe_bytes, m->undo_bytes));
 		m->shallow = true;
 		m->proven = true;
 		decrease(cc, SDR_CC_GROW, m->safe_bytes - m->safe_bytes / 64, now_ns);

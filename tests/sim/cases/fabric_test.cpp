@@ -51,6 +51,15 @@ TEST(Congestion, LossThatBeginsAfterAPauseCostsLittle) {
   }
 }
 
+// The last burst of start-up overflows the buffer before any sample has shown the link's rate.
+TEST(Congestion, ADipFromStartUpEndsAtTheRateDelivered) {
+  const PathOptions path{.rate = 2.5 * Gbps, .rtt = 180ms, .impair = {.loss = 0.05}};
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, path);
+  Bulk bulk(connect(net.a, net.b), {.message_bytes = 1 * MiB, .depth = path.bdp_bytes() / MiB});
+  EXPECT_GT(bulk.measure(4s, 1s), 0.8 * path.rate);
+}
+
 // The route gets longer, and for some seconds that seems a queue which no cut drains.
 TEST(Congestion, RandomLossBehindAFalseQueueLeavesAWindow) {
   Simulator sim({.checks = Checks::order});
