@@ -22,6 +22,7 @@ measure() {
 	# A new network, so that no estimate carries over from the last run.
 	peer_up "$1"
 	net_path rate=100 rtt=180 loss="$4"
+	net_cut_small_batches
 	server_start b "${test[@]}"
 	run_on a "${test[@]}" "$(addr b)" >/dev/null || true
 	server_status || true

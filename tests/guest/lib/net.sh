@@ -171,6 +171,15 @@ net_path() {
 	on r tc -batch - <<<"$router"
 }
 
+# net_cut_small_batches: until the next net_up. net_path leaves a batch whole if all of it fits the
+# MTU, so one loss would take all the parity of a group of small messages.
+net_cut_small_batches() {
+	local host
+	for host in $(net_hosts); do
+		on "$host" ethtool -K "eth_$host" tx-udp-segmentation off >/dev/null || return
+	done
+}
+
 # net_path_batched LOSS: per cent of single packets, at the least cost in CPU. Batches are cut up only
 # on their way out of the router, and merged again on arrival, as NICs would do.
 net_path_batched() {
