@@ -86,8 +86,9 @@ wait_for_bytes() {
 }
 
 # stream_start: b sends to a until stream_stop. Returns when the first data has arrived.
+# Without -Q 1, -e makes perftest ask for one completion a queue, which then runs dry for a round trip.
 stream_start() {
-	local command=(ib_send_bw -d @dev@ -x @gid@ -F -e -s 262144 -t 64 -r 256 -n 100000 -p 18600)
+	local command=(ib_send_bw -d @dev@ -x @gid@ -F -e -s 262144 -t 64 -Q 1 -r 256 -n 100000 -p 18600)
 	server_start a "${command[@]}"
 	sample
 	run_on b "${command[@]}" "$(addr a 4)" >"$STATE/stream.log" 2>&1 &
