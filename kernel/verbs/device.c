@@ -27,6 +27,7 @@ static DEFINE_XARRAY(sdr_registered);
 static DEFINE_IDA(sdr_device_ids);
 /* Keeps two links from being added to one interface at once. */
 static DEFINE_MUTEX(sdr_newlink_mutex);
+static struct lock_class_key sdr_ahs_lock_class;
 
 static void sdr_dealloc_driver(struct ib_device *ibdev)
 {
@@ -125,6 +126,8 @@ static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev)
 		atomic_set(&dev->quotas[i], quotas[i]);
 	xa_init_flags(&dev->qps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&dev->ahs, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
+	/* xa_init_flags() gives both tables one class, but only this lock is taken in a softirq. */
+	lockdep_set_class(&dev->ahs.xa_lock, &sdr_ahs_lock_class);
 	mutex_init(&dev->mcast_mutex);
 
 	/* The two numbers left out are the fillers of other drivers' GUIDs. */
