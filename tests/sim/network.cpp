@@ -52,7 +52,7 @@ void Port::send(Packet packet) {
 void Port::discard() {
   while (queue_->bytes() > 0) queue_->dequeue(events_.now());
   in_order_.clear();
-  late_ = {};
+  out_of_order_ = {};
   transmit_timer_.cancel();
   arrival_timer_.cancel();
 }
@@ -122,9 +122,12 @@ void Port::launch(Packet packet, Time sent) {
   Time arrival = sent + delay;
   if (impair.jitter > Time{}) arrival = std::max(sent, arrival + draw_jitter(sent));
   arrival = last_arrival_ = std::max(arrival, last_arrival_);
-  if (random_.chance(impair.reorder)) {
+  if (random_.chance(impair.overtake)) {
+    arrival = sent;
+    out_of_order_.push({arrival, std::move(packet)});
+  } else if (random_.chance(impair.reorder)) {
     arrival += Time{random_.between(0, impair.reorder_delay.count())};
-    late_.push({arrival, std::move(packet)});
+    out_of_order_.push({arrival, std::move(packet)});
   } else {
     in_order_.push_back({arrival, std::move(packet)});
   }
@@ -135,17 +138,19 @@ void Port::arrive() {
   const auto next_in_order = [&] {
     return in_order_.empty() ? Time::max() : in_order_.front().arrival;
   };
-  const auto next_late = [&] { return late_.empty() ? Time::max() : late_.top().arrival; };
+  const auto next_other = [&] {
+    return out_of_order_.empty() ? Time::max() : out_of_order_.top().arrival;
+  };
 
   Packet packet;
-  if (next_in_order() <= next_late()) {
+  if (next_in_order() <= next_other()) {
     packet = std::move(in_order_.front().packet);
     in_order_.pop_front();
   } else {
-    packet = late_.top().packet;
-    late_.pop();
+    packet = out_of_order_.top().packet;
+    out_of_order_.pop();
   }
-  if (const Time next = std::min(next_in_order(), next_late()); next != Time::max())
+  if (const Time next = std::min(next_in_order(), next_other()); next != Time::max())
     arrival_timer_.set(next);
   to_.receive(std::move(packet));
 }

@@ -21,6 +21,7 @@ struct Impairments {
   double burst = 1;  // Above 1: losses come in Gilbert bursts with this mean length.
   double reorder = 0;
   Time reorder_delay = 1ms;  // A reordered packet is late by up to this much.
+  double overtake = 0;       // Skips the delay, as a packet that netem reorders does.
   // Deviation of a normal variation in delay, which keeps packets in order. With a period of 0
   // each packet draws its own, so dense traffic bunches behind the slowest; otherwise the delay
   // drifts from one draw to the next in this time.
@@ -123,7 +124,7 @@ class Port {
   Timer transmit_timer_;
   Timer arrival_timer_;
   std::deque<Flight> in_order_;
-  std::priority_queue<Flight, std::vector<Flight>, std::greater<>> late_;
+  std::priority_queue<Flight, std::vector<Flight>, std::greater<>> out_of_order_;
   Time busy_until_{};
   double busy_fraction_ns_ = 0;
   Time accounted_{};

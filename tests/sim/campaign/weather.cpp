@@ -69,6 +69,7 @@ Impairments Weather::draw_impairments() {
   impair.burst = worst_loss_ > kMildLoss ? 1 + sometimes(7) : 1;
   impair.reorder = sometimes(0.3);
   impair.reorder_delay = from_seconds(seconds(rtt_) * random_.log_uniform(0.01, 3));
+  impair.overtake = sometimes(0.1);
   impair.jitter = from_seconds(seconds(rtt_) * sometimes(0.15));
   impair.duplicate = sometimes(0.2);
   impair.corrupt = sometimes(worst_loss_ / 3);

@@ -76,6 +76,12 @@ TEST(Ports, JitterKeepsOrderAndReorderingDoesNot) {
   EXPECT_FALSE(std::ranges::is_sorted(Wire({.impair = {.reorder = 0.1}}, 1000).sink.ids));
 }
 
+TEST(Ports, OvertakingSkipsTheDelay) {
+  const Wire wire({.delay = 1s, .impair = {.overtake = 0.1}}, 5000);
+  EXPECT_EQ(wire.sink.ids.size(), 5000);
+  EXPECT_NEAR(std::ranges::count_if(wire.sink.times, [](Time at) { return at < 1s; }), 500, 70);
+}
+
 TEST(Topologies, LeafSpineSpreadsSourcePortsOverSpines) {
   for (const std::uint32_t paths : {1, 16}) {
     Simulator sim({.checks = Checks::order});
