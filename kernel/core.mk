@@ -3,7 +3,7 @@
 sdr-core-y := lib/tree.o \
 	$(addprefix ec/, decoder.o estimate.o policy.o stripe.o) \
 	$(addprefix transport/, ack.o arrivals.o batch.o budget.o coding.o flow.o history.o \
-		info.o loss.o mtu.o parity.o path.o receive.o send.o source.o wire.o) \
+		info.o loss.o mtu.o overtake.o parity.o path.o receive.o send.o source.o wire.o) \
 	$(addprefix rdma/, complete.o count.o datagram.o deliver.o emit.o gate.o hold.o pair.o \
 		place.o qp.o request.o respond.o segment.o sgl.o turns.o watch.o)
 

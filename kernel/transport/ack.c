@@ -5,22 +5,49 @@
 struct reading {
 	struct sdr_cc_event event;
 	struct sdr_sent *newest;	/* The last sent of the packets that newly arrived. */
+	u64 clock_ns;			/* The peer's, when the ACK left. */
+	u64 gain_ns;			/* What the ACK saved by overtaking. */
 };
 
-static void take_echo(struct sdr_flow *flow, const struct sdr_wire_echo *echo, u64 clock_ns,
-		      struct sdr_cc_event *event)
+/* An ACK that overtakes leaves those behind it nothing to time, so it is timed as a usual one. */
+static void take_clock(struct sdr_flow *flow, u64 clock_ns, struct reading *reading)
+{
+	const u64 now_ns = reading->event.now_ns;
+	const struct sdr_trip trip = { clock_ns, now_ns - clock_ns };
+	struct sdr_paths *paths = &flow->paths;
+	const u64 usual_rtt_ns = sdr_overtaking_begin_doubt(&paths->overtaking);
+
+	if (unlikely(usual_rtt_ns) && sdr_cc_doubt_rtt(&flow->cc, usual_rtt_ns, now_ns))
+		sdr_paths_forget_delays(paths);
+	reading->clock_ns = clock_ns;
+	reading->gain_ns =
+		sdr_overtaking_add_ack(&paths->overtaking, trip, paths->rtt.smooth_ns, now_ns);
+	reading->event.return_queue_ns =
+		sdr_paths_measure_return(paths, trip.transit_ns + reading->gain_ns);
+}
+
+static void take_echo(struct sdr_flow *flow, const struct sdr_wire_echo *echo,
+		      struct reading *reading)
 {
 	struct sdr_history *history = &flow->books.history;
 	const u64 txn = sdr_seq_expand(be32_to_cpu(echo->txn), history->next_txn);
 	const struct sdr_sent *sent = sdr_history_flying(history, txn);
 	const u32 age_ns = be32_to_cpu(echo->age_ns);
+	struct sdr_cc_event *event = &reading->event;
+	struct sdr_paths *paths = &flow->paths;
+	struct sdr_trip trip;
 	u64 rtt_ns;
 
 	if (!sent || age_ns == U32_MAX || event->now_ns <= sent->sent_ns + age_ns)
 		return;
-	rtt_ns = event->now_ns - sent->sent_ns - age_ns;
-	rtt_ns = sdr_paths_measure(&flow->paths, sent->path, rtt_ns,
-				   clock_ns - age_ns - sent->sent_ns);
+	trip = (struct sdr_trip){ sent->sent_ns, reading->clock_ns - age_ns - sent->sent_ns };
+	/* Until there is doubt, the first sample of each ACK is enough to watch. */
+	if ((!event->rtt_ns || paths->overtaking.doubting) &&
+	    sdr_overtaking_add_echo(&paths->overtaking, &paths->path[sent->path].newest_echo, trip,
+				    paths->rtt.smooth_ns, event->now_ns))
+		return;
+	rtt_ns = event->now_ns - sent->sent_ns - age_ns + reading->gain_ns;
+	rtt_ns = sdr_paths_measure(paths, sent->path, rtt_ns, trip.transit_ns);
 	if (!event->rtt_ns || rtt_ns < event->rtt_ns)
 		event->rtt_ns = rtt_ns;
 }
@@ -173,10 +200,9 @@ enum sdr_drop sdr_ack_receive(struct sdr_flow *flow, const u8 *body, u32 len, u6
 		return SDR_DROP_BAD_ACK;
 
 	take_state(flow, &ack, &reading.event);
+	take_clock(flow, be64_to_cpu(ack.clock_ns), &reading);
 	for (i = 0; i < ack.nr_echoes; i++)
-		take_echo(flow, &echoes[i], be64_to_cpu(ack.clock_ns), &reading.event);
-	reading.event.return_queue_ns =
-		sdr_paths_measure_return(&flow->paths, now_ns - be64_to_cpu(ack.clock_ns));
+		take_echo(flow, &echoes[i], &reading);
 	for (i = 0; i < ack.nr_blocks; i++)
 		take_block(flow, &blocks[i], &reading);
 	if (reading.newest)

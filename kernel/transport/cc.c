@@ -204,6 +204,14 @@ void sdr_cc_timeout(struct sdr_cc *cc, u64 now_ns)
 	publish(cc);
 }
 
+bool sdr_cc_doubt_rtt(struct sdr_cc *cc, u64 rtt_ns, u64 now_ns)
+{
+	if (cc->min_rtt_ns >= rtt_ns - rtt_ns / 4)
+		return false;
+	sdr_cc_init(cc, cc->config, cc->packet_bytes, rtt_ns, now_ns);
+	return true;
+}
+
 void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes)
 {
 	cc->packet_bytes = packet_bytes;

@@ -67,6 +67,8 @@ void sdr_cc_update(struct sdr_cc *cc, const struct sdr_cc_event *event);
 void sdr_cc_restart(struct sdr_cc *cc, u64 now_ns);
 /* Tail probes went unanswered too. */
 void sdr_cc_timeout(struct sdr_cc *cc, u64 now_ns);
+/* Past samples may be false, and @rtt_ns is a usual one. Returns whether the minimum gave way. */
+bool sdr_cc_doubt_rtt(struct sdr_cc *cc, u64 rtt_ns, u64 now_ns);
 void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes);
 
 #endif

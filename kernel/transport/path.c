@@ -207,6 +207,15 @@ u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transi
 	return rtt_ns - min(detour_ns, rtt_ns / 2);
 }
 
+void sdr_paths_forget_delays(struct sdr_paths *paths)
+{
+	u32 i;
+
+	for (i = 0; i < SDR_MAX_PATHS; i++)
+		paths->path[i].rtt = (struct sdr_rtt){};
+	paths->has_return = false;
+}
+
 void sdr_paths_arrived(struct sdr_paths *paths, u32 index, u32 whole, u32 trimmed)
 {
 	struct sdr_path *path = &paths->path[index];

@@ -4,6 +4,7 @@
 #define SDR_PATH_H
 
 #include "transport/host.h"
+#include "transport/overtake.h"
 
 struct sdr_rtt {
 	u64 smooth_ns;
@@ -25,6 +26,7 @@ struct sdr_path {
 	struct sdr_rtt rtt;		/* All zeroes until it is measured. */
 	u64 newest_txn;			/* The last sent of the packets that arrived, */
 	u64 newest_rtt_ns;		/* and how long its ACK took. */
+	struct sdr_trip newest_echo;
 	s64 least_transit_ns;		/* One way, plus the offset between the clocks. */
 	s64 next_transit_ns;		/* The least in this epoch. */
 	u64 queue_ns;
@@ -50,6 +52,7 @@ struct sdr_paths {
 	s64 latest_return_ns;
 	u64 return_queue_ns;		/* Smoothed. */
 	bool has_return;
+	struct sdr_overtaking overtaking;
 	u64 probe_ns;			/* The earliest of the paths'. */
 	u64 flight_bytes;
 	u64 review_ns;
@@ -73,6 +76,8 @@ int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns);
 u64 sdr_paths_measure_return(struct sdr_paths *paths, s64 transit_ns);
 /* Returns the round trip as it would be if this path were as short as the shortest. */
 u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns);
+/* Starts every least delay afresh. */
+void sdr_paths_forget_delays(struct sdr_paths *paths);
 /* The path carried so many packets @whole, and of so many others only the header. */
 void sdr_paths_arrived(struct sdr_paths *paths, u32 index, u32 whole, u32 trimmed);
 /* Returns whether the loss may be congestion, rather than the sign of a broken path. */

@@ -176,6 +176,11 @@ void add_sharing(Bench& bench) {
     path.ecn_bytes = std::max(path.bdp_bytes() / 20, 32 * KiB);
     add_bottleneck(bench, "ECN marks", path);
   }
+  for (PathOptions path : {PathOptions{.rate = 100 * Mbps, .rtt = 180ms}, kLong})
+    for (const double share : {0.01, 0.05, 0.25}) {
+      path.impair = {.loss = 0.03, .overtake = share};
+      add_bottleneck(bench, fmt::format("3% loss, {:g}% overtake", 100 * share), path);
+    }
 }
 
 void add_cubic(Bench& bench) {

@@ -87,6 +87,50 @@ TEST(Congestion, QueueOnTheWayBackCutsNothing) {
   EXPECT_GT(qps.a.flow_info().window_bytes, before * 8 / 10);
 }
 
+TEST(Congestion, OvertakingPacketsAndAcksAreNoShorterRoute) {
+  const PathOptions path{
+      .rate = 400 * Mbps, .rtt = 10ms, .impair = {.loss = 0.03, .overtake = 0.05}};
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const TwoHosts net = two_hosts(sim, path);
+    EXPECT_GT(steady(net.a, net.b, path.rate, path.rtt, 1s, 1s).goodput, 0.8) << seed;
+    EXPECT_GT(Time(net.a.flows().at(0).min_rtt_ns), path.rtt * 2 / 3) << seed;
+  }
+}
+
+TEST(Congestion, PacketsThatAreHeldBackAreNoLongerRoute) {
+  PathOptions path = kPath;
+  path.impair = {.reorder = 0.1, .reorder_delay = 2 * path.rtt};
+  EXPECT_GT(run_steady(path).goodput, 0.9);
+}
+
+TEST(Congestion, HandshakeThatOvertookIsForgotten) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rtt = 10ms, .impair = {.overtake = 1}});
+  const QpPair qps = connect(net.a, net.b);
+  const Paced paced(qps, {.message_bytes = 8 * KiB, .rate = 10 * Mbps});
+  sim.run_for(100ms);
+  EXPECT_STREQ(qps.a.flow_info().controller, "delay");
+  net.path.impair({.overtake = 0.05});
+  sim.run_for(30s);
+  EXPECT_STREQ(qps.a.flow_info().controller, "model");
+  EXPECT_GT(Time(qps.a.flow_info().min_rtt_ns), 9ms);
+}
+
+TEST(Congestion, ShorterRouteIsBelievedAfterOvertaking) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rtt = 50ms});
+  const QpPair qps = connect(net.a, net.b);
+  const Paced paced(qps, {.message_bytes = 8 * KiB, .rate = 100 * Mbps});
+  net.path.impair({.overtake = 0.05});
+  sim.run_for(2s);
+  net.path.impair({});
+  net.path.forward->delay = net.path.reverse->delay = 50us;
+  sim.run_for(1s);
+  EXPECT_STREQ(qps.a.flow_info().controller, "delay");
+  EXPECT_LT(Time(qps.a.flow_info().rtt_ns), 200us);
+}
+
 TEST(Congestion, JitterIsNoQueue) {
   PathOptions path = kPath;
   path.impair.jitter = path.rtt * 15 / 100;

@@ -67,6 +67,18 @@ TEST(Policy, ShortPathResendsInstead) {
   EXPECT_EQ(net.a.counter(SDR_CNT_EC_PARITY_BYTES), 0U);
 }
 
+TEST(Policy, OvertakingPacketsHideNoLoss) {
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    auto net = two_hosts(sim, {.rtt = 10ms, .impair = {.loss = 0.03, .overtake = 0.05}});
+    Paced paced(connect(net.a, net.b), {.message_bytes = 16 * KiB, .rate = 50 * Mbps});
+    paced.measure_from = 3s;
+    sim.run_for(6s);
+    EXPECT_NEAR(net.a.flows().at(0).loss_ppm, 30000, 15000) << seed;
+    EXPECT_LT(paced.latency.percentile(99), 10ms) << seed;
+  }
+}
+
 TEST(Policy, FollowsStepsInLoss) {
   LongPath path({});
   std::vector<sdr_code> codes;
