@@ -5,6 +5,7 @@ KVER ?= $(shell uname -r)
 BUILD ?= build
 PREFIX ?= /usr
 JOBS ?= $(shell nproc)
+PART ?= all
 override BUILD := $(abspath $(BUILD))
 export BUILD JOBS
 ifneq ($(filter $(BUILD:/=)/%,$(CURDIR)/),)
@@ -46,18 +47,20 @@ deb: packages-build packages-deb ## Set up, then build the Debian packages in BU
 	@scripts/build-debs
 
 check: packages-build packages-check user ## Set up, then run the tests that need no guest
-	@ctest --test-dir $(BUILD) -j $(JOBS) -LE full --no-tests=error --output-on-failure
+	@ctest --test-dir $(BUILD) -j $(JOBS) -LE . --no-tests=error --output-on-failure
 
-lint: packages-build packages-check packages-lint configure ## Run the linters
+lint: lint-setup ## Run the linters
 	@scripts/lint
 
 test: test-setup ## Set up, then run each kind of test briefly
 	@scripts/run-tests
 
-test-full: test-setup packages-full packages-arm64 deb guest-modules-backports ## The same, with the long counts and soaks
-	@SDR_FULL=1 scripts/run-tests
+test-full: packages-full packages-arm64 packages-deb test-setup ## Run the long tests: every part, or those in PART
+	@$(if $(filter all packages,$(PART)),scripts/build-debs)
+	@scripts/run-tests $(PART)
 
-demo: guest-setup ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
+demo: packages-build packages-check packages-guest configure guest-modules-6.12 ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
+	@cmake --build $(BUILD) -j $(JOBS) --target sdr sdr_idle sdr_report
 	@scripts/run-benchmarks demo
 
 bench: guest-setup packages-bench ## Set up, then run every benchmark but the demo, or those in BENCH, and draw plots
@@ -69,9 +72,10 @@ clean: ## Remove BUILD; the cache of guest kernels stays
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
-	@echo 'Variables: KVER=$(KVER) BUILD=$(BUILD) PREFIX=$(PREFIX) JOBS=$(JOBS) DESTDIR KDIR CMAKE_FLAGS'
+	@echo 'Variables: KVER=$(KVER) BUILD=$(BUILD) PREFIX=$(PREFIX) JOBS=$(JOBS) PART=$(PART) DESTDIR KDIR CMAKE_FLAGS'
 
-.PHONY: guest-setup test-setup
+.PHONY: lint-setup guest-setup test-setup
+lint-setup: packages-build packages-check packages-lint configure
 guest-setup: packages-build packages-check packages-guest user guest-modules-6.12
 test-setup: packages-test guest-setup $(GUEST_KERNELS:%=guest-modules-%)
 

@@ -15,15 +15,18 @@ add_test(NAME Released.Constants COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/ch
 add_test(NAME Released.Flags
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check-flags $<TARGET_FILE_DIR:sdr-rdma>)
 
-function(sdr_add_full_script name script)
+# A label names the part of the full tier that a test belongs to.
+function(sdr_add_full_script name part script)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/${script} ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS full ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS ${part} ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
 endfunction()
 
-sdr_add_full_script(Builds.backports build-modules backports -s W=1 KCFLAGS=-Werror)
-sdr_add_full_script(Builds.arm64 build-modules arm64 -s W=1 KCFLAGS=-Werror)
-sdr_add_full_script(Builds.ProviderAbi check-provider-abi debian13)
-sdr_add_full_script(Builds.NeonCodec test-arm64)
-sdr_add_full_script(Packages.lintian test-debs lintian)
-sdr_add_full_script(Packages.dkms test-debs dkms)
-sdr_add_full_script(Packages.two-boots ../tests/guest/two-boots)
+sdr_add_full_script(Builds.backports builds build-modules backports -s W=1 KCFLAGS=-Werror)
+sdr_add_full_script(Builds.arm64 builds build-modules arm64 -s W=1 KCFLAGS=-Werror)
+sdr_add_full_script(Builds.ProviderAbi builds check-provider-abi debian13)
+sdr_add_full_script(Builds.NeonCodec builds test-arm64)
+sdr_add_full_script(Packages.lintian packages test-debs lintian)
+sdr_add_full_script(Packages.dkms packages test-debs dkms)
+sdr_add_full_script(Packages.two-boots packages ../tests/guest/two-boots)
+sdr_add_full_script(PlantedFaults planted check-campaign)
+sdr_add_full_script(Coverage coverage coverage)

@@ -49,7 +49,7 @@ ExternalProject_Add(sdr_fuzzers
 
 # Only the tests need the second tree, so the first of them builds it.
 add_test(NAME Fuzz.Build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target sdr_fuzzers)
-set_tests_properties(Fuzz.Build PROPERTIES FIXTURES_SETUP fuzzers TIMEOUT 1800)
+set_tests_properties(Fuzz.Build PROPERTIES FIXTURES_SETUP fuzzers LABELS fuzz)
 foreach(name ${fuzzers})
   set(run ${tree}/bin/sdr_fuzz_${name} -len_control=0 -max_len=1024 -timeout=60)
   if(name STREQUAL config)
@@ -57,6 +57,6 @@ foreach(name ${fuzzers})
   endif()
   add_test(NAME Fuzz.${name} COMMAND ${run} -seed=1 -runs=1500)
   add_test(NAME FullFuzz.${name} COMMAND ${run} -max_total_time=900)
-  set_tests_properties(Fuzz.${name} FullFuzz.${name} PROPERTIES FIXTURES_REQUIRED fuzzers)
-  set_tests_properties(FullFuzz.${name} PROPERTIES LABELS full)
+  set_tests_properties(Fuzz.${name} FullFuzz.${name} PROPERTIES FIXTURES_REQUIRED fuzzers
+                                                                LABELS fuzz)
 endforeach()

@@ -3,6 +3,7 @@
 # The kernel's allocations fail, in turn and then at random. The guest fails on any warning or leak.
 # kernels: debug
 # tier: full
+# part: allocations
 # shellcheck source=tests/guest/lib/teardown.sh
 . "$TOP/tests/guest/lib/teardown.sh"
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The configuration file against the real module, and the commands that add and remove devices.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: host
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 

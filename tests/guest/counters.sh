@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Counters, tracepoints and the netlink family.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: host
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

@@ -3,6 +3,7 @@
 # Datagrams take locks that connected QPs never do, so lockdep must see them too.
 # kernels: debug
 # tier: quick
+# part: host
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Gloo's ring AllReduce over its ibverbs transport, on four ranks at 1% loss.
-# kernels: 6.12
-# tier: quick
+# kernels: 6.12 backports
+# tier: full
+# part: apps
 # shellcheck source=tests/guest/lib/ranks.sh
 . "$TOP/tests/guest/lib/ranks.sh"
 

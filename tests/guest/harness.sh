@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The test network does what the other tests believe it does. rxe stands in for a device here.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: host
 
 # pings COUNT: prints the summary of ping.
 pings() {

@@ -3,6 +3,7 @@
 # Devices on each kind of interface, and changes to an interface while its device is in use.
 # kernels: 6.12
 # tier: full
+# part: network
 
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"

@@ -3,6 +3,7 @@
 # Encryption by the kernel's IPsec.
 # kernels: 6.12 debug
 # tier: full
+# part: network
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

@@ -3,6 +3,7 @@
 # The suites of tests/kunit, which run when their module loads. Each of their cases is counted.
 # kernels: debug
 # tier: quick
+# part: host
 
 test_suites() {
 	local file result name count=0

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # libfabric's verbs provider, unchanged, at 25 ms and 1% loss. fi_pingpong checks the data.
-# kernels: 6.12
-# tier: quick
+# kernels: 6.12 backports
+# tier: full
+# part: apps
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 

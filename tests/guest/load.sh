@@ -3,6 +3,7 @@
 # Long runs, a host with no CPU to spare, and who pays for memory.
 # kernels: 6.12
 # tier: full
+# part: soak
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

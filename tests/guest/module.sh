@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Loading, unloading, parameters, and the life of devices and their sockets.
-# kernels: 6.12 6.1
+# kernels: 6.12 6.1 backports
 # tier: quick
+# part: host
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

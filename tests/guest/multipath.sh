@@ -3,6 +3,7 @@
 # One QP over the ECMP routes of a Linux router.
 # kernels: 6.12
 # tier: full
+# part: network
 # shellcheck source=tests/guest/lib/fabric.sh
 . "$TOP/tests/guest/lib/fabric.sh"
 

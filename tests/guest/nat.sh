@@ -3,6 +3,7 @@
 # A stateful firewall, and a one-to-one NAT as on cloud machines.
 # kernels: 6.12
 # tier: full
+# part: network
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

@@ -3,6 +3,7 @@
 # Data is right with each of an interface's offloads on and off.
 # kernels: 6.12
 # tier: full
+# part: network
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

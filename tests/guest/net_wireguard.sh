@@ -3,6 +3,7 @@
 # Encryption by a WireGuard tunnel.
 # kernels: 6.12
 # tier: full
+# part: network
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

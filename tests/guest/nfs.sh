@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # NFS over RDMA, from a client on b to a server on a.
-# kernels: 6.12
-# tier: quick
+# kernels: 6.12 backports
+# tier: full
+# part: storage
 
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"

@@ -3,6 +3,7 @@
 # Prometheus' node exporter reads the port's state and counters as they are.
 # kernels: 6.12
 # tier: full
+# part: host
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 

@@ -2,8 +2,9 @@
 # shellcheck shell=bash
 # NVMe over Fabrics. Linux keeps both host and target in the initial namespace, so both use the
 # device of a, and the delay and loss are on the loopback interface that their packets cross.
-# kernels: 6.12
-# tier: quick
+# kernels: 6.12 backports
+# tier: full
+# part: storage
 
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"

@@ -2,8 +2,9 @@
 # shellcheck shell=bash
 # The example programs of libibverbs and librdmacm, and qperf, unchanged. Reliable ones run at
 # 25 ms and 1% loss; the others at 25 ms.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: storage
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 

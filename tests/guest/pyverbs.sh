@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # rdma-core's own test suite, on one device. tests/verbs/pyverbs/skips.txt lists what it skips.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: apps
 # timeout: 900
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"

@@ -3,6 +3,7 @@
 # The provider, as it is built on Debian 12, under Debian 13's libibverbs and programs.
 # kernels: 6.12
 # tier: full
+# part: apps
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The dcp qdisc on a router: trimming, header-only retransmission, and its options.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: network
 # shellcheck source=tests/guest/lib/fabric.sh
 . "$TOP/tests/guest/lib/fabric.sh"
 

@@ -3,6 +3,7 @@
 # The dcp qdisc at a bottleneck: it trims and marks, and keeps its parent's books right.
 # kernels: 6.12 debug 6.1
 # tier: full
+# part: network
 # shellcheck source=tests/guest/lib/fabric.sh
 . "$TOP/tests/guest/lib/fabric.sh"
 

@@ -3,6 +3,7 @@
 # Processes and objects vanish under traffic. The guest fails on any warning or leak.
 # kernels: debug
 # tier: quick
+# part: teardown
 # shellcheck source=tests/guest/lib/teardown.sh
 . "$TOP/tests/guest/lib/teardown.sh"
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # rdma_stat and rdma_perf on live traffic.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: host
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Every byte is right and in order on a path that loses, reorders, duplicates and corrupts.
-# kernels: 6.12 6.1
+# kernels: 6.12 6.1 backports rt
 # tier: quick
+# part: device
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 

@@ -3,6 +3,7 @@
 # The advertised numbers of objects, the largest message, and a region of 5 GiB.
 # kernels: 6.12
 # tier: full
+# part: soak
 # guest: MEM=4G
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"

@@ -21,6 +21,11 @@ record() {
 	printf '%-4s  %s %s/%s%s\n' "${1^^}" "$GUEST_KERNEL" "$SUITE" "$2" "${3:+ ($3)}" >/dev/hvc0
 }
 
+# is_done NAME: whether that case ran in an earlier guest, which then died.
+is_done() {
+	[[ " ${SDR_DONE:-} " == *" $SUITE/$1 "* ]]
+}
+
 # amount QUICK FULL: the first in "make test", the second in "make test-full".
 amount() {
 	if [[ ${SDR_FULL:-0} == 1 ]]; then echo "$2"; else echo "$1"; fi
