@@ -3,8 +3,9 @@
 sdr-core-y := lib/tree.o \
 	$(addprefix ec/, decoder.o estimate.o policy.o stripe.o) \
 	$(addprefix transport/, ack.o arrivals.o batch.o budget.o coding.o flow.o history.o \
-		info.o loss.o mtu.o overtake.o parity.o path.o receive.o send.o source.o wire.o) \
-	$(addprefix rdma/, complete.o count.o datagram.o deliver.o emit.o gate.o hold.o pair.o \
-		place.o qp.o request.o respond.o segment.o sgl.o turns.o watch.o)
+		info.o loss.o mtu.o notice.o overtake.o parity.o path.o receive.o resend.o \
+		restart.o send.o slice.o source.o wire.o) \
+	$(addprefix rdma/, complete.o count.o credit.o datagram.o deliver.o emit.o end.o gate.o \
+		hold.o pair.o place.o qp.o request.o respond.o segment.o sgl.o turns.o watch.o)
 
 sdr_rdma-y += $(sdr-core-y)

@@ -85,6 +85,12 @@
 } while (0)
 #endif
 
+/* Where these are missing, disabling bottom halves excludes other tasks under PREEMPT_RT too. */
+#ifndef HAVE_LOCAL_LOCK_NESTED_BH
+#define local_lock_nested_bh(lock) ((void)(lock))
+#define local_unlock_nested_bh(lock) ((void)(lock))
+#endif
+
 #ifdef HAVE_FLOWI4_DSCP
 #define sdr_flowi4_set_dsfield(flow, dsfield) ((flow)->flowi4_dscp = inet_dsfield_to_dscp(dsfield))
 #else

@@ -78,7 +78,7 @@ static int put_next_device(struct sk_buff *skb, struct sdr_device *dev, u64 *key
 	    nla_put_u32(skb, SDR_A_WIRE_VERSION, SDR_WIRE_VERSION) ||
 	    nla_put_string(skb, SDR_A_CODEC, sdr_codec_name()) ||
 	    nla_put_u32(skb, SDR_A_OFFLOADS, offloads_of(ep)) ||
-	    put_u64(skb, SDR_A_HELD_BYTES, atomic64_read(ep->host.held_bytes)))
+	    put_u64(skb, SDR_A_HELD_BYTES, atomic64_read(&ep->host.totals->held_bytes)))
 		return -EMSGSIZE;
 	for (i = 0; i < SDR_NR_COUNTERS; i++) {
 		if (put_counter(skb, ep, i))

@@ -21,6 +21,7 @@
 #define SDR_PPM 1000000
 #define SDR_MAX_DSCP 63
 #define SDR_MAX_RATE_MBPS 1600000
+#define SDR_MAX_PEER_TIMEOUT_S 86400
 
 enum sdr_unit {
 	SDR_UNIT_NONE,
@@ -355,6 +356,27 @@ static int get_cpus(char *buf, const struct kernel_param *param)
 	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(&sdr_settings.cpus));
 }
 
+static int set_dma_drivers(const char *text, const struct kernel_param *param)
+{
+	char drivers[sizeof(sdr_offload_settings.drivers)];
+	size_t len = 0;
+
+	while (isalnum(text[len]) || (text[len] && strchr("_-.,", text[len])))
+		len++;
+	if (!len || len >= sizeof(drivers) || !sysfs_streq(text + len, ""))
+		return -EINVAL;
+	strscpy(drivers, text, len + 1);
+	sdr_engines_set_drivers(strcmp(drivers, "none") ? drivers : "");
+	return 0;
+}
+
+static int get_dma_drivers(char *buf, const struct kernel_param *param)
+{
+	const char *drivers = sdr_offload_settings.drivers;
+
+	return sysfs_emit(buf, "%s\n", *drivers ? drivers : "none");
+}
+
 static bool parse_unicast(char *text, struct in6_addr *addr)
 {
 	const char *end;
@@ -482,6 +504,8 @@ SDR_NUMBER(max_rate, 0644, "Most Mb/s of each flow (default 0: no cap)",
 	   .allowed = rate_is_allowed);
 SDR_NUMBER(paths, 0644, "UDP source ports of each flow (default 16)",
 	   .value = &sdr_settings.core.paths, .min = 1, .max = SDR_MAX_PATHS);
+SDR_NUMBER(peer_timeout, 0644, "Seconds to wait for a peer that falls silent (default 30)",
+	   .value = &sdr_settings.core.peer_timeout_s, .max = SDR_MAX_PEER_TIMEOUT_S);
 SDR_NUMBER(flow_budget, 0644, "MiB that one flow may hold (default a twelfth of memory)",
 	   .value = &sdr_settings.core.flow_budget_mib, .min = 1, .max = SZ_1M);
 SDR_NUMBER(total_budget, 0644, "MiB that all flows may hold (default a quarter of memory)",
@@ -500,6 +524,7 @@ MODULE_PARM_DESC(peer_map, "GID=ADDRESS,... of peers behind a one-to-one NAT, or
 
 SDR_CUSTOM(cpus, "List of CPUs for deferred coding and sending, or any (default)");
 SDR_SWITCH(dma, &sdr_offload_settings.enabled, "Use DMA engines for copies and XOR (default Y)");
+SDR_CUSTOM(dma_drivers, "Drivers whose DMA engines may be used, or none (default)");
 SDR_NUMBER(dma_threshold, 0644, "Least bytes of a packet that go to a DMA engine (default 8192)",
 	   .value = &sdr_offload_settings.threshold_bytes, .min = SDR_MIN_OFFLOAD_BYTES,
 	   .max = SDR_MAX_PACKET);

@@ -5,6 +5,7 @@
  * flow sends again on that CPU, so a short stack of spare pages on each CPU saves nearly all calls
  * to the page allocator, and the clearing that it may do.
  */
+#include <linux/local_lock.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 
@@ -16,24 +17,35 @@
 #define SDR_ARENA_REFS 2048
 
 struct sdr_spares {
+	local_lock_t lock;
 	u32 count;
 	struct page *pages[SDR_SPARE_PAGES];
 };
 
-static DEFINE_PER_CPU(struct sdr_spares, sdr_spares);
+static DEFINE_PER_CPU(struct sdr_spares, sdr_spares) = {
+	.lock = INIT_LOCAL_LOCK(lock),
+};
+
+static bool keep_spare(struct page *page)
+{
+	struct sdr_spares *spares = this_cpu_ptr(&sdr_spares);
+	bool kept;
+
+	/* Orders the page's next use after the put_page() of its last other reader. */
+	smp_acquire__after_ctrl_dep();
+	local_lock_nested_bh(&sdr_spares.lock);
+	kept = spares->count < SDR_SPARE_PAGES;
+	if (kept)
+		spares->pages[spares->count++] = page;
+	local_unlock_nested_bh(&sdr_spares.lock);
+	return kept;
+}
 
 static void release_page(struct page *page)
 {
-	struct sdr_spares *spares = this_cpu_ptr(&sdr_spares);
-
-	if (page_ref_count(page) == 1 && spares->count < SDR_SPARE_PAGES &&
-	    compound_order(page) == SDR_ARENA_ORDER) {
-		/* Orders the page's next use after the put_page() of its last other reader. */
-		smp_acquire__after_ctrl_dep();
-		spares->pages[spares->count++] = page;
-	} else {
+	if (page_ref_count(page) != 1 || compound_order(page) != SDR_ARENA_ORDER ||
+	    !keep_spare(page))
 		put_page(page);
-	}
 }
 
 static struct page *obtain_page(int node, u32 len)
@@ -42,8 +54,10 @@ static struct page *obtain_page(int node, u32 len)
 	struct sdr_spares *spares = this_cpu_ptr(&sdr_spares);
 	struct page *page;
 
-	if (spares->count) {
-		page = spares->pages[--spares->count];
+	local_lock_nested_bh(&sdr_spares.lock);
+	page = spares->count ? spares->pages[--spares->count] : NULL;
+	local_unlock_nested_bh(&sdr_spares.lock);
+	if (page) {
 		if (node == NUMA_NO_NODE || page_to_nid(page) == node)
 			return page;
 		put_page(page);

@@ -10,7 +10,7 @@
 struct sdr_settings sdr_settings __read_mostly;
 
 /* Of all devices together. */
-static atomic64_t sdr_held_bytes;
+static struct sdr_totals sdr_totals;
 
 /* Sockets and hooks must not be added to a namespace that is being torn down. */
 static struct net *get_live_net(struct net_device *netdev)
@@ -40,7 +40,7 @@ int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct n
 		err = -ENOMEM;
 		goto put_net;
 	}
-	sdr_host_init(&ep->host, &sdr_settings.core, counters, &sdr_held_bytes);
+	sdr_host_init(&ep->host, &sdr_settings.core, counters, &sdr_totals);
 
 	err = sdr_ingress_attach(ep);
 	if (err)
@@ -87,8 +87,7 @@ u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key)
 	struct in6_addr local = sdr_addr_to_in6(&key->local);
 	u32 mtu = READ_ONCE(sdr_endpoint_of(host)->netdev->mtu);
 
-	return clamp_t(u32, sdr_mtu_to_payload(mtu, ipv6_addr_v4mapped(&local)), SDR_MIN_PACKET,
-		       SDR_MAX_PACKET);
+	return min_t(u32, sdr_mtu_to_payload(mtu, ipv6_addr_v4mapped(&local)), SDR_MAX_PACKET);
 }
 
 int sdr_net_init(void)

@@ -35,7 +35,7 @@ static bool is_trimmed(const struct sk_buff *skb, u32 offset, u32 len)
 	if (!udp || ntohs(udp->dest) != sdr_settings.udp_port)
 		return false;
 	hdr = skb_header_pointer(skb, offset + sizeof(*udp), sizeof(*hdr), &hdr_copy);
-	return hdr && hdr->version == SDR_WIRE_VERSION && hdr->type < SDR_PKT_HELLO &&
+	return hdr && hdr->version == SDR_WIRE_VERSION && sdr_type_is_numbered(hdr->type) &&
 	       len < sizeof(*udp) + sizeof(*hdr) + ntohs(hdr->prefix.body_len);
 }
 

@@ -156,7 +156,7 @@ static void follow_peer_map(struct sdr_link *link)
 void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route)
 {
 	const struct sdr_hop *hop;
-	u32 payload;
+	bool v4;
 
 	follow_peer_map(link);
 	hop = sdr_routes_get(&link->routes, link->ep, 0);
@@ -164,8 +164,11 @@ void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route)
 		*route = (struct sdr_route) {};
 		return;
 	}
-	payload = sdr_mtu_to_payload(dst_mtu(hop->dst), sdr_ends_are_v4(&link->routes.ends));
-	route->max_packet = min_t(u32, payload, SDR_MAX_PACKET);
+	v4 = sdr_ends_are_v4(&link->routes.ends);
+	route->hinted_packet = sdr_mtu_to_payload(dst_mtu(hop->dst), v4);
+	route->max_packet = sdr_hop_is_hinted(hop, v4) ?
+			    sdr_mtu_to_payload(READ_ONCE(hop->dst->dev->mtu), v4) :
+			    route->hinted_packet;
 	/* Tunnels such as WireGuard hide the ports as ESP does. */
 	route->single_path = dst_xfrm(hop->dst) || hop->dst->dev->type == ARPHRD_NONE;
 }

@@ -3,6 +3,7 @@
  * in several pieces is copied first.
  */
 #include <linux/inetdevice.h>
+#include <linux/local_lock.h>
 #include <net/addrconf.h>
 #include <net/dsfield.h>
 #include <net/udp.h>
@@ -16,12 +17,13 @@
 static_assert(SDR_ECHO_REQUEST == SDR_PKT_ECHO_REQUEST && SDR_ECHO_REPLY == SDR_PKT_ECHO_REPLY);
 
 struct sdr_receiver {
+	local_lock_t lock;
+	struct task_struct *owner;	/* Of the lock. */
 	struct sdr_rx *rx;
 	u8 *bounce;
 	struct sk_buff *skb;	/* The one at hand, */
 	const u8 *piece;	/* and the part of it that is being read in place. */
 	u32 piece_len;
-	bool busy;
 };
 
 /* One skb on its way through. */
@@ -34,7 +36,9 @@ struct sdr_arrival {
 	struct sdr_origin from;
 };
 
-static DEFINE_PER_CPU(struct sdr_receiver, sdr_receivers);
+static DEFINE_PER_CPU(struct sdr_receiver, sdr_receivers) = {
+	.lock = INIT_LOCAL_LOCK(lock),
+};
 
 static void read_ip_header(struct sdr_arrival *arrival)
 {
@@ -155,7 +159,8 @@ static void take_packet(const struct sdr_arrival *arrival, const u8 *data, u32 l
 	enum sdr_drop drop;
 
 	if (likely(len >= SDR_HDR_BYTES && len <= SDR_MAX_PACKET &&
-		   hdr->version == SDR_WIRE_VERSION && hdr->type < SDR_PKT_DATAGRAM)) {
+		   hdr->version == SDR_WIRE_VERSION && hdr->type < SDR_PKT_RESTART &&
+		   hdr->type != SDR_PKT_DATAGRAM)) {
 		sdr_rx_packet(arrival->receiver->rx, &arrival->ep->host, &arrival->from, data, len);
 		return;
 	}
@@ -179,7 +184,8 @@ struct sk_buff *sdr_receive_keep(const u8 *data)
 	const struct sdr_receiver *receiver = this_cpu_ptr(&sdr_receivers);
 
 	/* A reference to the page would not do: a NIC's page pool counts its own. */
-	if ((uintptr_t)data - (uintptr_t)receiver->piece < receiver->piece_len)
+	if (receiver->owner == current &&
+	    (uintptr_t)data - (uintptr_t)receiver->piece < receiver->piece_len)
 		return skb_get(receiver->skb);
 	return NULL;
 }
@@ -261,16 +267,18 @@ void sdr_receive(struct sock *sk, struct sk_buff *skb, struct list_head *endpoin
 
 bool sdr_receive_begin(void)
 {
-	if (unlikely(__this_cpu_read(sdr_receivers.busy) || sdr_is_transmitting()))
+	if (unlikely(this_cpu_read(sdr_receivers.owner) == current || sdr_is_transmitting()))
 		return false;
-	__this_cpu_write(sdr_receivers.busy, true);
+	local_lock_nested_bh(&sdr_receivers.lock);
+	this_cpu_write(sdr_receivers.owner, current);
 	return true;
 }
 
 void sdr_receive_end(void)
 {
-	sdr_rx_flush(__this_cpu_read(sdr_receivers.rx));
-	__this_cpu_write(sdr_receivers.busy, false);
+	sdr_rx_flush(this_cpu_read(sdr_receivers.rx));
+	this_cpu_write(sdr_receivers.owner, NULL);
+	local_unlock_nested_bh(&sdr_receivers.lock);
 }
 
 int sdr_receive_init(void)

@@ -137,6 +137,15 @@ bool sdr_hop_find(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr
 	return !entropy || dst_xfrm(hop->dst) || lookup(hop, ep, ends, entropy);
 }
 
+/* ESP keeps to the MTU that it has learnt, whatever its user asks for. */
+bool sdr_hop_is_hinted(const struct sdr_hop *hop, bool v4)
+{
+	if (dst_xfrm(hop->dst))
+		return false;
+	return v4 ? container_of(hop->dst, struct rtable, dst)->rt_pmtu :
+		    container_of(hop->dst, struct rt6_info, dst)->rt6i_flags & RTF_CACHE;
+}
+
 static bool refresh(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends,
 		    u16 entropy)
 {

@@ -64,6 +64,9 @@ void sdr_ends_init(struct sdr_ends *ends, const struct sdr_addr *local,
 bool sdr_hop_find(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr_ends *ends,
 		  u16 entropy);
 
+/* Whether the route's MTU is one that ICMP gave, and that a probe may therefore exceed. */
+bool sdr_hop_is_hinted(const struct sdr_hop *hop, bool v4);
+
 /* The same from a cache, which starts zeroed but for its ends. Good until the next call. */
 const struct sdr_hop *sdr_routes_get(struct sdr_routes *routes, struct sdr_endpoint *ep,
 				     u16 entropy);

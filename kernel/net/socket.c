@@ -6,6 +6,7 @@
 
 #include <linux/sizes.h>
 #include <linux/wait_bit.h>
+#include <net/ip.h>
 #include <net/netns/generic.h>
 #include <net/udp.h>
 #include <net/udp_tunnel.h>
@@ -105,6 +106,10 @@ static int open_socket(struct sdr_socket *socket, struct net *net, u8 family)
 		return err;
 	}
 	sock_set_rcvbuf(sk, SDR_RECEIVE_BUFFER);
+	if (family == AF_INET)
+		ip_sock_set_mtu_discover(sk, IP_PMTUDISC_PROBE);
+	else
+		inet6_sk(sk)->pmtudisc = IPV6_PMTUDISC_PROBE;
 #ifdef CONFIG_NET_RX_BUSY_POLL
 	/* With net.core.busy_read set, a read would poll the NIC from inside its own softirq. */
 	WRITE_ONCE(sk->sk_ll_usec, 0);
@@ -171,6 +176,11 @@ int sdr_sockets_attach(struct sdr_endpoint *ep)
 	}
 	mutex_unlock(&sdr_sockets_lock);
 	return err;
+}
+
+struct sock *sdr_sockets_prober(const struct sdr_endpoint *ep, bool v4)
+{
+	return (v4 ? ep->sockets->v4.sock : ep->sockets->v6.sock)->sk;
 }
 
 void sdr_sockets_silence(struct sdr_endpoint *ep)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A run of frames of one size, and a shorter one after it, becomes one GSO skb that points into
  * the frames' pages. No socket owns the skbs: the flow's window bounds them.
+ *
+ * Nothing is fragmented. What is too long for the route is discarded.
  */
 #include <net/inet_ecn.h>
 #include <net/ip.h>
@@ -8,6 +10,7 @@
 #include <net/udp.h>
 
 #include "net/settings.h"
+#include "net/socket.h"
 #include "net/transmit.h"
 
 /* Up to this size, a copy is cheaper for the NIC and the receiver than a fragment is. */
@@ -21,11 +24,11 @@ struct sdr_envelope {
 	struct sdr_endpoint *ep;
 	const struct sdr_ends *ends;
 	struct dst_entry *dst;
-	u32 max_packet;
+	u32 max_packet;		/* Of the route. */
+	bool may_exceed;
 	u16 source_port;
 	u8 hop_limit;
 	u8 dsfield;
-	u8 fragment_dsfield;
 	bool v4;
 };
 
@@ -33,10 +36,10 @@ static DEFINE_PER_CPU(u32, sdr_transmit_depth);
 
 bool sdr_is_transmitting(void)
 {
-	return __this_cpu_read(sdr_transmit_depth);
+	return this_cpu_read(sdr_transmit_depth);
 }
 
-/* A switch can trim neither ESP nor a fragment, so those never carry our code points. */
+/* A switch cannot trim ESP, so that never carries our code points. */
 static void envelope_init(struct sdr_envelope *env, struct sdr_endpoint *ep,
 			  const struct sdr_ends *ends, const struct sdr_hop *hop, u32 dscp, u8 ecn)
 {
@@ -47,8 +50,8 @@ static void envelope_init(struct sdr_envelope *env, struct sdr_endpoint *ep,
 	env->max_packet = sdr_mtu_to_payload(dst_mtu(hop->dst), env->v4);
 	env->source_port = sdr_source_port(hop->entropy);
 	env->hop_limit = hop->hop_limit;
-	env->fragment_dsfield = ends->tclass | ecn;
-	env->dsfield = env->fragment_dsfield;
+	env->may_exceed = false;
+	env->dsfield = ends->tclass | ecn;
 	if (!ends->tclass && !dst_xfrm(hop->dst))
 		env->dsfield |= dscp << SDR_DSCP_SHIFT;
 }
@@ -73,7 +76,7 @@ static struct sk_buff *copy_to_skb(const struct sdr_envelope *env, const void *d
 	return skb;
 }
 
-static int output_v4(const struct sdr_envelope *env, struct sk_buff *skb, bool fragment)
+static int output_v4(const struct sdr_envelope *env, struct sk_buff *skb, struct sock *sk)
 {
 	__be32 source = sdr_in6_to_v4(&env->ends->source);
 	__be32 dest = sdr_in6_to_v4(&env->ends->dest);
@@ -85,22 +88,17 @@ static int output_v4(const struct sdr_envelope *env, struct sk_buff *skb, bool f
 	*ip = (struct iphdr) {
 		.version = 4,
 		.ihl = sizeof(*ip) / 4,
-		.tos = fragment ? env->fragment_dsfield : env->dsfield,
+		.tos = env->dsfield,
+		.frag_off = htons(IP_DF),
 		.ttl = env->hop_limit,
 		.protocol = IPPROTO_UDP,
 		.saddr = source,
 		.daddr = dest,
 	};
-	if (fragment)
-		IPCB(skb)->frag_max_size = env->max_packet + sdr_header_bytes(true);
-	if (fragment || ip_mtu_locked(env->dst))
-		__ip_select_ident(env->ep->net, ip, skb_shinfo(skb)->gso_segs ?: 1);
-	else
-		ip->frag_off = htons(IP_DF);
-	return ip_local_out(env->ep->net, NULL, skb);
+	return ip_local_out(env->ep->net, sk, skb);
 }
 
-static int output_v6(const struct sdr_envelope *env, struct sk_buff *skb, bool fragment)
+static int output_v6(const struct sdr_envelope *env, struct sk_buff *skb, struct sock *sk)
 {
 	const struct sdr_ends *ends = env->ends;
 	struct ipv6hdr *ip;
@@ -108,23 +106,26 @@ static int output_v6(const struct sdr_envelope *env, struct sk_buff *skb, bool f
 	udp_hdr(skb)->check = ~udp_v6_check(skb->len, &ends->source, &ends->dest, 0);
 	ip = __skb_push(skb, sizeof(*ip));
 	skb_reset_network_header(skb);
-	ip6_flow_hdr(ip, fragment ? env->fragment_dsfield : env->dsfield,
-		     sdr_flow_label(env->source_port));
+	ip6_flow_hdr(ip, env->dsfield, sdr_flow_label(env->source_port));
 	ip->nexthdr = IPPROTO_UDP;
 	ip->hop_limit = env->hop_limit;
 	ip->saddr = ends->source;
 	ip->daddr = ends->dest;
-	if (fragment)
-		IP6CB(skb)->frag_max_size = env->max_packet + sdr_header_bytes(false);
-	return ip6_local_out(env->ep->net, NULL, skb);
+	/* IPv6 takes the socket from the skb. */
+	if (sk) {
+		sock_hold(sk);
+		skb->sk = sk;
+		skb->destructor = sock_efree;
+	}
+	return ip6_local_out(env->ep->net, sk, skb);
 }
 
 /* Sends and counts an skb of @packets payloads, which is NULL if it could not be allocated. */
 static int output(const struct sdr_envelope *env, struct sk_buff *skb, u32 packets)
 {
 	struct sdr_host *host = &env->ep->host;
+	struct sock *sk = NULL;
 	struct udphdr *udp;
-	bool fragment;
 	u32 bytes;
 	int err;
 
@@ -133,7 +134,14 @@ static int output(const struct sdr_envelope *env, struct sk_buff *skb, u32 packe
 		return -ENOMEM;
 	}
 	bytes = skb->len;
-	fragment = packets == 1 && bytes > env->max_packet;
+	if (unlikely((skb_shinfo(skb)->gso_size ?: bytes) > env->max_packet)) {
+		if (!env->may_exceed) {
+			kfree_skb_reason(skb, SKB_DROP_REASON_PKT_TOO_BIG);
+			sdr_count(host, SDR_CNT_XMIT_DISCARDS, packets);
+			return -EMSGSIZE;
+		}
+		sk = sdr_sockets_prober(env->ep, env->v4);
+	}
 
 	udp = __skb_push(skb, sizeof(*udp));
 	skb_reset_transport_header(skb);
@@ -143,16 +151,15 @@ static int output(const struct sdr_envelope *env, struct sk_buff *skb, u32 packe
 	skb->ip_summed = CHECKSUM_PARTIAL;
 	skb->csum_start = skb_transport_header(skb) - skb->head;
 	skb->csum_offset = offsetof(struct udphdr, check);
-	skb->ignore_df = fragment;
 	skb_dst_set(skb, dst_clone(env->dst));
 
 	rcu_read_lock();
-	__this_cpu_inc(sdr_transmit_depth);
+	this_cpu_inc(sdr_transmit_depth);
 	if (env->v4 || !IS_ENABLED(CONFIG_IPV6))
-		err = output_v4(env, skb, fragment);
+		err = output_v4(env, skb, sk);
 	else
-		err = output_v6(env, skb, fragment);
-	__this_cpu_dec(sdr_transmit_depth);
+		err = output_v6(env, skb, sk);
+	this_cpu_dec(sdr_transmit_depth);
 	rcu_read_unlock();
 
 	if (unlikely(net_xmit_eval(err))) {
@@ -169,7 +176,7 @@ static u32 run_length(const struct sdr_envelope *env, const struct sdr_frame *fr
 {
 	u32 size = frames[0].len, bytes = size, pieces = 1, n;
 
-	if (size > env->max_packet || dst_xfrm(env->dst))
+	if (dst_xfrm(env->dst))
 		return 1;
 	for (n = 1; n < count && frames[n - 1].len == size && frames[n].len <= size; n++) {
 		const struct sdr_buf *last = &frames[n - 1].buf, *buf = &frames[n].buf;
@@ -259,7 +266,8 @@ void sdr_transmit_batch(struct sdr_endpoint *ep, const struct sdr_ends *ends,
 	}
 	envelope_init(&env, ep, ends, hop, batch_dscp(batch),
 		      batch->control ? INET_ECN_NOT_ECT : INET_ECN_ECT_0);
-	env.max_packet = min_not_zero(env.max_packet, batch->max_packet);
+	/* A flow has proven its size, or is trying to. */
+	env.may_exceed = sdr_hop_is_hinted(hop, env.v4);
 	for (done = 0; done < batch->count; done += n) {
 		n = run_length(&env, &batch->frames[done], batch->count - done);
 		output(&env, frames_to_skb(&env, &batch->frames[done], n), n);
@@ -294,7 +302,9 @@ void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key,
 	struct sdr_ends ends;
 
 	sdr_ends_init(&ends, &key->local, &key->peer, key->tclass);
-	sdr_transmit_copy(sdr_endpoint_of(host), &ends, &packet);
+	/* An answer to a packet that was sent to a group. */
+	if (!sdr_in6_is_multicast(&ends.source))
+		sdr_transmit_copy(sdr_endpoint_of(host), &ends, &packet);
 }
 
 int sdr_endpoint_send_datagram(struct sdr_endpoint *ep, const struct sdr_origin *route,

@@ -23,7 +23,9 @@ struct sdr_loose_packet {
 int sdr_transmit_copy(struct sdr_endpoint *ep, const struct sdr_ends *ends,
 		      const struct sdr_loose_packet *packet);
 
-/* Whether this CPU is inside one of the above, and so may hold the core's locks. */
+/* Whether this CPU is inside one of the above, and so may hold the core's locks. Under
+ * PREEMPT_RT that may be another task, which only costs a deferral.
+ */
 bool sdr_is_transmitting(void);
 
 #endif

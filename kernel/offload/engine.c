@@ -44,6 +44,21 @@ struct sdr_offload_settings sdr_offload_settings = { .enabled = true, .threshold
 
 static struct sdr_engine sdr_engines[SDR_NR_JOB_KINDS];
 static struct workqueue_struct *sdr_engine_wq;
+static DEFINE_SPINLOCK(sdr_drivers_lock);
+
+void sdr_engines_set_drivers(const char *drivers)
+{
+	int kind;
+
+	spin_lock(&sdr_drivers_lock);
+	strscpy(sdr_offload_settings.drivers, drivers, sizeof(sdr_offload_settings.drivers));
+	spin_unlock(&sdr_drivers_lock);
+	/* A channel that is in use gets no more jobs, so the watch lets go of it. */
+	for (kind = 0; kind < SDR_NR_JOB_KINDS; kind++) {
+		WRITE_ONCE(sdr_engines[kind].usable, false);
+		WRITE_ONCE(sdr_engines[kind].search_jiffies, jiffies);
+	}
+}
 
 bool sdr_engine_in_use(enum sdr_job_kind kind)
 {
@@ -54,7 +69,8 @@ bool sdr_engine_wants(enum sdr_job_kind kind, u32 len)
 {
 	struct sdr_engine *engine = &sdr_engines[kind];
 
-	if (!IS_ENABLED(CONFIG_DMA_ENGINE) || !READ_ONCE(sdr_offload_settings.enabled) ||
+	if (!IS_ENABLED(CONFIG_DMA_ENGINE) || !READ_ONCE(sdr_offload_settings.drivers[0]) ||
+	    !READ_ONCE(sdr_offload_settings.enabled) ||
 	    len < READ_ONCE(sdr_offload_settings.threshold_bytes))
 		return false;
 	if (READ_ONCE(engine->usable))
@@ -153,18 +169,31 @@ static void submit(struct sdr_job *job, struct dma_chan *chan)
 	count_descriptors(job, 1 + count - i, i < count);
 }
 
-static bool filter_channel(struct dma_chan *chan, void *unused)
+/* dmaengine cannot tell whether a driver reports failures or can be stopped. Most do not. */
+static bool filter_channel(struct dma_chan *chan, void *drivers)
 {
-	return sdr_channel_suits(chan);
+	const char *driver = dev_driver_string(chan->device->dev), *name = drivers;
+	size_t len;
+
+	for (; *name; name += len + !!name[len]) {
+		len = strcspn(name, ",");
+		if (len == strlen(driver) && !memcmp(name, driver, len))
+			return sdr_channel_suits(chan);
+	}
+	return false;
 }
 
 static void find_channel(struct sdr_engine *engine)
 {
+	char drivers[sizeof(sdr_offload_settings.drivers)];
 	dma_cap_mask_t wanted;
 
+	spin_lock(&sdr_drivers_lock);
+	strscpy(drivers, sdr_offload_settings.drivers, sizeof(drivers));
+	spin_unlock(&sdr_drivers_lock);
 	dma_cap_zero(wanted);
 	dma_cap_set(engine == &sdr_engines[SDR_JOB_COPY] ? DMA_MEMCPY : DMA_XOR, wanted);
-	engine->chan = dma_request_channel(wanted, filter_channel, NULL);
+	engine->chan = dma_request_channel(wanted, filter_channel, drivers);
 	if (!engine->chan)
 		return;
 	spin_lock_irq(&engine->lock);

@@ -41,9 +41,13 @@ struct sdr_job {
 struct sdr_offload_settings {
 	bool enabled;
 	u32 threshold_bytes;
+	char drivers[64];	/* Whose engines may be used, split by commas. */
 };
 
 extern struct sdr_offload_settings sdr_offload_settings;
+
+/* One caller at a time. */
+void sdr_engines_set_drivers(const char *drivers);
 
 int sdr_engines_init(void);
 /* Every job must have ended. */

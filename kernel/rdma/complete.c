@@ -28,6 +28,8 @@ static void drop_request(struct sdr_qp *qp, struct sdr_request *request)
 		req->nr_fetches--;
 		if (request->after_msn)
 			req->overlap_bytes -= request->length + SDR_SEGMENT_COST;
+		if (req->overlap_reserved && !req->overlap_bytes)
+			sdr_source_reserve(&qp->source, &req->overlap_reserved, 0);
 	}
 	list_del(&request->link);
 	sdr_recycle(request, sdr_request_bytes(request->nr_sge));
@@ -67,6 +69,21 @@ static bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
 	       request->node.key < qp->req.acked_msn;
 }
 
+/* Whether the request needs something of a peer that has ended. */
+static bool is_orphan(const struct sdr_qp *qp, const struct sdr_request *request)
+{
+	if (likely(qp->pairing.peer == SDR_PEER_PRESENT) || is_done(qp, request))
+		return false;
+	/* UC promises no delivery, so it fails only if it cannot send. */
+	if (!qp->reliable)
+		return qp->req.blocked || sdr_flow_is_dead(qp->source.flow);
+	if (!sdr_op_is_fetch(request->op))
+		return true;
+	if (request->answered && request->arrived == request->length)
+		return false;
+	return qp->pairing.peer == SDR_PEER_GONE || request->node.key >= qp->req.acked_msn;
+}
+
 /* Does one step of work on the oldest request, if there is any. */
 static bool work_off(struct sdr_qp *qp, struct sdr_request *request)
 {
@@ -76,7 +93,11 @@ static bool work_off(struct sdr_qp *qp, struct sdr_request *request)
 
 	if (!status && request->op != SDR_OP_LOCAL && request->node.key == req->acked_msn)
 		status = req->refusal;
+	if (!status && is_orphan(qp, request))
+		status = SDR_RETRY_EXC_ERR;
 	if (status != SDR_OK) {
+		if (status == SDR_RETRY_EXC_ERR)
+			sdr_count(qp->host, SDR_CNT_RETRY_EXCEEDED, 1);
 		/* The flush completes it, once nothing more can land in its memory. */
 		request->status = status;
 		req->failing = true;
@@ -103,7 +124,7 @@ void sdr_requester_run(struct sdr_qp *qp)
 			continue;
 		if (qp->state != SDR_QP_CONNECTED)
 			return;
-		if (!sdr_request_start(qp))
+		if (!sdr_request_start(qp) && !(oldest(req) && is_orphan(qp, oldest(req))))
 			break;
 	}
 	if (steps == SDR_WORK_STEPS)
@@ -114,15 +135,15 @@ void sdr_requester_run(struct sdr_qp *qp)
 	}
 }
 
-static u64 expand_msn(const struct sdr_qp *qp, const struct sdr_segment *seg)
+static u64 expand_msn(const struct sdr_qp *qp, u32 msn)
 {
-	return sdr_seq_expand(seg->msn - qp->pairing.peer_nonce, qp->req.next_msn);
+	return sdr_seq_expand(msn - qp->pairing.peer_nonce, qp->req.next_msn);
 }
 
 enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_segment *seg)
 {
 	struct sdr_requester *req = &qp->req;
-	const u64 msn = expand_msn(qp, seg);
+	const u64 msn = expand_msn(qp, seg->msn);
 	struct sdr_request *fetch;
 	u64 value;
 
@@ -159,22 +180,35 @@ static bool is_refusal(u32 status)
 	       status == SDR_REM_OP_ERR || status == SDR_RNR_RETRY_EXC_ERR;
 }
 
+bool sdr_requester_acknowledge(struct sdr_qp *qp, u32 wire_msn, u32 refusal)
+{
+	struct sdr_requester *req = &qp->req;
+	const u64 msn = expand_msn(qp, wire_msn);
+
+	if (msn > req->next_msn - !!req->sending || (refusal && !is_refusal(refusal)))
+		return false;
+	if (msn >= req->acked_msn && !req->refusal) {
+		req->acked_msn = msn;
+		req->refusal = refusal;
+	}
+	return true;
+}
+
 enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *seg)
 {
 	struct sdr_requester *req = &qp->req;
-	const u64 msn = expand_msn(qp, seg);
 
-	if (msn > req->next_msn - !!req->sending || seg->addr > req->sent_cost ||
-	    (seg->imm && !is_refusal(seg->imm)))
+	if (!sdr_requester_acknowledge(qp, seg->msn, seg->imm))
 		return SDR_DROP_BAD_SEGMENT;
 	/* Reports are cumulative, and may overtake each other. */
-	if (seg->addr >= req->placed_cost) {
-		req->placed_cost = seg->addr;
-		req->peer_held_cost = (u64)seg->total << 10;
-	}
-	if (msn >= req->acked_msn && !req->refusal) {
-		req->acked_msn = msn;
-		req->refusal = seg->imm;
+	if (sdr_seq_before(req->report_serial, seg->key)) {
+		req->report_serial = seg->key;
+		req->reported = true;
+		req->credit = seg->addr;
+		if (seg->flags & SDR_SEG_ADMITTED)
+			req->admitted_msn = expand_msn(qp, seg->msn) + 1;
+		if (seg->flags & SDR_SEG_RECALL)
+			sdr_watch_probe(qp);
 	}
 	req->blocked = false;
 	sdr_requester_run(qp);
@@ -200,7 +234,6 @@ bool sdr_requester_shed(struct sdr_qp *qp, bool flush)
 	const struct sdr_wqe *wqe;
 	u32 steps;
 
-	req->probe_due = false;
 	for (steps = 0; steps < SDR_SHED_STEPS; steps++) {
 		struct sdr_request *request = oldest(req);
 

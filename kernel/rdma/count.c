@@ -3,7 +3,7 @@
  *
  * The flow delivers each segment exactly once, so a message is tracked by counting: it is complete
  * when the bytes placed reach its length. A record exists only from a message's first segment until
- * it completes, and one that is not the oldest is charged to the flow's budget.
+ * it completes, and one that is not the oldest counts as held.
  */
 #include "rdma/internal.h"
 
@@ -15,7 +15,7 @@ static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 48 <=
 static void drop_message(struct sdr_qp *qp, struct sdr_message *msg)
 {
 	if (msg->charged) {
-		sdr_flow_charge(qp->source.flow, -SDR_MESSAGE_COST);
+		sdr_hold_uncharge(qp, SDR_MESSAGE_COST);
 		qp->resp.held_cost -= SDR_MESSAGE_COST;
 	}
 	if (qp->resp.latest == msg)
@@ -44,28 +44,39 @@ bool sdr_responder_shed(struct sdr_qp *qp)
 	struct sdr_responder *resp = &qp->resp;
 	u32 steps;
 
-	for (steps = 0; steps < SDR_SHED_STEPS && resp->messages.first; steps++) {
-		struct sdr_message *msg =
-			container_of(resp->messages.first, struct sdr_message, node);
-		struct sdr_held *held = list_first_entry_or_null(&msg->held, struct sdr_held, link);
+	for (steps = 0; steps < SDR_SHED_STEPS; steps++) {
+		struct sdr_message *msg = sdr_tree_entry(resp->messages.last, struct sdr_message);
+		struct sdr_held *held;
 
+		if (!msg || msg->node.key < resp->end_msn) {
+			if (resp->msn >= resp->end_msn)
+				sdr_credit_close(qp);
+			return true;
+		}
+		held = list_first_entry_or_null(&msg->held, struct sdr_held, link);
 		if (held)
 			resp->held_cost -= sdr_hold_release(qp, held);
 		else
 			drop_message(qp, msg);
 	}
-	return !resp->messages.first;
+	return false;
+}
+
+void sdr_responder_close(struct sdr_qp *qp, u64 msn)
+{
+	qp->resp.end_msn = min(qp->resp.end_msn, msn);
+	qp->resp.latest = NULL;
+	qp->resp.rnr_ns = 0;
 }
 
 void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status)
 {
 	qp->resp.refusal = status;
-	qp->resp.latest = NULL;
-	qp->resp.rnr_ns = 0;
+	sdr_responder_close(qp, qp->resp.msn);
 	sdr_qp_want_report(qp, SDR_REPORT_URGENT);
 }
 
-/* The peer has sent more than the budget allows, and the QP cannot go on without this segment. */
+/* The peer has sent more than its credit allows, and the QP cannot go on without this segment. */
 static enum sdr_drop overflow(struct sdr_qp *qp)
 {
 	sdr_responder_refuse(qp, SDR_REM_OP_ERR);
@@ -76,8 +87,12 @@ static enum sdr_drop overflow(struct sdr_qp *qp)
 static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u64 msn,
 					const struct sdr_segment *seg)
 {
-	struct sdr_message *msg = sdr_rx_alloc(rx, sizeof(*msg));
+	const bool charged = msn != qp->resp.msn;
+	struct sdr_message *msg;
 
+	if (charged && !sdr_hold_charge(qp, SDR_MESSAGE_COST))
+		return NULL;
+	msg = sdr_rx_alloc(rx, charged ? qp->source.account : NULL, sizeof(*msg));
 	*msg = (struct sdr_message){
 		.after_msn = seg->barrier ? msn + 1 - min_t(u64, seg->barrier, msn + 1) : 0,
 		.addr = seg->addr,
@@ -86,7 +101,7 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 		.total = seg->total,
 		.op = seg->op,
 		.flags = seg->flags,
-		.charged = msn != qp->resp.msn,
+		.charged = charged,
 	};
 	INIT_LIST_HEAD(&msg->held);
 	if (sdr_op_is_atomic(seg->op)) {
@@ -95,10 +110,9 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 		msg->operand = be64_to_cpu(wire->operand);
 		msg->swap = be64_to_cpu(wire->swap);
 	}
-	if (msg->charged) {
-		sdr_flow_charge(qp->source.flow, SDR_MESSAGE_COST);
+	if (charged)
 		qp->resp.held_cost += SDR_MESSAGE_COST;
-	}
+	sdr_watch_start(qp);
 	sdr_tree_insert(&qp->resp.messages, &msg->node, msn);
 	return msg;
 }
@@ -160,10 +174,10 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 			sdr_gate_run(qp);
 		return SDR_DROP_NONE;
 	}
-	if (!msg && msn != resp->msn && sdr_flow_overdrawn(qp->source.flow))
-		return overflow(qp);
 	if (!msg)
 		msg = open_message(qp, rx, msn, seg);
+	if (!msg)
+		return overflow(qp);
 	msg->flags |= seg->flags & SDR_SEG_URGENT;
 	msg->arrived += seg->len;
 

@@ -15,6 +15,13 @@ static enum sdr_drop take_segment(struct sdr_qp *qp, struct sdr_rx *rx, struct s
 		return SDR_DROP_BAD_SEGMENT;
 	if (!sdr_pair_admit(qp, seg))
 		return SDR_DROP_STALE_NONCE;
+	if (unlikely(qp->pairing.peer != SDR_PEER_PRESENT) && !sdr_end_spares(qp, seg))
+		return SDR_DROP_QP_STATE;
+	qp->credit.hungry |= seg->flags & SDR_SEG_HUNGRY;
+	if (unlikely(qp->watch.frozen)) {
+		qp->watch.frozen = false;
+		sdr_qp_kick_at(qp, sdr_now_ns());
+	}
 	if (qp->resp.latest && sdr_responder_continue(qp, seg))
 		return SDR_DROP_NONE;
 
@@ -26,6 +33,7 @@ static enum sdr_drop take_segment(struct sdr_qp *qp, struct sdr_rx *rx, struct s
 		drop = sdr_requester_report(qp, seg);
 		break;
 	case SDR_SEG_PROBE:
+		sdr_credit_probed(qp, seg);
 		sdr_qp_want_report(qp, SDR_REPORT_URGENT);
 		break;
 	default:

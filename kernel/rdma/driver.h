@@ -52,14 +52,12 @@ enum sdr_grant {
  */
 enum sdr_grant sdr_drv_mem_check(struct sdr_qp *qp, u32 key, u64 addr, u32 len, u32 access);
 bool sdr_drv_mem_read(struct sdr_qp *qp, u32 key, u64 addr, u8 *to, u32 len, u32 access);
-/* @closing ends a message: its last SDR_CLOSING_BYTES become visible after every earlier store,
- * in ascending order, with no aligned word torn. Any write is visible after earlier closing ones.
+/* With SDR_ACCESS_REMOTE_WRITE the bytes become visible in ascending order, after every earlier
+ * store, and with no aligned word torn.
  */
-#define SDR_CLOSING_BYTES 64
-bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access,
-		       bool closing);
-/* Offers a write that ends no message to a copy engine. If it is taken, the driver keeps the packet
- * that @from may lie in, sees the write through, and then calls sdr_qp_written().
+bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access);
+/* Offers a write to local memory to a copy engine. If it is taken, the driver keeps the packet that
+ * @from may lie in, sees the write through, and then calls sdr_qp_written().
  */
 #define SDR_MIN_OFFLOAD_BYTES 1024
 bool sdr_drv_mem_start_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 access,

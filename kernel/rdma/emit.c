@@ -17,44 +17,42 @@ void sdr_upper_fill(struct sdr_source *source, struct sdr_fill *fill)
 			sdr_request_fill(qp, fill);
 			if (!qp->respond_first)
 				sdr_respond_fill(qp, fill);
+			sdr_fill_note_data(fill, source);
 			sdr_qp_settle(qp);
 		}
 	}
 	spin_unlock(&qp->lock);
 }
 
-static struct sdr_segment report_of(const struct sdr_qp *qp)
+static struct sdr_segment report_of(struct sdr_qp *qp, u64 now_ns)
 {
+	const struct sdr_message *oldest = sdr_responder_oldest(qp);
+
+	sdr_credit_offer(qp, now_ns);
 	return (struct sdr_segment){
 		.op = SDR_SEG_REPORT,
+		.flags = (oldest && oldest->admitted ? SDR_SEG_ADMITTED : 0) |
+			 (qp->credit.recalling ? SDR_SEG_RECALL : 0),
 		.msn = qp->resp.msn + qp->pairing.nonce,
-		.addr = qp->resp.placed_cost,
-		.total = min_t(u64, qp->resp.held_cost >> 10, U32_MAX),
+		.addr = qp->credit.limit,
+		.key = ++qp->credit.serial,
 		.imm = qp->resp.refusal,
 	};
 }
 
-void sdr_emit_last_report(struct sdr_qp *qp, u8 *unit)
-{
-	struct sdr_segment seg = report_of(qp);
-
-	sdr_emit_address(qp, &seg);
-	sdr_segment_put(unit, &seg);
-}
-
 static bool emit_bare(struct sdr_qp *qp, struct sdr_fill *fill, struct sdr_segment *seg, u32 hints)
 {
-	u8 *payload = sdr_emit_reserve(fill, 0, hints, &seg->len);
+	u8 *payload = sdr_emit_reserve(fill, 0, 0, hints, &seg->len);
 
 	sdr_emit_address(qp, seg);
 	if (payload)
-		sdr_emit_commit(qp, fill, payload, seg, 0, hints);
+		sdr_emit_commit(qp, fill, payload, seg, hints);
 	return payload;
 }
 
 static void emit_report(struct sdr_qp *qp, struct sdr_fill *fill)
 {
-	struct sdr_segment probe = { .op = SDR_SEG_PROBE }, report = report_of(qp);
+	struct sdr_segment report = report_of(qp, sdr_fill_outlook(fill)->now_ns);
 	const u32 hints = sdr_emit_coding_hints(qp);
 	/* Nobody waits for a lazy report, and the next one says it all again. */
 	const u32 report_hints =
@@ -62,9 +60,16 @@ static void emit_report(struct sdr_qp *qp, struct sdr_fill *fill)
 
 	if (qp->turns.asked_ns)
 		sdr_turns_pass(&qp->turns, false, sdr_fill_outlook(fill)->now_ns);
-	if (qp->req.probe_due && emit_bare(qp, fill, &probe, hints))
-		qp->req.probe_due = false;
-	if (!qp->req.probe_due && emit_bare(qp, fill, &report, report_hints))
+	if (qp->watch.probe_due) {
+		struct sdr_segment probe = {
+			.op = SDR_SEG_PROBE,
+			.addr = qp->req.sent_cost,
+			.key = qp->req.report_serial,
+		};
+
+		qp->watch.probe_due = !emit_bare(qp, fill, &probe, hints);
+	}
+	if (!qp->watch.probe_due && emit_bare(qp, fill, &report, report_hints))
 		qp->report = SDR_REPORT_NONE;
 	else
 		sdr_source_want_report(&qp->source, true);
@@ -75,7 +80,11 @@ void sdr_upper_report(struct sdr_source *source, struct sdr_fill *fill)
 	struct sdr_qp *qp = container_of(source, struct sdr_qp, source);
 
 	spin_lock(&qp->lock);
-	if (source->flow == sdr_fill_outlook(fill)->flow && qp->report)
+	if (source->flow == sdr_fill_outlook(fill)->flow && qp->report &&
+	    qp->state == SDR_QP_CONNECTED) {
 		emit_report(qp, fill);
+		/* New credit may have begun a watch. */
+		sdr_qp_set_timer(qp);
+	}
 	spin_unlock(&qp->lock);
 }

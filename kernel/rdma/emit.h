@@ -5,8 +5,10 @@
 
 #include "rdma/internal.h"
 
-/* Room for a segment with some of @left payload bytes, and how many; NULL ends the QP's turn. */
-static inline u8 *sdr_emit_reserve(struct sdr_fill *fill, u32 left, u32 hints, u16 *len)
+/* Room for a segment with some of @left payload bytes, and how many; NULL ends the QP's turn. The
+ * payload is bound for @addr, and is cut only where that is a multiple of SDR_CUT_BYTES.
+ */
+static inline u8 *sdr_emit_reserve(struct sdr_fill *fill, u64 addr, u32 left, u32 hints, u16 *len)
 {
 	const u32 least = min_t(u32, left, SDR_MIN_PIECE_BYTES);
 	const struct sdr_room room = sdr_fill_reserve(fill, SDR_UNIT_HDR_BYTES + least, hints);
@@ -14,7 +16,7 @@ static inline u8 *sdr_emit_reserve(struct sdr_fill *fill, u32 left, u32 hints, u
 
 	if (!room.start)
 		return NULL;
-	*len = left <= most ? left : round_down(most, SDR_CUT_BYTES);
+	*len = left <= most ? left : most - (addr + most) % SDR_CUT_BYTES;
 	return room.start + SDR_UNIT_HDR_BYTES;
 }
 
@@ -28,11 +30,11 @@ static inline void sdr_emit_address(struct sdr_qp *qp, struct sdr_segment *seg)
 
 /* Puts @seg in front of the payload that was reserved. */
 static inline void sdr_emit_commit(struct sdr_qp *qp, struct sdr_fill *fill, u8 *payload,
-				   const struct sdr_segment *seg, u32 cost, u32 hints)
+				   const struct sdr_segment *seg, u32 hints)
 {
 	qp->pairing.used = true;
 	sdr_segment_put(payload - SDR_UNIT_HDR_BYTES, seg);
-	sdr_fill_commit(fill, SDR_UNIT_HDR_BYTES + seg->len, cost, hints);
+	sdr_fill_commit(fill, SDR_UNIT_HDR_BYTES + seg->len, hints);
 }
 
 static inline u32 sdr_emit_coding_hints(const struct sdr_qp *qp)

@@ -36,7 +36,7 @@ static enum sdr_status receive_status(struct sdr_qp *qp, const struct sdr_rqe *r
 		return rqe->status;
 	if (total > rqe->sgl.length)
 		return SDR_LOC_LEN_ERR;
-	if (!sdr_sgl_check(qp, &rqe->sgl, total, SDR_ACCESS_LOCAL_WRITE))
+	if (!sdr_sgl_check(qp, &rqe->sgl, total, SDR_RECEIVE_RIGHTS))
 		return SDR_LOC_PROT_ERR;
 	return SDR_OK;
 }
@@ -166,13 +166,13 @@ bool sdr_gate_pass_whole(struct sdr_qp *qp, const struct sdr_segment *seg)
 	if (seg->op == SDR_OP_WRITE) {
 		if (seg->flags & SDR_WR_IMM || !(qp->attr.access & SDR_ACCESS_REMOTE_WRITE) ||
 		    !sdr_drv_mem_write(qp, seg->key, seg->addr, seg->payload, seg->len,
-				       SDR_ACCESS_REMOTE_WRITE, true))
+				       SDR_ACCESS_REMOTE_WRITE))
 			return false;
 	} else {
 		rqe = seg->op == SDR_OP_SEND ? sdr_drv_rq_peek(qp, 0, true) : NULL;
 		if (!rqe || rqe->status != SDR_OK || !rqe->sgl.count ||
 		    rqe->sgl.sge->length < seg->len ||
-		    !sdr_sgl_scatter(qp, &rqe->sgl, 0, seg->payload, seg->len))
+		    !sdr_sgl_scatter(qp, &rqe->sgl, 0, seg->payload, seg->len, SDR_RECEIVE_RIGHTS))
 			return false;
 		qp->resp.receive++;
 		sdr_drv_rq_complete(qp, &done);

@@ -14,7 +14,7 @@
 #define SDR_SHED_STEPS (8 * SDR_WORK_STEPS)
 
 /* A shorter piece of a message is not worth its header, so no shorter message is cut. */
-#define SDR_MIN_PIECE_BYTES (2 * SDR_CUT_BYTES)
+#define SDR_MIN_PIECE_BYTES SDR_CUT_BYTES
 
 enum sdr_urgency {
 	SDR_REPORT_NONE,
@@ -102,6 +102,8 @@ struct sdr_message {
 /* qp.c */
 /* Ends each piece of work on a QP: asks the flow for what the QP now needs, or flushes it. */
 void sdr_qp_settle(struct sdr_qp *qp);
+/* The last part of that alone. */
+void sdr_qp_set_timer(struct sdr_qp *qp);
 /* The flush is left to sdr_qp_settle(), so that callers can finish what they hold. */
 void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event);
 int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key);
@@ -114,19 +116,36 @@ static inline void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgenc
 	sdr_source_want_report(&qp->source, urgency == SDR_REPORT_URGENT);
 }
 
-/* emit.c */
-void sdr_emit_last_report(struct sdr_qp *qp, u8 *unit);
+/* end.c */
+/* Tells the peer, once, that the QP has ended. Comes before its requests are flushed. */
+void sdr_end_tell(struct sdr_qp *qp);
+/* The flow has died. */
+void sdr_end_lose_peer(struct sdr_qp *qp);
+/* Whether a peer that has ended wants this segment taken all the same. */
+bool sdr_end_spares(const struct sdr_qp *qp, const struct sdr_segment *seg);
+
+/* credit.c */
+/* Sets the limit for a report or a hello. */
+void sdr_credit_offer(struct sdr_qp *qp, u64 now_ns);
+/* Takes back what an idle QP does not need. */
+void sdr_credit_look(struct sdr_qp *qp, u64 now_ns);
+void sdr_credit_probed(struct sdr_qp *qp, const struct sdr_segment *probe);
+/* Nothing more will be held. */
+void sdr_credit_close(struct sdr_qp *qp);
 
 /* hold.c */
-/* Adds a copy of the payload at or before the end of @list. False if the budget forbids it. */
+/* Counts what is about to be held. False if the peer has gone past its credit. */
+bool sdr_hold_charge(struct sdr_qp *qp, u32 cost);
+void sdr_hold_uncharge(struct sdr_qp *qp, u32 cost);
+/* Charges for a copy of the payload, and adds it at or before the end of @list. */
 bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
 	      const struct sdr_segment *seg, bool before_last);
 /* Returns what it had cost. */
 u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held);
 
 /* place.c */
-/* These store a piece, now or through an engine, and count it once it is there. They take a held
- * one off its list and see to its release. False, with nothing changed, if the memory refuses it.
+/* These store a piece, the first perhaps through an engine, and count it once it is there. They
+ * see to the release of a held one. False, with nothing changed, if the memory refuses it.
  */
 bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
 			 const struct sdr_piece *piece, u32 *placed);
@@ -136,6 +155,7 @@ bool sdr_place_remote(struct sdr_qp *qp, struct sdr_message *msg, const struct s
 void sdr_pair_start(struct sdr_qp *qp);
 /* Has hellos go on, because work is waiting for them. */
 void sdr_pair_insist(struct sdr_qp *qp);
+void sdr_pair_remind(struct sdr_qp *qp);
 void sdr_pair_retry(struct sdr_qp *qp, u64 now_ns);
 enum sdr_drop sdr_pair_hello(struct sdr_host *host, const struct sdr_origin *from, const u8 *body,
 			     u32 len);
@@ -154,7 +174,7 @@ static inline bool sdr_pair_admit(struct sdr_qp *qp, const struct sdr_segment *s
 	} else if (seg->sender_nonce != pairing->peer_nonce) {
 		return false;
 	}
-	qp->req.heard = true;
+	qp->watch.heard = true;
 	return true;
 }
 
@@ -174,6 +194,8 @@ void sdr_request_sent(struct sdr_qp *qp);
 void sdr_requester_run(struct sdr_qp *qp);
 enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_segment *seg);
 enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *seg);
+/* The messages before @msn, as on the wire, are complete. False if that cannot be so. */
+bool sdr_requester_acknowledge(struct sdr_qp *qp, u32 msn, u32 refusal);
 /* Drops some of the started requests; with @flush, completes them, and then the posted ones.
  * Returns whether none is left.
  */
@@ -186,8 +208,16 @@ enum sdr_urgency sdr_turns_asked(struct sdr_turns *turns);
 void sdr_turns_pass(struct sdr_turns *turns, bool answer, u64 now_ns);
 
 /* watch.c */
-void sdr_watch_start(struct sdr_qp *qp);
+void sdr_watch_begin(struct sdr_qp *qp);
+void sdr_watch_probe(struct sdr_qp *qp);
 void sdr_watch_look(struct sdr_qp *qp, u64 now_ns);
+
+/* The QP now depends on its peer: for a request, for the rest of a message, or to return credit. */
+static inline void sdr_watch_start(struct sdr_qp *qp)
+{
+	if (qp->watch.look_ns == SDR_NEVER)
+		sdr_watch_begin(qp);
+}
 
 /* count.c */
 enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
@@ -198,7 +228,9 @@ bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg);
 void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg);
 /* The oldest message fails with @status, and no later one is looked at. */
 void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status);
-/* Frees some of the messages that will never complete. Returns whether none is left. */
+/* No message from @msn on is looked at again. */
+void sdr_responder_close(struct sdr_qp *qp, u64 msn);
+/* Frees some of the messages from end_msn on. Returns whether none is left. */
 bool sdr_responder_shed(struct sdr_qp *qp);
 
 /* gate.c */
@@ -229,7 +261,8 @@ static inline struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp)
 {
 	struct sdr_node *node = qp->resp.messages.first;
 
-	if (!node || node->key != qp->resp.msn || qp->resp.refusal || qp->state != SDR_QP_CONNECTED)
+	if (!node || node->key != qp->resp.msn || node->key >= qp->resp.end_msn ||
+	    qp->watch.frozen || qp->state != SDR_QP_CONNECTED)
 		return NULL;
 	return container_of(node, struct sdr_message, node);
 }

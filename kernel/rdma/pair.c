@@ -4,7 +4,7 @@
  * A QP says hello with a random nonce until a reply echoes it. The echo proves that the reply is
  * fresh and comes from the path, so only then are its nonce and its flow's terms believed. A
  * segment that carries the nonce proves as much. Until a segment has passed, a QP follows its peer
- * to a new nonce or another flow; after that it is bound, and a peer that restarts is a silent one.
+ * to a new nonce or another flow; after that it is bound, and a peer that begins anew is gone.
  */
 #include "rdma/internal.h"
 
@@ -38,6 +38,12 @@ static void send_hello(struct sdr_qp *qp, const struct sdr_wire_hello *heard)
 	hello->sender_tclass = key->tclass;
 	hello->flags = qp->reliable ? 0 : SDR_HELLO_UNRELIABLE;
 	if (heard) {
+		/* Only an answer can pair the peer, so one that never comes costs no credit. */
+		sdr_credit_offer(qp, sdr_now_ns());
+		hello->credit_kib = cpu_to_be32(min_t(u64, qp->credit.limit >> 10, U32_MAX));
+		/* If the QP ends before it has paired, this is whom to tell. */
+		if (!pairing->paired)
+			pairing->peer_nonce = be32_to_cpu(heard->sender_nonce);
 		hello->echo_nonce = heard->sender_nonce;
 		hello->echo_stamp = heard->sender_stamp;
 		if (pairing->paired && pairing->peer_nonce == be32_to_cpu(heard->sender_nonce))
@@ -68,6 +74,7 @@ void sdr_pair_retry(struct sdr_qp *qp, u64 now_ns)
 void sdr_pair_start(struct sdr_qp *qp)
 {
 	qp->pairing = (struct sdr_pairing){ .hellos = qp->pairing.hellos };
+	qp->req.credit = 0;
 	while (!qp->pairing.nonce)
 		qp->pairing.nonce = sdr_random();
 	sdr_pair_retry(qp, sdr_now_ns());
@@ -81,12 +88,21 @@ void sdr_pair_insist(struct sdr_qp *qp)
 	schedule_retry(qp, sdr_now_ns());
 }
 
+void sdr_pair_remind(struct sdr_qp *qp)
+{
+	send_hello(qp, NULL);
+}
+
 void sdr_pair_with(struct sdr_qp *qp, u32 peer_nonce)
 {
+	if (qp->pairing.peer_nonce != peer_nonce) {
+		qp->pairing.peer = SDR_PEER_PRESENT;
+		qp->req.credit = 0;
+	}
 	qp->pairing.peer_nonce = peer_nonce;
 	qp->pairing.paired = true;
 	qp->pairing.retry_ns = SDR_NEVER;
-	qp->req.heard = true;
+	qp->watch.heard = true;
 	qp->req.abandoned = false;
 }
 
@@ -140,6 +156,10 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 			return move(qp, key->peer_tclass);
 		if (agreement == SDR_AGREED)
 			sdr_pair_with(qp, peer_nonce);
+	}
+	if (fresh && pairing->paired && pairing->peer_nonce == peer_nonce && !qp->req.reported) {
+		qp->req.credit = max(qp->req.credit, (u64)be32_to_cpu(hello->credit_kib) << 10);
+		qp->req.blocked = false;
 	}
 	/* Ends that cannot agree would otherwise answer each other's answers for ever. */
 	if (fresh && !pairing->paired) {

@@ -3,13 +3,14 @@
  *
  * A copy engine finishes late and in any order. To the rest of the layer, that is no different from
  * a packet that arrives late: a message's count rises only once the bytes are in memory.
+ * It stores a payload in no set order either, so it gets no WRITE, whose reader may be polling.
  */
 #include "rdma/internal.h"
 
-static inline bool start_write(struct sdr_qp *qp, u32 key, u64 addr, u32 access,
-			       const struct sdr_piece *piece)
+static bool start_write(struct sdr_qp *qp, const struct sdr_sge *to, u32 access,
+			const struct sdr_piece *piece)
 {
-	if (!sdr_drv_mem_start_write(qp, key, addr, piece->data, access, &piece->ticket))
+	if (!sdr_drv_mem_start_write(qp, to->key, to->addr, piece->data, access, &piece->ticket))
 		return false;
 	qp->writes++;
 	if (piece->ticket.held)
@@ -32,13 +33,14 @@ static inline void count_stored(struct sdr_qp *qp, const struct sdr_ticket *tick
 bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
 			 const struct sdr_piece *piece, u32 *placed)
 {
+	const u32 access = piece->ticket.response ? SDR_ACCESS_LOCAL_WRITE : SDR_RECEIVE_RIGHTS;
 	const u32 len = piece->ticket.len;
 	struct sdr_sge to;
 
 	if (len >= SDR_MIN_OFFLOAD_BYTES && sdr_sgl_locate(sgl, piece->offset, len, &to) &&
-	    start_write(qp, to.key, to.addr, SDR_ACCESS_LOCAL_WRITE, piece))
+	    start_write(qp, &to, access, piece))
 		return true;
-	if (!sdr_sgl_scatter(qp, sgl, piece->offset, piece->data, len))
+	if (!sdr_sgl_scatter(qp, sgl, piece->offset, piece->data, len, access))
 		return false;
 	count_stored(qp, &piece->ticket, placed);
 	return true;
@@ -46,15 +48,8 @@ bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
 
 bool sdr_place_remote(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
 {
-	const u64 addr = msg->addr + piece->offset;
-	const u32 len = piece->ticket.len;
-	const bool closing = piece->offset + len == msg->total;
-
-	if (len >= SDR_MIN_OFFLOAD_BYTES && !closing &&
-	    start_write(qp, msg->key, addr, SDR_ACCESS_REMOTE_WRITE, piece))
-		return true;
-	if (!sdr_drv_mem_write(qp, msg->key, addr, piece->data, len, SDR_ACCESS_REMOTE_WRITE,
-			       closing))
+	if (!sdr_drv_mem_write(qp, msg->key, msg->addr + piece->offset, piece->data,
+			       piece->ticket.len, SDR_ACCESS_REMOTE_WRITE))
 		return false;
 	count_stored(qp, &piece->ticket, &msg->placed);
 	return true;

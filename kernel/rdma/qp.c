@@ -5,9 +5,11 @@
 static void forget_connection(struct sdr_qp *qp)
 {
 	qp->pairing = (struct sdr_pairing){ .retry_ns = SDR_NEVER };
-	qp->req = (struct sdr_requester){ .watch_ns = SDR_NEVER };
+	memset(&qp->req, 0, sizeof(qp->req));
 	INIT_LIST_HEAD(&qp->req.started);
-	memset(&qp->resp, 0, sizeof(qp->resp));
+	qp->resp = (struct sdr_responder){ .end_msn = U64_MAX };
+	memset(&qp->credit, 0, sizeof(qp->credit));
+	qp->watch = (struct sdr_watch){ .look_ns = SDR_NEVER };
 	memset(&qp->turns, 0, sizeof(qp->turns));
 	qp->state = SDR_QP_IDLE;
 	qp->resume_ns = SDR_NEVER;
@@ -20,11 +22,12 @@ static void forget_requests_to_flow(struct sdr_qp *qp)
 	qp->fill_wanted = false;
 }
 
-void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, u32 qpn, bool reliable)
+void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, struct sdr_account *account, u32 qpn,
+		 bool reliable)
 {
 	memset(qp, 0, sizeof(*qp));
 	spin_lock_init(&qp->lock);
-	sdr_source_init(&qp->source);
+	sdr_source_init(&qp->source, account);
 	qp->host = host;
 	qp->qpn = qpn;
 	qp->reliable = reliable;
@@ -70,18 +73,36 @@ void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event)
 
 static u64 deadline_ns(const struct sdr_qp *qp)
 {
-	const u64 rnr_ns = qp->resp.rnr_ns ?: SDR_NEVER;
+	const u64 rnr_ns = qp->resp.rnr_ns && !qp->watch.frozen ? qp->resp.rnr_ns : SDR_NEVER;
 
 	if (qp->state != SDR_QP_CONNECTED)
 		return qp->resume_ns;
-	return min(min(qp->pairing.retry_ns, qp->req.watch_ns), min(rnr_ns, qp->resume_ns));
+	return min(min(qp->pairing.retry_ns, qp->watch.look_ns), min(rnr_ns, qp->resume_ns));
+}
+
+inline void sdr_qp_set_timer(struct sdr_qp *qp)
+{
+	if (deadline_ns(qp) < qp->timer_ns) {
+		qp->timer_ns = deadline_ns(qp);
+		sdr_source_want_timer(&qp->source, qp->timer_ns);
+	}
+}
+
+static void end_connection(struct sdr_qp *qp)
+{
+	if (qp->source.flow)
+		sdr_end_tell(qp);
+	sdr_responder_close(qp, 0);
 }
 
 /* Returns whether it has done all that it can for now. If not, it goes on later. */
 static bool shed_failed(struct sdr_qp *qp)
 {
-	bool done = sdr_responder_shed(qp);
+	bool done;
 
+	if (qp->state == SDR_QP_ERROR)
+		end_connection(qp);
+	done = sdr_responder_shed(qp);
 	if (qp->state == SDR_QP_ERROR && !qp->writes) {
 		done &= sdr_requester_shed(qp, true);
 		done &= sdr_drv_rq_flush(qp);
@@ -96,7 +117,7 @@ void sdr_qp_settle(struct sdr_qp *qp)
 	lockdep_assert_held(&qp->lock);
 	if (qp->state == SDR_QP_IDLE)
 		return;
-	if (unlikely(qp->state == SDR_QP_ERROR || qp->resp.refusal))
+	if (unlikely(qp->state == SDR_QP_ERROR || qp->resp.end_msn != U64_MAX))
 		shed_failed(qp);
 	if (!qp->source.flow)
 		return;
@@ -105,10 +126,7 @@ void sdr_qp_settle(struct sdr_qp *qp)
 		qp->fill_wanted = true;
 		sdr_source_want_fill(&qp->source);
 	}
-	if (deadline_ns(qp) < qp->timer_ns) {
-		qp->timer_ns = deadline_ns(qp);
-		sdr_source_want_timer(&qp->source, qp->timer_ns);
-	}
+	sdr_qp_set_timer(qp);
 }
 
 void sdr_qp_kick(struct sdr_qp *qp)
@@ -159,18 +177,14 @@ bool sdr_qp_fail(struct sdr_qp *qp)
 
 bool sdr_qp_reset(struct sdr_qp *qp)
 {
-	u8 unit[SDR_UNIT_HDR_BYTES];
-
 	lockdep_assert_held(&qp->lock);
 	WARN_ON_ONCE(qp->writes);
 	qp->state = SDR_QP_IDLE;
+	end_connection(qp);
 	if (!sdr_responder_shed(qp) || !sdr_requester_shed(qp, false))
 		return false;
-	/* A program may end as soon as its last receive completes. Its peer still needs to know. */
-	if (qp->report)
-		sdr_emit_last_report(qp, unit);
 	if (qp->source.flow)
-		sdr_source_detach(&qp->source, qp->report ? unit : NULL);
+		sdr_source_detach(&qp->source);
 	qp->attr.sending = false;
 	forget_connection(qp);
 	forget_requests_to_flow(qp);
@@ -185,9 +199,11 @@ void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_n
 	if (source->flow == flow) {
 		qp->timer_ns = SDR_NEVER;
 		qp->resume_ns = SDR_NEVER;
+		if (qp->state == SDR_QP_CONNECTED && qp->pairing.paired && sdr_flow_is_dead(flow))
+			sdr_end_lose_peer(qp);
 		if (qp->state == SDR_QP_CONNECTED && now_ns >= qp->pairing.retry_ns)
 			sdr_pair_retry(qp, now_ns);
-		if (qp->state == SDR_QP_CONNECTED && now_ns >= qp->req.watch_ns)
+		if (qp->state == SDR_QP_CONNECTED && now_ns >= qp->watch.look_ns)
 			sdr_watch_look(qp, now_ns);
 		sdr_qp_kick(qp);
 	}

@@ -33,6 +33,12 @@ struct sdr_qp_attr {
 	bool sending;		/* New requests may start: the state is RTS. */
 };
 
+enum sdr_peer_state {
+	SDR_PEER_PRESENT,
+	SDR_PEER_DRAINING,	/* It has ended, but what it had completed may still arrive. */
+	SDR_PEER_GONE,
+};
+
 struct sdr_pairing {
 	u64 retry_ns;
 	u32 nonce;
@@ -41,6 +47,35 @@ struct sdr_pairing {
 	u8 hellos;
 	bool paired;
 	bool used;		/* A segment has passed, so the nonces are final. */
+	u8 peer;		/* enum sdr_peer_state */
+};
+
+/* Whether the peer is still there. See watch.c. */
+struct sdr_watch {
+	u64 look_ns;
+	u32 silent_looks;
+	u32 waiting_looks;	/* Those of them with a request outstanding. */
+	bool heard;
+	bool probe_due;
+	bool frozen;		/* Nothing that is held lands until the peer is heard again. */
+};
+
+/* What the responder lets its peer send. See credit.c. */
+struct sdr_credit {
+	u64 limit;		/* Of the cost sent, as in the latest report. */
+	u64 promised;		/* The highest limit that the peer may still go by. */
+	u64 window;		/* How far the limit leads the cost placed. */
+	u64 reserved;
+	u64 round_ns;		/* When this round ends, */
+	u64 round_cost;		/* what had arrived before it, */
+	u64 last_round_cost;	/* and what arrived in the one before. */
+	u64 look_cost;		/* What had arrived at the last look that found more, */
+	u64 idle_ns;		/* and when the QP counts as idle if no more does. */
+	u32 serial;		/* Of the latest report. */
+	u32 recall_serial;	/* Of the first that recalls. */
+	u8 hungry;		/* SDR_SEG_HUNGRY, since the latest report. */
+	bool grown;		/* Past what an idle QP may keep. */
+	bool recalling;
 };
 
 /* Invariant: first_msn <= next_msn, and started lists the requests between them, in order,
@@ -54,21 +89,20 @@ struct sdr_requester {
 	u64 acked_msn;
 	u64 barrier_msn;		/* One past the latest atomic or invalidation. */
 	u64 sent_cost;
-	u64 placed_cost;
-	u64 peer_held_cost;
+	u64 credit;			/* The sent_cost at which it must stop. */
+	u64 admitted_msn;		/* One past the latest SEND known to have its receive. */
 	u64 fetch_lo;			/* Local memory that all fetches lie in. */
 	u64 fetch_hi;
 	u64 overlap_bytes;		/* Of fetches whose responses may have to be held. */
-	u64 watch_ns;			/* The next look at whether the peer is silent. */
+	u64 overlap_reserved;
+	u32 report_serial;		/* Of the newest report. */
 	u32 nr_fetches;
 	u32 next_receive;
 	u32 mean_length;
-	u8 silent_looks;
 	u8 refusal;			/* enum sdr_status of message acked_msn */
-	bool heard;
-	bool probe_due;
+	bool reported;
 	bool draining;
-	bool blocked;			/* Waits for the peer's budget. */
+	bool blocked;			/* Waits for credit. */
 	bool halted;			/* A request has failed; it completes in its turn. */
 	bool failing;			/* The oldest has, and its error leads the flush. */
 	bool abandoned;			/* UC whose peer never paired: requests go nowhere. */
@@ -78,6 +112,7 @@ struct sdr_responder {
 	struct sdr_tree messages;	/* Those that have begun to arrive, by number. */
 	struct sdr_message *latest;	/* One of them, whose last segment landed on arrival. */
 	u64 msn;			/* The oldest incomplete message. */
+	u64 end_msn;			/* Messages from this one on are discarded. */
 	u64 placed_cost;
 	u64 held_cost;
 	u64 rnr_ns;			/* When the wait for a receive fails; 0 if none waits. */
@@ -101,7 +136,10 @@ struct sdr_qp {
 	struct sdr_pairing pairing;
 	struct sdr_requester req;
 	struct sdr_responder resp;
+	struct sdr_credit credit;
+	struct sdr_watch watch;
 	struct sdr_turns turns;
+	u64 held_cost;			/* Of requests and responses, until it is freed. */
 	u64 timer_ns;			/* What the flow was last asked for. */
 	u64 resume_ns;			/* When to go on with work that was cut short. */
 	u32 qpn;
@@ -114,7 +152,8 @@ struct sdr_qp {
 	bool respond_first;
 };
 
-void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, u32 qpn, bool reliable);
+void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, struct sdr_account *account, u32 qpn,
+		 bool reliable);
 void sdr_qp_lock(struct sdr_qp *qp);
 /* Also runs the QP's flow, so no lock that a sdr_drv_*() function takes may be held. */
 void sdr_qp_unlock(struct sdr_qp *qp);

@@ -21,8 +21,9 @@ struct extent {
 };
 
 /* Where a fetch will land, and the latest earlier one that lands there too. */
-static struct extent find_overlap(const struct sdr_requester *req, const struct sdr_sgl *sgl)
+static struct extent find_overlap(const struct sdr_requester *req, const struct sdr_wqe *wqe)
 {
+	const struct sdr_sgl *sgl = &wqe->sgl;
 	const u32 looks = min_t(u32, sgl->length / BYTES_PER_LOOK, OVERLAP_SEARCH);
 	struct extent extent = { .lo = U64_MAX };
 	struct sdr_node *node = req->fetches.last;
@@ -34,6 +35,9 @@ static struct extent find_overlap(const struct sdr_requester *req, const struct 
 		extent.lo = min(extent.lo, sgl->sge[i].addr);
 		extent.hi = max(extent.hi, sgl->sge[i].addr + sgl->sge[i].length);
 	}
+	/* Its addresses say nothing about what it overlaps. */
+	if (unlikely(wqe->flags & SDR_WR_ALIASED))
+		extent = (struct extent){ 0, U64_MAX };
 	if (extent.lo >= req->fetch_hi || extent.hi <= req->fetch_lo)
 		return extent;
 	for (i = 0; node; i++, node = sdr_tree_prev(node)) {
@@ -47,22 +51,35 @@ static struct extent find_overlap(const struct sdr_requester *req, const struct 
 	return extent;
 }
 
+/* Responses need no credit, so memory is reserved here for those that might be held. */
+static bool reserve_overlap(struct sdr_qp *qp, u32 length)
+{
+	struct sdr_requester *req = &qp->req;
+	const u64 needed = req->overlap_bytes + length + SDR_SEGMENT_COST;
+	u64 most;
+
+	/* Each QP may always hold a packet. */
+	if (needed <= max_t(u64, req->overlap_reserved, SDR_RESERVE_BYTES))
+		return true;
+	/* A segment's cost is some more than its payload. */
+	most = sdr_source_share(&qp->source, req->overlap_reserved).busy_bytes / 4 * 3;
+	return needed <= most &&
+	       sdr_source_reserve(&qp->source, &req->overlap_reserved, min(2 * needed, most));
+}
+
 static bool must_wait(struct sdr_qp *qp, const struct sdr_wqe *wqe, const struct extent *extent)
 {
 	const struct sdr_requester *req = &qp->req;
-	const u64 overlap_bytes = req->overlap_bytes + wqe->sgl.length + SDR_SEGMENT_COST;
 
+	/* Earlier requests have been copied, so only a response can still need the key. */
 	if (wqe->op == SDR_OP_LOCAL_INV)
-		return !list_empty(&req->started);
+		return wqe->flags & SDR_WR_FENCE ? !list_empty(&req->started) :
+						   req->nr_fetches && req->fetch_hi == U64_MAX;
 	if (wqe->flags & SDR_WR_FENCE && req->nr_fetches)
 		return true;
 	if (sdr_op_is_fetch(wqe->op) && req->nr_fetches == MAX_FETCHES)
 		return true;
-	/* Responses ignore the budget, so those that might be held are limited here. Each QP may
-	 * always hold a packet.
-	 */
-	return extent->after_msn && overlap_bytes > SDR_RESERVE_BYTES &&
-	       overlap_bytes > sdr_flow_free_bytes(qp->source.flow) / 2;
+	return extent->after_msn && !reserve_overlap(qp, wqe->sgl.length);
 }
 
 static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
@@ -138,7 +155,7 @@ bool sdr_request_start(struct sdr_qp *qp)
 		return false;
 	fetch = wqe->status == SDR_OK && sdr_op_is_fetch(wqe->op);
 	if (fetch)
-		extent = find_overlap(req, &wqe->sgl);
+		extent = find_overlap(req, wqe);
 	if (must_wait(qp, wqe, &extent))
 		return false;
 	nr_sge = fetch ? wqe->sgl.count : 0;
@@ -170,8 +187,7 @@ bool sdr_request_start(struct sdr_qp *qp)
 	number(req, request);
 	if (!qp->pairing.paired)
 		sdr_pair_insist(qp);
-	if (req->watch_ns == SDR_NEVER)
-		sdr_watch_start(qp);
+	sdr_watch_start(qp);
 	return false;
 }
 
@@ -181,16 +197,15 @@ void sdr_request_sent(struct sdr_qp *qp)
 	sdr_drv_sq_pop(qp);
 }
 
-/* A QP may have three quarters of what others leave, and always one packet. Returns the sent_cost
- * at which it must stop.
+/* The sent_cost at which the request must stop. The oldest message is never held for its turn, so
+ * it needs credit only while it may lack a receive.
  */
-static u64 budget_end(const struct sdr_requester *req, const struct sdr_outlook *outlook)
+static u64 credit_end(const struct sdr_requester *req, const struct sdr_request *request)
 {
-	const u64 free_bytes = outlook->peer_free_bytes;
-	const u64 own_end = req->placed_cost + (free_bytes + req->peer_held_cost) / 4 * 3;
-	const u64 flow_end = req->sent_cost + free_bytes - min(outlook->unacked_cost, free_bytes);
-
-	return max(min(own_end, flow_end), req->placed_cost + SDR_MESSAGE_COST + 1);
+	if (request->node.key == req->acked_msn &&
+	    (request->op != SDR_OP_SEND || req->admitted_msn > request->node.key))
+		return U64_MAX;
+	return max_t(u64, req->credit, 1);
 }
 
 static bool copy_payload(struct sdr_qp *qp, const struct sdr_wqe *wqe, u32 offset, u8 *to, u32 len)
@@ -220,7 +235,7 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 	const u32 size = payload_bytes(request), base = qp->pairing.peer_nonce;
 	const u32 message_hints = sdr_emit_message_hints(qp, size);
 	struct sdr_requester *req = &qp->req;
-	const u64 end_cost = budget_end(req, outlook);
+	const u64 end_cost = credit_end(req, request);
 	const u64 behind_bytes = sdr_op_has_data(request->op) ?
 				 (u64)sdr_drv_sq_waiting(qp) * req->mean_length : 0;
 	struct sdr_segment seg = {
@@ -237,15 +252,17 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 	};
 
 	sdr_emit_address(qp, &seg);
+	if (req->sent_cost + behind_bytes + size - seg.offset + SDR_MESSAGE_COST >= req->credit)
+		seg.flags |= SDR_SEG_HUNGRY;
 	req->blocked = false;
 	do {
 		const u32 left = size - seg.offset;
 		u32 hints = message_hints | sdr_emit_backlog_hint(outlook, behind_bytes + left);
 		u8 *payload = NULL;
-		u32 cost;
 
 		if (likely(req->sent_cost < end_cost)) {
-			payload = sdr_emit_reserve(fill, left, hints, &seg.len);
+			payload = sdr_emit_reserve(fill, seg.addr + seg.offset, left, hints,
+						   &seg.len);
 		} else {
 			req->blocked = true;
 			outlook->budget_limited = true;
@@ -267,9 +284,8 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 			    !sdr_op_is_fetch(request->op))
 				seg.flags |= SDR_SEG_URGENT;
 		}
-		cost = seg.len + SDR_SEGMENT_COST + (seg.offset ? 0 : SDR_MESSAGE_COST);
-		req->sent_cost += cost;
-		sdr_emit_commit(qp, fill, payload, &seg, cost, hints);
+		req->sent_cost += seg.len + SDR_SEGMENT_COST + (seg.offset ? 0 : SDR_MESSAGE_COST);
+		sdr_emit_commit(qp, fill, payload, &seg, hints);
 		seg.offset += seg.len;
 	} while (seg.offset < size);
 	return true;
@@ -285,4 +301,7 @@ void sdr_request_fill(struct sdr_qp *qp, struct sdr_fill *fill)
 		sdr_request_sent(qp);
 		sdr_requester_run(qp);
 	}
+	/* No credit will come. */
+	if (unlikely(qp->req.blocked) && qp->pairing.peer != SDR_PEER_PRESENT)
+		sdr_qp_resume_at(qp, sdr_fill_outlook(fill)->now_ns);
 }

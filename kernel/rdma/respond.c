@@ -35,7 +35,7 @@ static bool respond(struct sdr_qp *qp, struct sdr_message *msg, struct sdr_fill 
 		.offset = msg->placed,
 		.total = msg->total,
 	};
-	u8 *payload = sdr_emit_reserve(fill, left, hints, &seg.len);
+	u8 *payload = sdr_emit_reserve(fill, 0, left, hints, &seg.len);
 
 	if (!payload)
 		return false;
@@ -45,7 +45,7 @@ static bool respond(struct sdr_qp *qp, struct sdr_message *msg, struct sdr_fill 
 		return false;
 	}
 	sdr_emit_address(qp, &seg);
-	sdr_emit_commit(qp, fill, payload, &seg, 0, hints | (seg.len == left ? SDR_HINT_END : 0));
+	sdr_emit_commit(qp, fill, payload, &seg, hints | (seg.len == left ? SDR_HINT_END : 0));
 	msg->placed += seg.len;
 	if (msg->placed == msg->total) {
 		sdr_responder_retire(qp, msg);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Segments, the units of a data packet, and the hello that pairs two QPs.
+/* Segments, the units of a data packet, the hello that pairs two QPs, and the last words of one.
  * Documentation/wire-format.md gives their meaning.
  */
 #ifndef SDR_SEGMENT_H
@@ -17,8 +17,12 @@ enum sdr_segment_op {
 
 #define SDR_SEG_WR_FLAGS (SDR_WR_IMM | SDR_WR_INVALIDATE | SDR_WR_SOLICITED)
 #define SDR_SEG_URGENT BIT(3)
+#define SDR_SEG_HUNGRY BIT(4)	/* The requester has more queued than it has credit for. */
 #define SDR_SEG_RNR_SHIFT 5
 #define SDR_RNR_FOREVER 7
+/* In a report: */
+#define SDR_SEG_ADMITTED BIT(0)	/* The oldest message lands as it arrives. */
+#define SDR_SEG_RECALL BIT(1)	/* Credit was taken back, and a probe is to confirm it. */
 
 /* What holding costs, besides the payload. Both ends count it, so it is part of the protocol. */
 #define SDR_SEGMENT_COST 128
@@ -64,19 +68,32 @@ struct sdr_wire_hello {
 	u8 sender_tclass;
 	u8 flags;
 	u8 reserved[3];
+	__be32 credit_kib;
+} __packed;
+
+#define SDR_END_USED BIT(0)	/* The QP has sent or taken a segment. */
+
+struct sdr_wire_end {
+	__be32 qpn;
+	__be32 nonce;
+	__be32 sender_nonce;
+	__be32 msn;		/* This and the refusal are its last report. */
+	__be32 completed_msn;	/* Its own requests before this one completed. */
+	u8 refusal;
+	u8 flags;
 } __packed;
 
 struct sdr_segment {
 	const u8 *payload;
-	u64 addr;		/* In a report: the cost placed so far. */
+	u64 addr;		/* In a report: the credit. In a probe: the cost sent. */
 	u32 qpn;
 	u32 nonce;
 	u32 sender_nonce;
 	u32 msn;		/* Counted from the responder's nonce, as is a receive's index. */
 	u32 barrier;		/* How far before it is the message that it must not pass; or 0. */
 	u32 offset;
-	u32 total;		/* In a report: the cost held, in KiB. */
-	u32 key;		/* In a SEND: the index of its receive. */
+	u32 total;
+	u32 key;		/* A SEND's receive; a report's serial; the last that a probe's QP saw. */
 	u32 imm;		/* In a report: the status of a refusal. */
 	u16 len;
 	u8 op;

@@ -63,14 +63,13 @@ static noinline bool gather_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u
 }
 
 static noinline bool scatter_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset,
-				  const u8 *from, u32 len)
+				  const u8 *from, u32 len, u32 access)
 {
 	struct walk walk = walk_start(sgl, offset, len);
 	struct sdr_sge piece;
 
 	for (; walk_next(&walk, &piece); from += piece.length)
-		if (!sdr_drv_mem_write(qp, piece.key, piece.addr, from, piece.length,
-				       SDR_ACCESS_LOCAL_WRITE, false))
+		if (!sdr_drv_mem_write(qp, piece.key, piece.addr, from, piece.length, access))
 			return false;
 	return !walk.left;
 }
@@ -97,10 +96,9 @@ bool sdr_sgl_gather(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8
 }
 
 bool sdr_sgl_scatter(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, const u8 *from,
-		     u32 len)
+		     u32 len, u32 access)
 {
 	if (!in_first(sgl, offset, len))
-		return scatter_list(qp, sgl, offset, from, len);
-	return sdr_drv_mem_write(qp, sgl->sge->key, sgl->sge->addr + offset, from, len,
-				 SDR_ACCESS_LOCAL_WRITE, false);
+		return scatter_list(qp, sgl, offset, from, len, access);
+	return sdr_drv_mem_write(qp, sgl->sge->key, sgl->sge->addr + offset, from, len, access);
 }

@@ -11,7 +11,7 @@ struct sdr_qp;
 bool sdr_sgl_check(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access);
 bool sdr_sgl_gather(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8 *to, u32 len);
 bool sdr_sgl_scatter(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, const u8 *from,
-		     u32 len);
+		     u32 len, u32 access);
 /* Where a range lies, if that is within one entry. */
 bool sdr_sgl_locate(const struct sdr_sgl *sgl, u32 offset, u32 len, struct sdr_sge *piece);
 

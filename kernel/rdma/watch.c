@@ -1,31 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Telling a silent peer from a slow one.
  *
- * The flow resends for as long as it takes, so a QP's timeout and retry count only set how long its
- * peer may say nothing. The QP looks several times in that span, and probes after each look that
- * found silence. Looks are counted, not timed: a host that was stalled itself blames nobody.
+ * The flow resends for as long as it takes, and a peer that is gone says so. Silence therefore
+ * means that the network is down, and a QP's timeout and retry count only set the least time for
+ * which it is waited out. The QP looks at intervals, and probes after each look that found silence.
+ * Looks are counted, not timed: a host that was stalled itself blames nobody.
+ *
+ * A silent peer may have failed without being able to say so. What is held for it is therefore
+ * frozen until it is heard again.
  */
 #include "rdma/internal.h"
 
-#define LOOKS 8
-#define MIN_SILENCE_NS (4 * NSEC_PER_SEC)
-#define MIN_SILENCE_ROUNDS 16
+#define MIN_INTERVAL_NS (500 * NSEC_PER_MSEC)
+#define INTERVAL_ROUNDS 2
+#define MIN_LOOKS 8
+/* Two probes have gone unanswered by then. */
+#define FREEZE_LOOKS 3
 
-static u64 look_interval_ns(const struct sdr_qp *qp)
+static u64 interval_ns(const struct sdr_qp *qp)
 {
-	const u64 asked_ns = (4096ULL << (qp->attr.timeout % 32)) * (qp->attr.retry_cnt + 1);
-	const u64 rounds_ns = MIN_SILENCE_ROUNDS * sdr_flow_rtt_ns(qp->source.flow);
-
-	return max_t(u64, max(asked_ns, rounds_ns), MIN_SILENCE_NS) / LOOKS;
+	return max_t(u64, INTERVAL_ROUNDS * sdr_flow_rtt_ns(qp->source.flow), MIN_INTERVAL_NS);
 }
 
-void sdr_watch_start(struct sdr_qp *qp)
+static bool is_patience_over(const struct sdr_qp *qp)
 {
-	struct sdr_requester *req = &qp->req;
+	u64 patience_ns = (4096ULL << (qp->attr.timeout % 32)) * (qp->attr.retry_cnt + 1);
 
-	req->heard = false;
-	req->silent_looks = 0;
-	req->watch_ns = sdr_now_ns() + look_interval_ns(qp);
+	/* A timeout of 0 means for ever. */
+	if (!qp->attr.timeout && qp->reliable)
+		return false;
+	if (qp->pairing.paired)
+		patience_ns = max_t(u64, patience_ns,
+				    READ_ONCE(qp->host->config->peer_timeout_s) * NSEC_PER_SEC);
+	/* The first look may have come just after the wait began. */
+	return qp->watch.waiting_looks > MIN_LOOKS &&
+	       (qp->watch.waiting_looks - 1) * interval_ns(qp) >= patience_ns;
+}
+
+void sdr_watch_begin(struct sdr_qp *qp)
+{
+	qp->watch.heard = false;
+	qp->watch.silent_looks = 0;
+	qp->watch.waiting_looks = !list_empty(&qp->req.started);
+	qp->watch.look_ns = sdr_now_ns() + interval_ns(qp);
+}
+
+void sdr_watch_probe(struct sdr_qp *qp)
+{
+	qp->watch.probe_due = true;
+	sdr_qp_want_report(qp, SDR_REPORT_URGENT);
 }
 
 static void give_up(struct sdr_qp *qp)
@@ -34,7 +57,6 @@ static void give_up(struct sdr_qp *qp)
 	struct sdr_request *request = list_first_entry(&req->started, struct sdr_request, link);
 
 	if (qp->reliable || qp->pairing.paired) {
-		sdr_count(qp->host, SDR_CNT_RETRY_EXCEEDED, 1);
 		request->status = SDR_RETRY_EXC_ERR;
 	} else if (req->sending) {
 		/* UC promises no delivery, so sending to nobody succeeds. */
@@ -45,23 +67,36 @@ static void give_up(struct sdr_qp *qp)
 	}
 }
 
+static bool may_recall(const struct sdr_qp *qp)
+{
+	return qp->credit.grown && !qp->credit.recalling && qp->pairing.paired;
+}
+
 void sdr_watch_look(struct sdr_qp *qp, u64 now_ns)
 {
-	struct sdr_requester *req = &qp->req;
+	const bool waiting = !list_empty(&qp->req.started), holding = qp->resp.messages.first;
+	struct sdr_watch *watch = &qp->watch;
+	/* Probes are short, and cross a path that carries no data. */
+	const bool answered = watch->heard && !sdr_flow_is_impassable(qp->source.flow);
 
-	req->watch_ns = SDR_NEVER;
-	if (list_empty(&req->started))
-		return;
-	req->silent_looks = req->heard ? 0 : min(req->silent_looks + 1, LOOKS);
-	req->heard = false;
-	/* A timeout of 0 means for ever. */
-	if (req->silent_looks == LOOKS && (qp->attr.timeout || !qp->reliable)) {
+	watch->silent_looks = watch->heard ? 0 : watch->silent_looks + 1;
+	watch->waiting_looks = answered || !waiting ? 0 : watch->waiting_looks + 1;
+	watch->frozen = holding && watch->silent_looks >= FREEZE_LOOKS;
+	watch->heard = false;
+	if (may_recall(qp))
+		sdr_credit_look(qp, now_ns);
+	watch->look_ns = waiting || holding || may_recall(qp) ? now_ns + interval_ns(qp) :
+								SDR_NEVER;
+	if (waiting && is_patience_over(qp)) {
 		give_up(qp);
 		return;
 	}
-	if (req->silent_looks && qp->pairing.paired) {
-		req->probe_due = true;
-		sdr_qp_want_report(qp, SDR_REPORT_URGENT);
-	}
-	req->watch_ns = now_ns + look_interval_ns(qp);
+	if (!watch->silent_looks || !qp->pairing.paired)
+		return;
+	/* The peer may have missed the last hello, and given up. */
+	if (waiting && !qp->req.reported)
+		sdr_pair_remind(qp);
+	/* With no request waiting, a long silence is probed less often. */
+	if (waiting || (holding && (!watch->frozen || watch->silent_looks % MIN_LOOKS == 0)))
+		sdr_watch_probe(qp);
 }

@@ -19,7 +19,7 @@ enum sdr_op {
 	SDR_OP_ATOMIC_WRITE,
 	SDR_OP_FLUSH,
 	SDR_OP_LOCAL,		/* Registration or binding. */
-	SDR_OP_LOCAL_INV,	/* Waits until every earlier request has completed. */
+	SDR_OP_LOCAL_INV,	/* Waits for earlier SDR_WR_ALIASED fetches; if fenced, for all. */
 };
 
 /* These have the values of enum ib_wc_status. */
@@ -38,7 +38,7 @@ enum sdr_status {
 	SDR_RNR_RETRY_EXC_ERR = 13,
 };
 
-/* The right that one access needs. All but the first have the values of enum ib_access_flags. */
+/* The right that one access needs. All but the first and the last have the values of enum ib_access_flags. */
 #define SDR_ACCESS_LOCAL_READ 0
 #define SDR_ACCESS_LOCAL_WRITE BIT(0)
 #define SDR_ACCESS_REMOTE_WRITE BIT(1)
@@ -46,12 +46,17 @@ enum sdr_status {
 #define SDR_ACCESS_REMOTE_ATOMIC BIT(3)
 #define SDR_ACCESS_FLUSH_GLOBAL BIT(8)
 #define SDR_ACCESS_FLUSH_PERSISTENT BIT(9)
+/* With SDR_ACCESS_LOCAL_WRITE: the key is a receive's, and so of its queue's domain. */
+#define SDR_ACCESS_RECEIVE BIT(30)
+#define SDR_RECEIVE_RIGHTS (SDR_ACCESS_LOCAL_WRITE | SDR_ACCESS_RECEIVE)
 
 #define SDR_WR_IMM BIT(0)
 #define SDR_WR_INVALIDATE BIT(1)
 #define SDR_WR_SOLICITED BIT(2)
 #define SDR_WR_SIGNALED BIT(3)
 #define SDR_WR_FENCE BIT(4)
+/* Set by the driver on a fetch whose memory has other addresses too, or can be invalidated. */
+#define SDR_WR_ALIASED BIT(5)
 
 /* For FLUSH, in sdr_wqe.imm. */
 #define SDR_FLUSH_GLOBAL BIT(0)

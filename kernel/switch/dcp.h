@@ -108,8 +108,8 @@ static inline enum sdr_dcp_class sdr_dcp_classify(const struct sdr_dcp_options *
 {
 	if (dscp == options->dscp_control || dscp == options->dscp_trimmed)
 		return SDR_DCP_CONTROL;
-	if (dscp == options->dscp_data &&
-	    (packet_type == SDR_PKT_DATA || packet_type == SDR_PKT_PARITY))
+	if (dscp == options->dscp_data && sdr_type_is_numbered(packet_type) &&
+	    packet_type != SDR_PKT_PROBE)
 		return SDR_DCP_TRIMMABLE;
 	return SDR_DCP_OTHER;
 }

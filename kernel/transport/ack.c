@@ -61,19 +61,23 @@ static u64 take_arrivals(struct sdr_flow *flow, struct sdr_block *block, u64 bit
 	struct sdr_sent *first = &block->sent[__ffs64(bits)], *sent = first, *last;
 	struct sdr_path *path = &flow->paths.path[first->path];
 	const u64 now_ns = reading->event.now_ns;
-	u32 packets = 0, bytes = 0;
+	u32 packets = 0, bytes = 0, longest = 0;
 
 	do {
 		last = sent;
 		packets++;
 		bytes += sent->len;
-		sdr_mtu_arrived(&flow->mtu, sent->len);
+		longest = max_t(u32, longest, sent->len);
 		sdr_books_land(&flow->books, block, sent);
 		sdr_books_release(&flow->books, sent);
 		bits &= bits - 1;
 		sent = bits ? &block->sent[__ffs64(bits)] : NULL;
-	} while (sent && sent->sent_ns == first->sent_ns && sent->path == first->path);
+	} while (sent && sent->sent_ns == first->sent_ns && sent->path == first->path &&
+		 !(sent->flags & SDR_SENT_SIZE_PROBE));
 
+	if (unlikely(first->flags & SDR_SENT_SIZE_PROBE))
+		sdr_mtu_probed(&flow->mtu, first->len, SDR_PROBE_ARRIVED, now_ns);
+	sdr_mtu_arrived(&flow->mtu, first->path, longest);
 	if (block->node.key + first->slot <= path->newest_txn)
 		sdr_loss_reordered(flow, first, now_ns);
 	if (block->node.key + last->slot > path->newest_txn) {
@@ -157,7 +161,7 @@ static void take_state(struct sdr_flow *flow, const struct sdr_wire_ack *ack,
 	books->peer_serial = serial;
 	books->peer_next_dsn = be32_to_cpu(ack->next_dsn);
 	books->peer_free_bytes = (u64)be32_to_cpu(ack->free_kib) << 10;
-	flow->mtu.peer_bytes = be16_to_cpu(ack->max_packet);
+	books->peer_max_packet = be16_to_cpu(ack->max_packet);
 	event->ce_packets = min(ce_packets - books->peer_ce_packets, books->nr_flying);
 	books->peer_ce_packets = ce_packets;
 	sdr_count(flow->host, SDR_CNT_ECN_MARKS, event->ce_packets);

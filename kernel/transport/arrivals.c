@@ -15,7 +15,7 @@
 
 static_assert(SDR_HDR_BYTES + sizeof(struct sdr_wire_ack) +
 	      SDR_MAX_PATHS * sizeof(struct sdr_wire_echo) +
-	      SDR_ACK_BLOCKS * sizeof(struct sdr_wire_block) <= SDR_MIN_PACKET, "an ACK must fit");
+	      SDR_ACK_BLOCKS * sizeof(struct sdr_wire_block) <= SDR_MAX_ACK, "an ACK must fit");
 
 struct gap {
 	struct sdr_node node;
@@ -55,7 +55,7 @@ static bool gap_fill(struct sdr_arrivals *arr, struct gap *gap, u64 dsn)
 	return true;
 }
 
-static u64 first_missing(const struct sdr_arrivals *arr)
+inline u64 sdr_arrivals_first_missing(const struct sdr_arrivals *arr)
 {
 	return arr->gaps.first ? arr->gaps.first->key : arr->top_dsn;
 }
@@ -74,23 +74,37 @@ void sdr_arrivals_fini(struct sdr_arrivals *arr)
 		gap_close(arr, sdr_tree_entry(arr->gaps.first, struct gap));
 }
 
-static noinline enum sdr_drop claim_any(struct sdr_arrivals *arr, u32 wire_dsn, bool in_order_only)
+/* Sets *@gap to the one that a missing number lies in, or to NULL if it is past all. */
+static enum sdr_drop locate(struct sdr_arrivals *arr, u64 dsn, struct gap **gap)
 {
-	const u64 dsn = sdr_seq_expand(wire_dsn, arr->top_dsn), first = first_missing(arr);
-	struct gap *gap = NULL;
-
+	*gap = NULL;
 	if (dsn < arr->top_dsn) {
-		gap = sdr_tree_entry(sdr_tree_floor(&arr->gaps, dsn), struct gap);
-		if (!gap || dsn >= gap->end) {
+		*gap = sdr_tree_entry(sdr_tree_floor(&arr->gaps, dsn), struct gap);
+		if (!*gap || dsn >= (*gap)->end) {
 			/* The sender may wait less long than this end delays, so an ACK is due. */
 			arr->unacked_packets = ACK_EVERY_PACKETS;
 			return SDR_DROP_DUPLICATE;
 		}
 	}
-	if (dsn - first >= DSN_WINDOW)
+	if (dsn - sdr_arrivals_first_missing(arr) >= DSN_WINDOW)
 		return SDR_DROP_OUT_OF_WINDOW;
-	if (in_order_only && dsn != first)
-		return SDR_DROP_OVER_BUDGET;
+	return SDR_DROP_NONE;
+}
+
+enum sdr_drop sdr_arrivals_check(struct sdr_arrivals *arr, u32 wire_dsn)
+{
+	struct gap *gap;
+
+	return locate(arr, sdr_seq_expand(wire_dsn, arr->top_dsn), &gap);
+}
+
+static noinline enum sdr_drop claim_any(struct sdr_arrivals *arr, u64 dsn)
+{
+	struct gap *gap;
+	const enum sdr_drop drop = locate(arr, dsn, &gap);
+
+	if (drop)
+		return drop;
 	if (gap)
 		return gap_fill(arr, gap, dsn) ? SDR_DROP_NONE : SDR_DROP_NO_MEMORY;
 	if (dsn > arr->top_dsn && !gap_open(arr, arr->top_dsn, dsn))
@@ -99,11 +113,11 @@ static noinline enum sdr_drop claim_any(struct sdr_arrivals *arr, u32 wire_dsn, 
 	return SDR_DROP_NONE;
 }
 
-enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 wire_dsn, bool in_order_only)
+enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 wire_dsn)
 {
-	if (wire_dsn != (u32)arr->top_dsn || in_order_only ||
-	    arr->top_dsn - first_missing(arr) >= DSN_WINDOW)
-		return claim_any(arr, wire_dsn, in_order_only);
+	if (wire_dsn != (u32)arr->top_dsn ||
+	    arr->top_dsn - sdr_arrivals_first_missing(arr) >= DSN_WINDOW)
+		return claim_any(arr, sdr_seq_expand(wire_dsn, arr->top_dsn));
 	arr->top_dsn++;
 	return SDR_DROP_NONE;
 }
@@ -195,7 +209,7 @@ void sdr_arrivals_put_ack(struct sdr_arrivals *arr, u8 *body, u32 free_kib, u16 
 
 	*ack = (struct sdr_wire_ack){
 		.serial = cpu_to_be32(++arr->serial),
-		.next_dsn = cpu_to_be32((u32)first_missing(arr)),
+		.next_dsn = cpu_to_be32((u32)sdr_arrivals_first_missing(arr)),
 		.free_kib = cpu_to_be32(free_kib),
 		.ce_packets = cpu_to_be32(arr->ce_packets),
 		.clock_ns = cpu_to_be64(now_ns),

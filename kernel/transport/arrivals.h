@@ -6,7 +6,7 @@
 #include "lib/tree.h"
 #include "transport/host.h"
 
-/* All of them fit in an ACK of SDR_MIN_PACKET bytes. */
+/* All of them fit in an ACK of SDR_MAX_ACK bytes. */
 #define SDR_ACK_BLOCKS 40
 
 struct sdr_news {
@@ -39,8 +39,11 @@ struct sdr_arrivals {
 
 void sdr_arrivals_init(struct sdr_arrivals *arr, u64 first_dsn);
 void sdr_arrivals_fini(struct sdr_arrivals *arr);
-/* SDR_DROP_NONE once for each data number. With @in_order_only, only for the first missing one. */
-enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 dsn, bool in_order_only);
+u64 sdr_arrivals_first_missing(const struct sdr_arrivals *arr);
+/* SDR_DROP_NONE if the data number is missing, and may be claimed. */
+enum sdr_drop sdr_arrivals_check(struct sdr_arrivals *arr, u32 dsn);
+/* SDR_DROP_NONE once for each data number. */
+enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 dsn);
 /* Has the next ACKs report a transmission. Returns whether so much has gathered that one is due. */
 bool sdr_arrivals_note(struct sdr_arrivals *arr, const struct sdr_hdr *hdr, bool rebuilt,
 		       u64 now_ns);

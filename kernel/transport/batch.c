@@ -18,7 +18,6 @@ void sdr_batch_begin(struct sdr_fill *fill, u64 first_txn, u32 quota_bytes)
 	fill->first_txn = first_txn;
 	fill->bytes = 0;
 	fill->quota_bytes = quota_bytes;
-	fill->largest_bytes = max(fill->largest_bytes, fill->packet_bytes);
 	fill->trailer_bytes = 0;
 	fill->full = false;
 	fill->starved = false;
@@ -58,7 +57,7 @@ static void push_frame(struct sdr_fill *fill)
 	fill->draft++;
 }
 
-static inline void push_data(struct sdr_fill *fill)
+inline void sdr_batch_add_data(struct sdr_fill *fill)
 {
 	struct sdr_flow *flow = fill->outlook.flow;
 	struct sdr_draft *draft = fill->draft;
@@ -66,7 +65,7 @@ static inline void push_data(struct sdr_fill *fill)
 	const u64 now_ns = fill->outlook.now_ns;
 
 	sdr_drv_buf_commit(flow->link, &frame->buf, frame->len + fill->trailer_bytes);
-	if (sdr_coding_possible(&flow->coding, draft->hints) &&
+	if (sdr_coding_possible(&flow->coding, draft->hints) && draft->hdr.type == SDR_PKT_DATA &&
 	    sdr_coding_wanted(flow, draft->hints, draft->resends, now_ns))
 		sdr_coding_enlist(flow, draft, frame, fill->first_txn + fill->batch.count, now_ns);
 	flow->coding.load.data_bytes += frame->len;
@@ -85,67 +84,20 @@ void sdr_batch_add_parity(struct sdr_fill *fill)
 	push_frame(fill);
 }
 
-void sdr_batch_add_probe(struct sdr_fill *fill)
+void sdr_batch_add_probe(struct sdr_fill *fill, u32 len)
 {
-	if (!reserve_frame(fill, SDR_HDR_BYTES))
+	if (!reserve_frame(fill, len))
 		return;
-	fill->frame->len = SDR_HDR_BYTES;
+	fill->frame->len = len;
+	memset(fill->frame->buf.data, 0, len);
 	*fill->draft = (struct sdr_draft){ .hdr.type = SDR_PKT_PROBE };
-	sdr_drv_buf_commit(fill->outlook.flow->link, &fill->frame->buf, SDR_HDR_BYTES);
+	sdr_drv_buf_commit(fill->outlook.flow->link, &fill->frame->buf, len);
 	push_frame(fill);
 }
 
-/* Moves the first queued packet that the peer still lacks into @draft and @old. */
-static bool take_resend(struct sdr_flow *flow, struct sdr_draft *draft, struct sdr_buf *old)
+inline bool sdr_batch_begin_frame(struct sdr_fill *fill)
 {
-	struct sdr_books *books = &flow->books;
-	struct sdr_sent *sent;
-
-	*draft = (struct sdr_draft){ .hdr.type = SDR_PKT_DATA };
-	while ((sent = list_first_entry_or_null(&books->resends, struct sdr_sent, link))) {
-		sdr_books_unqueue(sent);
-		sdr_wire_get_prefix(&((struct sdr_wire_hdr *)sent->buf.data)->prefix, &draft->hdr);
-		if (!sdr_seq_before(draft->hdr.dsn, books->peer_next_dsn))
-			break;
-		sdr_books_release(books, sent);
-	}
-	if (!sent)
-		return false;
-	*old = sent->buf;
-	sent->buf.data = NULL;
-	sdr_books_keep(books, sent, -1);
-	draft->cost = sent->cost;
-	draft->hints = sent->hints;
-	draft->resends = min(sent->resends + 1, U8_MAX);
-	sdr_count(flow->host, SDR_CNT_RETRANSMITS, 1);
-	if (sent->repair == SDR_REPAIR_HO)
-		sdr_count(flow->host, SDR_CNT_HO_RETRANSMITS, 1);
-	sdr_drv_trace_repair(flow->link, draft->hdr.dsn, sent->repair);
-	return true;
-}
-
-/* A resend is a copy: the first may still be in a queue or a group, and must keep its header. */
-bool sdr_batch_add_resend(struct sdr_fill *fill)
-{
-	struct sdr_flow *flow = fill->outlook.flow;
-	struct sdr_buf old;
-	u32 body_len;
-	bool taken;
-
-	if (!sdr_batch_has_room(fill) || !reserve_frame(fill, fill->largest_bytes))
-		return false;
-	spin_lock(&flow->lock);
-	taken = take_resend(flow, fill->draft, &old);
-	spin_unlock(&flow->lock);
-	if (!taken)
-		return false;
-
-	body_len = fill->draft->hdr.body_len;
-	sdr_copy(fill->frame->buf.data + SDR_HDR_BYTES, old.data + SDR_HDR_BYTES, body_len);
-	sdr_drv_buf_put(&old);
-	fill->frame->len = SDR_HDR_BYTES + body_len;
-	push_data(fill);
-	return true;
+	return sdr_batch_has_room(fill) && reserve_frame(fill, fill->packet_bytes);
 }
 
 static void close_packet(struct sdr_fill *fill)
@@ -157,12 +109,12 @@ static void close_packet(struct sdr_fill *fill)
 		return;
 	fill->draft->hdr.dsn = fill->next_dsn;
 	WRITE_ONCE(fill->next_dsn, fill->next_dsn + 1);
-	push_data(fill);
+	sdr_batch_add_data(fill);
 }
 
 static bool open_packet(struct sdr_fill *fill)
 {
-	if (!sdr_batch_has_room(fill) || !reserve_frame(fill, fill->packet_bytes))
+	if (!sdr_batch_begin_frame(fill))
 		return false;
 	fill->frame->len = SDR_HDR_BYTES;
 	*fill->draft = (struct sdr_draft){ .hdr.type = SDR_PKT_DATA };
@@ -227,15 +179,19 @@ static noinline void limit_packing(struct sdr_fill *fill, u32 hints)
 		clamp(max(bytes, MIN_PACK_BYTES), fill->frame->len, fill->packet_bytes);
 }
 
-void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints)
+void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 hints)
 {
 	fill->frame->len += len;
-	fill->draft->cost += cost;
+	fill->draft->marks |= fill->source_mark;
 	fill->draft->hints |= hints;
-	fill->outlook.unacked_cost += cost;
 	if (!fill->open_units++ && !(hints & SDR_HINT_LARGE) &&
 	    sdr_coding_possible(&fill->outlook.flow->coding, hints))
 		limit_packing(fill, hints);
+}
+
+void sdr_fill_note_data(const struct sdr_fill *fill, struct sdr_source *source)
+{
+	source->end_dsn = fill->next_dsn + (fill->open_size && fill->open_units);
 }
 
 void sdr_batch_seal(struct sdr_fill *fill, bool ack_now)
@@ -257,7 +213,7 @@ void sdr_batch_seal(struct sdr_fill *fill, bool ack_now)
 		draft->hdr.flow_id = flow_id;
 		draft->hdr.txn = txn++;
 		draft->hdr.path = path;
-		if (unlikely(draft->resends))
+		if (unlikely(draft->resends) && draft->hdr.type == SDR_PKT_DATA)
 			sdr_wire_put_header(frame->buf.data, &draft->hdr);
 		else
 			sdr_wire_seal(frame->buf.data, &draft->hdr);

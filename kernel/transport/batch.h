@@ -11,7 +11,7 @@ struct sdr_sent;
 /* What is known of a frame before it has a header. */
 struct sdr_draft {
 	struct sdr_hdr hdr;
-	u32 cost;
+	u64 marks;
 	u8 hints;
 	u8 resends;
 };
@@ -24,11 +24,11 @@ struct sdr_fill {
 	struct sdr_frame *frame;	/* The one at batch.count, */
 	struct sdr_draft *draft;	/* and its draft. */
 	u64 first_txn;
+	u64 source_mark;	/* The bit of the source that is adding units. */
 	u32 next_dsn;
 	u32 bytes;		/* In the closed frames. */
 	u32 quota_bytes;	/* A new frame may start while there are fewer. */
 	u32 packet_bytes;
-	u32 largest_bytes;	/* The longest data packet there has been. */
 	u32 open_size;		/* What the open packet may grow to; 0 if none is open. */
 	u32 open_units;
 	u32 trailer_bytes;	/* An ACK that follows the last frame's body. */
@@ -37,11 +37,20 @@ struct sdr_fill {
 	bool starved;		/* For lack of memory. */
 };
 
+/* Whether it is kept, to be sent again if it is lost. */
+static inline bool sdr_draft_has_data(const struct sdr_draft *draft)
+{
+	return draft->hdr.type == SDR_PKT_DATA || draft->hdr.type == SDR_PKT_SLICE;
+}
+
 void sdr_batch_begin(struct sdr_fill *fill, u64 first_txn, u32 quota_bytes);
 bool sdr_batch_has_room(struct sdr_fill *fill);
 void sdr_batch_add_parity(struct sdr_fill *fill);
-void sdr_batch_add_probe(struct sdr_fill *fill);
-/* Takes the flow's lock. False if no more can be added. */
+void sdr_batch_add_probe(struct sdr_fill *fill, u32 len);
+/* Finds memory for fill->frame, whose draft, length and body the caller then fills in. */
+bool sdr_batch_begin_frame(struct sdr_fill *fill);
+void sdr_batch_add_data(struct sdr_fill *fill);
+/* resend.c. Takes the flow's lock. False if no more can be added. */
 bool sdr_batch_add_resend(struct sdr_fill *fill);
 /* Bytes that are free in the open packet. */
 u32 sdr_batch_spare_bytes(const struct sdr_fill *fill);

@@ -214,7 +214,8 @@ bool sdr_cc_doubt_rtt(struct sdr_cc *cc, u64 rtt_ns, u64 now_ns)
 
 void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes)
 {
+	if (packet_bytes == cc->packet_bytes)
+		return;
 	cc->packet_bytes = packet_bytes;
-	if (cc->ops)
-		publish(cc);
+	publish(cc);
 }

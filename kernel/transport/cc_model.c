@@ -510,6 +510,18 @@ static void speed_up_bursts(struct sdr_cc *cc)
 	m->burst_rate = max(m->burst_rate, min(rate, limit));
 }
 
+/* A burst that queues for half a round trip has shown the link's rate. A longer one would overflow. */
+static void slow_down_bursts(struct sdr_cc *cc)
+{
+	struct sdr_cc_model *m = &cc->model;
+	u64 empty = empty_rtt(cc);
+
+	if (cc->own_rtt_ns < empty + empty / 2 + m->max_lift_ns || m->competing)
+		return;
+	m->burst_rate = min(m->burst_rate, sdr_cc_best_rate(cc));
+	m->burst_hurt = true;
+}
+
 static void watch_plateau(struct sdr_cc *cc, u64 now_ns)
 {
 	static const struct sdr_cc_tally nothing;
@@ -560,6 +572,8 @@ static void model_update(struct sdr_cc *cc, const struct sdr_cc_event *event, bo
 	m->marks += event->ce_packets;
 	if (event->rtt_ns)
 		watch_queue(cc, event);
+	if (m->burst_rate && event->rtt_ns)
+		slow_down_bursts(cc);
 	watch_loss(cc, event);
 	if (new_round)
 		end_round(cc, event->now_ns);

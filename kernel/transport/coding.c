@@ -76,7 +76,7 @@ void sdr_coding_review(struct sdr_flow *flow, u64 now_ns)
 		.jitter_ns = flow->paths.rtt.deviation_ns,
 		.rate_pps = coding->load.rate_pps,
 		.peer_free_bytes = flow->books.peer_free_bytes,
-		.packet_bytes = flow->mtu.packet_bytes,
+		.packet_bytes = sdr_mtu_expected_bytes(&flow->mtu),
 		.small_messages = coding->load.large_pps < coding->load.rate_pps / 2,
 		.saturated = coding->load.saturated,
 	};
@@ -114,8 +114,11 @@ void sdr_coding_enlist(struct sdr_flow *flow, struct sdr_draft *draft,
 		return;
 	sdr_drv_buf_get(&frame->buf);
 	draft->hdr.flags |= SDR_HDR_CODED;
-	if (stripe->count == 1)
+	if (stripe->count == 1) {
 		coding->stripe_txn = txn;
+		coding->stripe_marks = 0;
+	}
+	coding->stripe_marks |= draft->marks;
 	if (!draft->resends && draft->hints & SDR_HINT_DATA)
 		coding->exposed_ns = now_ns;
 	sdr_stripe_note(stripe, plan, draft->hints & SDR_HINT_LARGE,

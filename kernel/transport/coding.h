@@ -47,8 +47,10 @@ struct sdr_coding_state {
 	struct sdr_load load;
 	struct sdr_stripe stripe;
 	u64 stripe_txn;		/* The open stripe's first. */
+	u64 stripe_marks;	/* Of its packets. */
 	u64 exposed_ns;		/* When new data last asked for a code. */
 	struct sdr_parity *parity;	/* Of the closed stripe, until all has been sent. */
+	u64 parity_marks;	/* Of the packets that it could rebuild. */
 	u64 engine_ns;		/* While an engine computes it: when the CPU takes over. */
 	u32 nr_parity;
 	u32 next_parity;
@@ -79,6 +81,8 @@ u64 sdr_coding_deadline_ns(const struct sdr_coding_state *coding);
  * stripe's packets must have their final headers.
  */
 void sdr_coding_close(struct sdr_flow *flow, u64 end_txn, u64 now_ns);
+/* Drops the parity that is ready if it covers @marks, or is too long. Resends then do its work. */
+void sdr_coding_screen(struct sdr_coding_state *coding, u64 marks, u32 packet_bytes);
 void sdr_coding_fini(struct sdr_coding_state *coding);
 
 static inline bool sdr_coding_has_parity(const struct sdr_coding_state *coding)

@@ -21,6 +21,7 @@ struct sdr_config {
 	u32 paths;		/* 1 to SDR_MAX_PATHS */
 	u32 flow_budget_mib;	/* Held data, for one flow. */
 	u32 total_budget_mib;	/* Held data, for all flows together. */
+	u32 peer_timeout_s;	/* The least wait for a silent peer that has answered before. */
 };
 
 static inline void sdr_config_defaults(struct sdr_config *config, u64 memory_bytes)
@@ -28,6 +29,7 @@ static inline void sdr_config_defaults(struct sdr_config *config, u64 memory_byt
 	memset(config, 0, sizeof(*config));
 	sdr_ec_config_defaults(&config->ec);
 	config->paths = SDR_MAX_PATHS;
+	config->peer_timeout_s = 30;
 	/* Ordered WRITEs at 5% loss hold about five round trips: 1.1 GiB at 10 Gb/s and 180 ms. */
 	config->flow_budget_mib = (u32)(memory_bytes >> 20) / 12 + 1;
 	config->total_budget_mib = 3 * config->flow_budget_mib;

@@ -54,7 +54,8 @@
 	X(STALE_NONCE, stale_nonce) \
 	X(BAD_SEGMENT, bad_segment) \
 	X(QKEY, qkey) \
-	X(NO_RECEIVE, no_receive)
+	X(NO_RECEIVE, no_receive) \
+	X(TOO_LONG, too_long)
 
 #define SDR_DROP_ID(id, name) SDR_DROP_##id,
 enum sdr_drop {

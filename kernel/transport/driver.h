@@ -29,13 +29,13 @@ struct sdr_frame {
 struct sdr_batch {
 	struct sdr_frame frames[SDR_BATCH_PACKETS];
 	u32 count;
-	u32 max_packet;		/* Longer frames go as IP fragments that carry no more than this. */
 	u16 entropy;		/* Picks the source port; 0 is the device's own port. */
 	bool control;		/* Neither trimmable nor ECN-capable. */
 };
 
 struct sdr_route {
-	u32 max_packet;		/* UDP payload that the route carries; 0 if there is none. */
+	u32 max_packet;		/* UDP payload that may be sent on the route; 0 if there is none. */
+	u32 hinted_packet;	/* No more than that: what ICMP has said that it carries. */
 	bool single_path;	/* The source port cannot steer, as under IPsec. */
 };
 
@@ -56,7 +56,7 @@ void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route);
 bool sdr_drv_buf_reserve(struct sdr_link *link, u32 len, struct sdr_buf *buf);
 /* Keeps the first @len reserved bytes, and gives the caller one reference to them. */
 void sdr_drv_buf_commit(struct sdr_link *link, const struct sdr_buf *buf, u32 len);
-/* Sends or discards each frame, counts it, and consumes one reference to it. */
+/* Sends each frame whole or discards it, counts it, and consumes one reference to it. */
 void sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch);
 
 void sdr_drv_buf_get(const struct sdr_buf *buf);
@@ -82,6 +82,11 @@ void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key,
 			  const u8 *data, u32 len);
 /* The largest UDP payload that the interface takes from this peer. */
 u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key);
+
+/* The most that may be held for all of an account's QPs; U64_MAX if it has no limit. */
+u64 sdr_drv_account_limit(const struct sdr_account *account);
+/* As sdr_alloc(), at the account's expense. Free it with sdr_free(). */
+void *sdr_drv_account_alloc(struct sdr_account *account, size_t bytes);
 
 enum sdr_repair {
 	SDR_REPAIR_PARITY,

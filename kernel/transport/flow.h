@@ -15,13 +15,9 @@
 #include "transport/info.h"
 #include "transport/loss.h"
 #include "transport/mtu.h"
+#include "transport/notice.h"
 #include "transport/path.h"
-
-/* A unit that outlives its source. */
-struct sdr_note {
-	struct list_head link;
-	u8 unit[SDR_UNIT_HDR_BYTES];
-};
+#include "transport/slice.h"
 
 struct sdr_flow {
 	struct sdr_host *host;
@@ -29,26 +25,32 @@ struct sdr_flow {
 	struct sdr_flow_key key;
 	u64 id;
 	struct list_head by_id;
-	struct list_head by_key;	/* Empty once it is retired. */
+	struct list_head by_address;
+	struct sdr_budget budget;
 	atomic64_t held_bytes;
 	struct sdr_decoder decoder;
 
 	spinlock_t lock;		/* All below, but for what is the runner's own. */
 	u64 peer_id;			/* Set once; 0 until the flow is established. */
-	bool retired;
 	u64 established_ns;
+	bool retired;			/* New sources get another flow. */
+	bool mtu_fell;		/* Since the last batch. */
+	bool dead;			/* The peer has lost it, so it sends no more. */
 	bool closed;
 	bool running;
 	u64 timer_ns;			/* What the driver's timer is set to. */
 
 	u32 nr_sources;
+	u32 next_mark;
 	u64 linger_ns;			/* When a flow without sources closes. */
+	struct list_head members;	/* The sources, until they know that it is dead. */
 	struct list_head ready;
 	struct list_head reporting;
-	struct list_head notes;
 	struct sdr_tree timers;
+	struct sdr_notices notices;
 
 	struct sdr_arrivals arrivals;
+	struct sdr_slices slices;
 	u64 ack_ns;			/* When the next ACK and the reports are due. */
 	u64 last_ack_ns;
 	u64 pool_ns;			/* When the decoder's groups next age. */
@@ -98,14 +100,40 @@ static inline u64 sdr_flow_pool_life_ns(const struct sdr_flow *flow)
 	return flow->paths.rtt.smooth_ns + 100 * NSEC_PER_MSEC;
 }
 
+static inline bool sdr_flow_is_up(const struct sdr_flow *flow)
+{
+	return flow->peer_id && !flow->dead;
+}
+
+static inline bool sdr_flow_joins(const struct sdr_flow *flow, const struct sdr_origin *ends)
+{
+	return !memcmp(&ends->peer, &flow->key.peer, sizeof(ends->peer)) &&
+	       !memcmp(&ends->local, &flow->key.local, sizeof(ends->local));
+}
+
+/* flow.c */
 struct sdr_flow *sdr_flow_find(struct sdr_host *host, u64 id);
+/* Of host->by_address. */
+struct list_head *sdr_address_bucket(struct sdr_host *host, const struct sdr_addr *local,
+				     const struct sdr_addr *peer);
+/* These two send at once, without the flow's lock. @packet begins with room for the header. */
+void sdr_flow_send_control(struct sdr_flow *flow, u8 type, u16 entropy, u8 *packet, u32 len);
+void sdr_flow_answer(struct sdr_flow *flow, u8 type, u8 *packet, u32 len);
 /* Closes the flow unless it has sources again. */
 void sdr_flow_expire(struct sdr_flow *flow, u64 now_ns);
 
+/* restart.c */
+/* Answers a packet that names no established flow. */
+void sdr_restart_answer(struct sdr_host *host, const struct sdr_origin *from,
+			const struct sdr_hdr *provoking);
+enum sdr_drop sdr_restart_receive(struct sdr_host *host, const struct sdr_origin *from,
+				  u64 peer_id);
+
 /* budget.c */
+/* Starts (@sign 1) or stops (-1) counting a source and its reservations. */
+void sdr_budgets_count_source(const struct sdr_source *source, int sign);
 u32 sdr_flow_free_kib(const struct sdr_flow *flow);
-/* Whether so much is held that only the first missing packet can be taken. */
-bool sdr_flow_over_budget(const struct sdr_flow *flow);
+/* For the decoder's groups, and as much again for slices. */
 u64 sdr_flow_pool_limit_bytes(const struct sdr_flow *flow);
 /* Flows share the count of bytes in flight, so each changes it only in large steps. */
 #define SDR_FLIGHT_STEP_BYTES (256 * 1024)

@@ -11,18 +11,20 @@
 #define SDR_SENT_APP_LIMITED BIT(0)
 #define SDR_SENT_REBUILT BIT(1)		/* It did not arrive, but needs no resend. */
 #define SDR_SENT_CODED BIT(2)
+#define SDR_SENT_SIZE_PROBE BIT(3)
 
 struct sdr_sent {
-	struct list_head link;		/* In its path's flight, or in the queue of resends. */
+	struct list_head link;		/* In its path's flight, or in a queue of resends. */
 	struct sdr_buf buf;		/* Only for data that may need a resend. */
 	u64 sent_ns;
 	u64 guard_ns;			/* When its last parity left; SDR_NEVER until then. */
 	u64 delivered_bytes;		/* These three are the flow's when it was sent. */
 	u64 delivered_ns;
 	u64 first_sent_ns;
+	u64 marks;			/* A bit for each source that has a unit in it. */
 	u32 group;
-	u32 cost;
 	u16 len;
+	u16 sliced;			/* While it is queued: data already resent in slices. */
 	u8 slot;			/* In its block. */
 	u8 path;
 	u8 flags;			/* SDR_SENT_* */

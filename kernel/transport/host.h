@@ -11,6 +11,7 @@
 #include "transport/wire.h"
 
 #define SDR_FLOW_BUCKETS 256
+#define SDR_RESTART_BUCKETS 64
 #define SDR_NEVER U64_MAX
 
 struct sdr_flow;
@@ -36,23 +37,43 @@ struct sdr_origin {
 	u8 hop_limit;
 };
 
+/* Memory that has been promised to peers, and the sources that draw on it. See budget.c. */
+struct sdr_budget {
+	atomic64_t reserved_bytes;
+	atomic64_t users;
+};
+
+/* Shared by all hosts that share total_budget_mib. Starts zeroed. */
+struct sdr_totals {
+	struct sdr_budget budget;
+	atomic64_t held_bytes;
+};
+
+/* Whoever pays for what a QP holds. The driver embeds it, zeroed, and keeps it while QPs use it. */
+struct sdr_account {
+	struct sdr_budget budget;
+};
+
 /* One device's end of all its flows. */
 struct sdr_host {
 	const struct sdr_config *config;
 	u64 __percpu *counters;	/* SDR_NR_COUNTERS of them. */
-	atomic64_t *held_bytes;	/* Shared by all hosts that share total_budget_mib. */
+	struct sdr_totals *totals;
 	atomic64_t flight_bytes;	/* Of all its flows, as of their last runs. */
 	spinlock_t lock;	/* Changes to the two tables. */
 	struct list_head by_id[SDR_FLOW_BUCKETS];
-	struct list_head by_key[SDR_FLOW_BUCKETS];
+	struct list_head by_address[SDR_FLOW_BUCKETS];
+	u64 restart_ns[SDR_RESTART_BUCKETS];	/* When an unknown flow may next be answered. */
 	u32 hash_seed;
 	u32 nr_flows;
 };
 
 void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
-		   u64 __percpu *counters, atomic64_t *held_bytes);
+		   u64 __percpu *counters, struct sdr_totals *totals);
 /* Closes the flows that still linger. No QP may be left. */
 void sdr_host_fini(struct sdr_host *host);
+/* Has the flows between two addresses send the reports that they are holding back. */
+void sdr_host_hurry_reports(struct sdr_host *host, const struct sdr_origin *route);
 
 static inline void sdr_count(struct sdr_host *host, enum sdr_counter counter, u64 n)
 {

@@ -37,10 +37,28 @@ void sdr_books_init(struct sdr_books *books, u64 first_number, u64 peer_free_byt
 	};
 	sdr_history_init(&books->history, first_number);
 	INIT_LIST_HEAD(&books->resends);
+	INIT_LIST_HEAD(&books->withheld);
+}
+
+static enum sdr_probe_fate probe_fate(const struct sdr_flow *flow, struct sdr_sent *sent,
+				      enum sdr_repair why)
+{
+	const struct sdr_path *path = &flow->paths.path[sent->path];
+
+	if (why != SDR_REPAIR_SACK || path->newest_txn < sdr_sent_txn(sent))
+		return SDR_PROBE_UNANSWERED;
+	if (flow->books.congested_ns >= sent->sent_ns || path->queue_ns > flow->cc.min_rtt_ns / 8)
+		return SDR_PROBE_CROWDED_OUT;
+	return SDR_PROBE_LOST;
 }
 
 void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_repair why)
 {
+	if (unlikely(sent->flags & SDR_SENT_SIZE_PROBE) &&
+	    sdr_mtu_probed(&flow->mtu, sent->len, probe_fate(flow, sent, why), sdr_now_ns())) {
+		sdr_count(flow->host, SDR_CNT_MTU_REDUCTIONS, 1);
+		flow->mtu_fell = true;
+	}
 	sdr_books_land(&flow->books, sdr_sent_block(sent), sent);
 	sdr_paths_add_flight(&flow->paths, sent->path, -(s64)sent->len);
 	if (!sent->buf.data)
@@ -120,19 +138,18 @@ static void count_failed_group(struct sdr_flow *flow, u32 group)
 	*seen = group + 1;
 }
 
-static void suspect_size(struct sdr_flow *flow, const struct sdr_sent *sent, u64 now_ns)
-{
-	if (sdr_mtu_lost(&flow->mtu, sent->len, sent->sent_ns, now_ns))
-		sdr_count(flow->host, SDR_CNT_MTU_REDUCTIONS, 1);
-}
-
 static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_cc_event *event)
 {
+	/* It was meant to be lost if it is too long, so this says nothing else about the path. */
+	if (unlikely(sent->flags & SDR_SENT_SIZE_PROBE)) {
+		sdr_books_requeue(flow, sent, SDR_REPAIR_SACK);
+		return;
+	}
 	sdr_count(flow->host, SDR_CNT_LOST_PACKETS, 1);
 	sdr_drv_trace_loss(flow->link, sdr_sent_txn(sent), sent->path);
 	if (sent->flags & SDR_SENT_CODED && sent->buf.data)
 		count_failed_group(flow, sent->group);
-	suspect_size(flow, sent, event->now_ns);
+	sdr_mtu_lost(&flow->mtu, sent->path, sent->len, sent->resends);
 	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
 	if (flow->paths.path[sent->path].usable || sent->len > SDR_HDR_BYTES)
 		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
@@ -204,6 +221,8 @@ static void trim_history(struct sdr_flow *flow, u64 now_ns)
 
 void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event)
 {
+	if (event->trimmed_bytes || event->ce_packets)
+		flow->books.congested_ns = event->now_ns;
 	detect(flow, event);
 	event->inflight_bytes = flow->books.inflight_bytes;
 	event->delivered_bytes = flow->books.delivered_bytes;
@@ -241,22 +260,26 @@ static bool is_resting(const struct sdr_books *books)
 	       books->last_sent_ns >= books->silent_ns + REST_NS;
 }
 
+inline u64 sdr_loss_wait_ns(const struct sdr_flow *flow, u32 backoff)
+{
+	const u64 wait_ns = patience_ns(flow) + MIN_SLACK_NS;
+
+	if (likely(!backoff))
+		return wait_ns;
+	return max(min_t(u64, wait_ns << min(backoff, 16u), MAX_BACKOFF_NS), wait_ns);
+}
+
 static u64 probe_deadline_ns(const struct sdr_flow *flow)
 {
 	const struct sdr_books *books = &flow->books;
-	u64 wait_ns;
 
 	if (!books->nr_flying || books->probes_due || is_resting(books))
 		return SDR_NEVER;
-	wait_ns = patience_ns(flow) + MIN_SLACK_NS;
-	if (unlikely(books->backoff))
-		wait_ns = max(min_t(u64, wait_ns << min(books->backoff, 16u), MAX_BACKOFF_NS),
-			      wait_ns);
-	return books->last_sent_ns + wait_ns;
+	return books->last_sent_ns + sdr_loss_wait_ns(flow, books->backoff);
 }
 
 /* If the tail was lost, this saves the round trip of a probe that carries nothing. */
-static void resend_newest(struct sdr_flow *flow, u64 now_ns)
+static void resend_newest(struct sdr_flow *flow)
 {
 	struct sdr_history *history = &flow->books.history;
 	u32 back;
@@ -270,7 +293,7 @@ static void resend_newest(struct sdr_flow *flow, u64 now_ns)
 		if (sent->flags & SDR_SENT_CODED)
 			return;
 		/* A lone packet is always the newest, and so is never found lost otherwise. */
-		suspect_size(flow, sent, now_ns);
+		sdr_mtu_lost(&flow->mtu, sent->path, sent->len, sent->resends);
 		sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
 		return;
 	}
@@ -323,7 +346,7 @@ void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
 	if (!books->backoff)
 		books->silent_ns = books->last_sent_ns;
 	if (++books->backoff == 1 && books->loss_ns == SDR_NEVER)
-		resend_newest(flow, now_ns);
+		resend_newest(flow);
 	else if (books->backoff >= BACKOFF_TIMEOUT && now_ns >= books->silent_ns + MIN_TIMEOUT_NS)
 		time_out(flow, now_ns);
 }

@@ -13,8 +13,8 @@
 struct sdr_books {
 	struct sdr_history history;
 	struct list_head resends;
+	struct list_head withheld;	/* Resends that wait for a notice. */
 	u64 inflight_bytes;
-	u64 unacked_cost;
 	u32 report_bytes;		/* Kept packets that no window accounts for. */
 	u32 nr_flying;
 
@@ -34,12 +34,14 @@ struct sdr_books {
 	u64 silent_ns;			/* When the first of the unanswered packets left. */
 	u32 backoff;			/* Probe timeouts in a row. */
 	u32 probes_due;
+	u64 congested_ns;		/* When a trim or a mark was last reported. */
 
 	/* From the newest ACK. */
 	u64 peer_free_bytes;
 	u32 peer_serial;
 	u32 peer_next_dsn;
 	u32 peer_ce_packets;
+	u32 peer_max_packet;
 
 	u32 failed_groups[SDR_FAILED_GROUPS];	/* Counted lately, plus one. */
 };
@@ -47,7 +49,6 @@ struct sdr_books {
 /* Starts (@sign 1) or stops (-1) counting the packet's data as kept. */
 static inline void sdr_books_keep(struct sdr_books *books, const struct sdr_sent *sent, int sign)
 {
-	books->unacked_cost += sign * (s64)sent->cost;
 	if (!(sent->hints & SDR_HINT_DATA))
 		books->report_bytes += sign * sent->len;
 }
@@ -84,6 +85,8 @@ void sdr_loss_reordered(struct sdr_flow *flow, const struct sdr_sent *sent, u64 
 void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event);
 /* The packets from @first_txn to before @end_txn have had all their parity. */
 void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_ns);
+/* How long to wait for an answer, after so many waits in vain. */
+u64 sdr_loss_wait_ns(const struct sdr_flow *flow, u32 backoff);
 void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns);
 u64 sdr_loss_deadline_ns(const struct sdr_flow *flow);
 

@@ -1,76 +1,196 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Routes and ICMP give the MTU. A hop that drops long packets in silence shows when, round after
- * round, every packet longer than some common MTU is lost and shorter ones arrive. The flow then
- * steps down to that MTU, and tries the route's own again much later.
+/* Sizes are proven by probes, as in RFC 8899, and nothing relies on ICMP or on IP fragments.
+ *
+ * A trial sends a padded probe with a short one behind it, on one path. The size passes when a
+ * probe arrives, and fails when several are lost while the short ones arrive. A full queue does
+ * that too, so with one in sight it takes four times as many.
+ *
+ * A search tries the ceiling, and then halves the gap between what passed and what failed. A flow
+ * starts at the base size with one, and repeats it for as long as it is busy and below the ceiling.
+ * A path that loses several long packets in a row gets a trial of the present size. If that fails,
+ * the flow falls to the base and searches on that path, so it ends at the least size of its paths.
  */
 #include "transport/mtu.h"
 #include "transport/source.h"
 
-/* Rounds without one long packet. Sparse traffic at 5% loss gives that once in 64 million. */
-#define STRIKES 6
-#define HOLE_NS (600 * NSEC_PER_SEC)
+#define HEADER_BYTES (SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES)
+#define BASE_BYTES 1200
+/* With IPv4's headers, less than the 576 bytes that every host must take. */
+#define FLOOR_BYTES 512
+/* Shorter packets say nothing about sizes. */
+#define SHORT_BYTES 256
+#define DOUBTS_FOR_TRIAL 3
+#define CALM_STRIKE 4
+/* A wrong failure in a search costs little. One of the present size, at 5% loss, is one in 10^6. */
+#define SEARCH_STRIKES (2 * CALM_STRIKE)
+#define FALL_STRIKES (5 * CALM_STRIKE)
+#define MAX_UNANSWERED 3
+#define FIRST_PAUSE_NS NSEC_PER_SEC
+#define MAX_PAUSE_NS (16 * NSEC_PER_SEC)
 
-/* IPv6 MTUs of 4096, 1500, 1400 and 1280, and the last inside a tunnel. */
-static const u16 steps[SDR_MTU_STEPS] = { 4048, 1452, 1352, 1232, SDR_MIN_PACKET };
-
-void sdr_mtu_init(struct sdr_mtu *mtu, u32 local_bytes, u32 peer_bytes)
+/* The longest data packet whose parity, which is longer by the prefix, fits in @limit_bytes. */
+static u32 fit(u32 limit_bytes)
 {
-	*mtu = (struct sdr_mtu){ .route_bytes = local_bytes, .peer_bytes = peer_bytes };
-	sdr_mtu_update(mtu, 0);
+	limit_bytes = clamp_t(u32, limit_bytes, FLOOR_BYTES, SDR_MAX_PACKET);
+	return HEADER_BYTES +
+	       round_down(limit_bytes - SDR_PREFIX_BYTES - HEADER_BYTES, SDR_CUT_BYTES);
 }
 
-bool sdr_mtu_update(struct sdr_mtu *mtu, u64 now_ns)
+static void begin_trial(struct sdr_mtu *mtu, u32 bytes)
 {
-	const u32 headers = SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES, was = mtu->packet_bytes;
-	u32 limit;
+	mtu->trial_bytes = bytes;
+	mtu->strikes = 0;
+	mtu->unanswered = 0;
+	mtu->probe_ns = 0;
+	mtu->eager = true;
+}
 
-	if (now_ns >= mtu->hole_until_ns)
-		mtu->hole_bytes = SDR_MAX_PACKET;
-	limit = min(mtu->route_bytes, min(mtu->peer_bytes, mtu->hole_bytes));
-	limit = max_t(u32, limit, SDR_MIN_PACKET / 2);
-	if (limit == mtu->limit_bytes)
+static void rest(struct sdr_mtu *mtu, u64 now_ns)
+{
+	const bool content = mtu->packet_bytes == mtu->ceiling_bytes && !mtu->impassable;
+
+	mtu->trial_bytes = 0;
+	mtu->eager = false;
+	mtu->searched = true;
+	mtu->probe_ns = content ? SDR_NEVER : now_ns + mtu->pause_ns;
+	mtu->pause_ns = min_t(u64, 2 * mtu->pause_ns, MAX_PAUSE_NS);
+}
+
+static void narrow_search(struct sdr_mtu *mtu, u64 now_ns)
+{
+	const u32 step = round_down((mtu->failed_bytes - mtu->packet_bytes) / 2, SDR_CUT_BYTES);
+
+	if (step)
+		begin_trial(mtu, mtu->packet_bytes + step);
+	else
+		rest(mtu, now_ns);
+}
+
+static void shrink(struct sdr_mtu *mtu, u32 bytes)
+{
+	mtu->packet_bytes = bytes;
+	mtu->pause_ns = FIRST_PAUSE_NS;
+	mtu->searched = true;
+	memset(mtu->doubts, 0, sizeof(mtu->doubts));
+}
+
+void sdr_mtu_init(struct sdr_mtu *mtu, u32 limit_bytes)
+{
+	*mtu = (struct sdr_mtu){
+		.limit_bytes = limit_bytes,
+		.hint_bytes = limit_bytes,
+		.ceiling_bytes = fit(limit_bytes),
+		.packet_bytes = fit(min_t(u32, limit_bytes, BASE_BYTES)),
+		.pause_ns = FIRST_PAUSE_NS,
+		.eager = true,
+	};
+}
+
+void sdr_mtu_set_limits(struct sdr_mtu *mtu, u32 limit_bytes, u32 hint_bytes, u64 now_ns)
+{
+	/* The kernel remembers a hint for ten minutes. Probes may disprove it long before. */
+	const u32 most = fit(hint_bytes == mtu->hint_bytes ? limit_bytes : hint_bytes);
+
+	if (likely(limit_bytes == mtu->limit_bytes && hint_bytes == mtu->hint_bytes))
+		return;
+	mtu->limit_bytes = limit_bytes;
+	mtu->hint_bytes = hint_bytes;
+	mtu->ceiling_bytes = fit(limit_bytes);
+	if (mtu->packet_bytes > most) {
+		shrink(mtu, most);
+		rest(mtu, now_ns);
+	} else if (mtu->packet_bytes < most) {
+		mtu->failed_bytes = most + SDR_CUT_BYTES;
+		begin_trial(mtu, most);
+	} else {
+		rest(mtu, now_ns);
+	}
+}
+
+u32 sdr_mtu_plan_probe(struct sdr_mtu *mtu, u64 now_ns)
+{
+	if (now_ns < mtu->probe_ns)
+		return 0;
+	if (mtu->impassable) {
+		mtu->trial_bytes = mtu->packet_bytes;
+	} else if (!mtu->trial_bytes && mtu->packet_bytes < mtu->ceiling_bytes) {
+		mtu->failed_bytes = mtu->ceiling_bytes + SDR_CUT_BYTES;
+		begin_trial(mtu, mtu->ceiling_bytes);
+	} else if (!mtu->trial_bytes ||
+		   (mtu->trial_bytes == mtu->packet_bytes && !mtu->doubts[mtu->path])) {
+		rest(mtu, now_ns);
+		return 0;
+	}
+	return mtu->trial_bytes + SDR_PREFIX_BYTES;
+}
+
+static void pass(struct sdr_mtu *mtu, u64 now_ns)
+{
+	mtu->impassable = false;
+	mtu->doubts[mtu->path] = 0;
+	if (mtu->trial_bytes == mtu->packet_bytes) {
+		rest(mtu, now_ns);
+		return;
+	}
+	mtu->packet_bytes = mtu->trial_bytes;
+	narrow_search(mtu, now_ns);
+}
+
+static void fail(struct sdr_mtu *mtu, u64 now_ns)
+{
+	mtu->failed_bytes = mtu->trial_bytes;
+	if (mtu->trial_bytes == fit(FLOOR_BYTES))
+		mtu->impassable = true;
+	else if (mtu->trial_bytes == mtu->packet_bytes)
+		shrink(mtu, fit(mtu->packet_bytes > fit(BASE_BYTES) ? BASE_BYTES : FLOOR_BYTES));
+	narrow_search(mtu, now_ns);
+}
+
+/* The path may be dead, or the whole network, so the trial goes on only beside data. */
+static void leave_unanswered(struct sdr_mtu *mtu, u64 now_ns)
+{
+	mtu->eager = false;
+	if (++mtu->unanswered < MAX_UNANSWERED)
+		return;
+	if (mtu->trial_bytes == mtu->packet_bytes) {
+		mtu->doubts[mtu->path] = 0;
+		rest(mtu, now_ns);
+	}
+	mtu->unanswered = 0;
+	mtu->path = (mtu->path + 1) % SDR_MAX_PATHS;
+}
+
+bool sdr_mtu_probed(struct sdr_mtu *mtu, u32 len, enum sdr_probe_fate fate, u64 now_ns)
+{
+	const u32 was = mtu->packet_bytes;
+
+	mtu->flying = false;
+	if (len != mtu->trial_bytes + SDR_PREFIX_BYTES)
 		return false;
-
-	mtu->limit_bytes = limit;
-	/* Parity is longer than the data it covers, by the prefix. */
-	limit = max_t(u32, limit, SDR_MIN_PACKET) - SDR_PREFIX_BYTES;
-	mtu->packet_bytes = headers + round_down(limit - headers, SDR_CUT_BYTES);
-	return mtu->packet_bytes != was;
+	if (fate == SDR_PROBE_ARRIVED) {
+		pass(mtu, now_ns);
+	} else if (fate == SDR_PROBE_UNANSWERED) {
+		leave_unanswered(mtu, now_ns);
+	} else {
+		mtu->unanswered = 0;
+		mtu->strikes += fate == SDR_PROBE_LOST ? CALM_STRIKE : 1;
+		if (mtu->strikes >= (mtu->trial_bytes > was ? SEARCH_STRIKES : FALL_STRIKES))
+			fail(mtu, now_ns);
+	}
+	return mtu->packet_bytes < was;
 }
 
-bool sdr_mtu_lost(struct sdr_mtu *mtu, u32 len, u64 sent_ns, u64 now_ns)
+void sdr_mtu_lost(struct sdr_mtu *mtu, u32 path, u32 len, u32 resends)
 {
-	bool shrinks = false;
-	u32 i;
-
-	/* A longer one went as fragments. */
-	len = min(len, min(mtu->limit_bytes, mtu->hole_bytes));
-	for (i = 0; i < SDR_MTU_STEPS; i++) {
-		if (len <= steps[i] || (!shrinks && sent_ns < mtu->strike_ns[i]))
-			continue;
-		mtu->struck = true;
-		mtu->strike_ns[i] = now_ns;
-		if (shrinks) {
-			/* Once there is a hole, less proof is needed that it is smaller yet. */
-			mtu->strikes[i] = min_t(u8, mtu->strikes[i], STRIKES / 2);
-		} else if (++mtu->strikes[i] == STRIKES) {
-			mtu->strikes[i] = STRIKES / 2;
-			mtu->hole_bytes = steps[i];
-			mtu->hole_until_ns = now_ns + HOLE_NS;
-			shrinks = true;
-		}
-	}
-	return shrinks;
-}
-
-void sdr_mtu_clear_strikes(struct sdr_mtu *mtu, u32 len)
-{
-	u32 i;
-
-	mtu->struck = false;
-	for (i = 0; i < SDR_MTU_STEPS; i++) {
-		if (len > steps[i])
-			mtu->strikes[i] = 0;
-		mtu->struck |= mtu->strikes[i];
-	}
+	/* One from before a fall says nothing new. */
+	if (len <= SHORT_BYTES || len > mtu->packet_bytes + SDR_PREFIX_BYTES)
+		return;
+	len = min(len, mtu->packet_bytes);
+	mtu->doubt_bytes[path] = mtu->doubts[path] ? max_t(u32, mtu->doubt_bytes[path], len) : len;
+	/* A lone packet takes another path each time, so its own losses count too. */
+	mtu->doubts[path] = min_t(u32, max_t(u32, mtu->doubts[path], resends) + 1, DOUBTS_FOR_TRIAL);
+	if (mtu->doubts[path] < DOUBTS_FOR_TRIAL || mtu->trial_bytes)
+		return;
+	mtu->path = path;
+	begin_trial(mtu, mtu->packet_bytes);
 }

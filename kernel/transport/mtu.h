@@ -1,37 +1,64 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The size of a flow's packets. */
+/* The size of a flow's packets. Under the flow's lock. */
 #ifndef SDR_MTU_H
 #define SDR_MTU_H
 
-#include <sdr_port.h>
+#include "transport/config.h"
 
-#define SDR_MTU_STEPS 5
-
-/* Sizes are UDP payload. */
-struct sdr_mtu {
-	u32 route_bytes;
-	u32 peer_bytes;
-	u32 hole_bytes;		/* What a hop that sends no ICMP is believed to carry. */
-	u32 limit_bytes;	/* The least of those three. Longer packets go as IP fragments. */
-	u32 packet_bytes;	/* Of a full data packet. */
-	u64 hole_until_ns;
-	/* For each smaller MTU: rounds that lost a longer packet, since one last arrived. */
-	u64 strike_ns[SDR_MTU_STEPS];
-	u8 strikes[SDR_MTU_STEPS];
-	bool struck;
+enum sdr_probe_fate {
+	SDR_PROBE_ARRIVED,
+	SDR_PROBE_LOST,		/* The short probe behind it arrived. */
+	SDR_PROBE_CROWDED_OUT,	/* The same, with a queue or marks in sight. */
+	SDR_PROBE_UNANSWERED,	/* It was trimmed, or nothing came back. */
 };
 
-void sdr_mtu_init(struct sdr_mtu *mtu, u32 local_bytes, u32 peer_bytes);
-/* Applies changes to the first three sizes. Returns whether packet_bytes changed. */
-bool sdr_mtu_update(struct sdr_mtu *mtu, u64 now_ns);
-/* A packet of @len bytes was lost, though the peer answers. True if the MTU shrinks. */
-bool sdr_mtu_lost(struct sdr_mtu *mtu, u32 len, u64 sent_ns, u64 now_ns);
-void sdr_mtu_clear_strikes(struct sdr_mtu *mtu, u32 len);
+/* Sizes are UDP payload. Those from ceiling_bytes on are of full data packets. */
+struct sdr_mtu {
+	u32 limit_bytes;	/* Of the route and the peer. */
+	u32 hint_bytes;		/* From ICMP. */
+	u32 ceiling_bytes;
+	u32 packet_bytes;
+	u32 trial_bytes;	/* What probes are testing; or 0. */
+	u32 failed_bytes;	/* In a search: the least size that is known to fail. */
+	u64 probe_ns;		/* No probe goes before this. */
+	u64 pause_ns;		/* Between searches. */
+	/* For each path: losses since a packet as long as the longest of them arrived. */
+	u16 doubt_bytes[SDR_MAX_PATHS];
+	u8 doubts[SDR_MAX_PATHS];
+	u8 path;		/* That probes take. */
+	u8 strikes;
+	u8 unanswered;
+	bool flying;		/* A probe is. */
+	bool eager;		/* The next probe goes even if no data does. */
+	bool searched;
+	bool impassable;
+};
 
-static inline void sdr_mtu_arrived(struct sdr_mtu *mtu, u32 len)
+void sdr_mtu_init(struct sdr_mtu *mtu, u32 limit_bytes);
+void sdr_mtu_set_limits(struct sdr_mtu *mtu, u32 limit_bytes, u32 hint_bytes, u64 now_ns);
+/* When the next probe is due, if the flow is @busy with data and if it is not. */
+static inline u64 sdr_mtu_deadline_ns(const struct sdr_mtu *mtu, bool busy)
 {
-	if (mtu->struck)
-		sdr_mtu_clear_strikes(mtu, len);
+	return !mtu->flying && (busy || mtu->eager) ? mtu->probe_ns : U64_MAX;
+}
+
+/* The length of the probe that is due on mtu->path, or 0 if none is needed after all. */
+u32 sdr_mtu_plan_probe(struct sdr_mtu *mtu, u64 now_ns);
+/* The fate of the flying probe, which was @len long. Returns whether packets shrink. */
+bool sdr_mtu_probed(struct sdr_mtu *mtu, u32 len, enum sdr_probe_fate fate, u64 now_ns);
+/* Another packet was lost, after so many @resends. */
+void sdr_mtu_lost(struct sdr_mtu *mtu, u32 path, u32 len, u32 resends);
+
+static inline void sdr_mtu_arrived(struct sdr_mtu *mtu, u32 path, u32 len)
+{
+	if (mtu->doubts[path] && len >= mtu->doubt_bytes[path])
+		mtu->doubts[path] = 0;
+}
+
+/* What a window should be counted in. The first search usually ends at the ceiling. */
+static inline u32 sdr_mtu_expected_bytes(const struct sdr_mtu *mtu)
+{
+	return mtu->searched ? mtu->packet_bytes : mtu->ceiling_bytes;
 }
 
 #endif

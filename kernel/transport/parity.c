@@ -212,6 +212,7 @@ void sdr_coding_close(struct sdr_flow *flow, u64 end_txn, u64 now_ns)
 	sdr_count(flow->host, SDR_CNT_EC_GROUPS, lanes_in_use(stripe));
 	coding->guard_first_txn = coding->stripe_txn;
 	coding->guard_end_txn = end_txn;
+	coding->parity_marks = coding->stripe_marks;
 
 	if (queue_parity(flow, code)) {
 		if (code == SDR_CODE_XOR && start_sums(flow)) {
@@ -222,6 +223,17 @@ void sdr_coding_close(struct sdr_flow *flow, u64 end_txn, u64 now_ns)
 		encode(coding, code);
 	}
 	release_stripe(stripe);
+}
+
+void sdr_coding_screen(struct sdr_coding_state *coding, u64 marks, u32 packet_bytes)
+{
+	bool fit = !(coding->parity_marks & marks);
+	u32 i;
+
+	for (i = coding->next_parity; i < coding->nr_parity; i++)
+		fit &= coding->parity[i].frame.len <= packet_bytes + SDR_PREFIX_BYTES;
+	if (!fit)
+		release_parity(coding);
 }
 
 void sdr_coding_take_parity(struct sdr_coding_state *coding, struct sdr_draft *draft,

@@ -20,7 +20,7 @@ static_assert(sizeof(struct reserve) <= 32768, "larger atomic allocations fail t
 
 struct piece {
 	struct reserve *reserve;	/* NULL if it came from the allocator. */
-	size_t bytes;
+	size_t bytes;			/* 0 if it is an account's, and so cannot be reused. */
 };
 
 struct sdr_rx {
@@ -63,15 +63,15 @@ static noinline bool reserve_renew(struct sdr_rx *rx)
 	return true;
 }
 
-void *sdr_rx_alloc(struct sdr_rx *rx, u32 bytes)
+void *sdr_rx_alloc(struct sdr_rx *rx, struct sdr_account *account, u32 bytes)
 {
 	struct reserve *reserve = rx->reserve;
 	struct piece *piece;
 
 	bytes = round_up(sizeof(*piece) + bytes, 8);
-	piece = sdr_alloc(bytes);
+	piece = account ? sdr_drv_account_alloc(account, bytes) : sdr_alloc(bytes);
 	if (piece) {
-		*piece = (struct piece){ .bytes = bytes };
+		*piece = (struct piece){ .bytes = account ? 0 : bytes };
 		return piece + 1;
 	}
 	piece = (struct piece *)&reserve->bytes[reserve->used];
@@ -103,20 +103,8 @@ void sdr_host_drop(struct sdr_host *host, enum sdr_drop reason)
 
 static void return_headers(struct sdr_rx *rx)
 {
-	struct sdr_flow *flow = rx->flow;
-	struct sdr_hdr hdr = {
-		.type = SDR_PKT_HO,
-		.flow_id = flow->peer_id,
-		.body_len = rx->nr_hos * sizeof(struct sdr_wire_ho),
-	};
-	u16 entropy;
-
-	spin_lock(&flow->lock);
-	entropy = sdr_paths_control_entropy(&flow->paths);
-	spin_unlock(&flow->lock);
-	sdr_wire_seal(rx->ho_packet, &hdr);
-	sdr_drv_send_control(flow->host, &flow->key, entropy, rx->ho_packet,
-			     SDR_HDR_BYTES + hdr.body_len);
+	sdr_flow_answer(rx->flow, SDR_PKT_HO, rx->ho_packet,
+			SDR_HDR_BYTES + rx->nr_hos * sizeof(struct sdr_wire_ho));
 	rx->nr_hos = 0;
 }
 
@@ -149,12 +137,11 @@ static __always_inline enum sdr_drop claim(struct sdr_rx *rx, const struct sdr_h
 					   const struct sdr_origin *from, const u8 type)
 {
 	struct sdr_flow *flow = rx->flow;
-	const bool over_budget = atomic64_read(&flow->held_bytes) && sdr_flow_over_budget(flow);
 	enum sdr_drop drop = SDR_DROP_NONE;
 
 	spin_lock(&flow->lock);
 	if (type == SDR_PKT_DATA)
-		drop = sdr_arrivals_claim(&flow->arrivals, hdr->dsn, over_budget);
+		drop = sdr_arrivals_claim(&flow->arrivals, hdr->dsn);
 	if (likely(drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE)) {
 		if (from && unlikely((from->tclass & ECN_MASK) == ECN_MASK))
 			flow->arrivals.ce_packets++;
@@ -261,6 +248,28 @@ static enum sdr_drop take_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr, c
 	return claim(rx, hdr, from, SDR_PKT_PARITY);
 }
 
+/* The slice that completes a packet is acknowledged only if the packet is taken. */
+static enum sdr_drop take_slice(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body,
+				const struct sdr_origin *from)
+{
+	struct sdr_partial *whole;
+	enum sdr_drop drop = sdr_slices_add(rx->flow, hdr, body, &whole);
+	struct sdr_hdr data = *hdr;
+
+	if (!whole) {
+		if (drop == SDR_DROP_NONE || drop == SDR_DROP_DUPLICATE)
+			claim(rx, hdr, from, SDR_PKT_SLICE);
+		return drop;
+	}
+	data.body_len = whole->len;
+	if (whole->crc == sdr_wire_body_crc(&data, whole->body))
+		drop = take_data(rx, &data, whole->body, from);
+	else
+		drop = SDR_DROP_PAYLOAD_CRC;
+	sdr_slices_put(rx->flow, whole, drop == SDR_DROP_NO_MEMORY);
+	return drop;
+}
+
 static enum sdr_drop take_feedback(struct sdr_rx *rx, const struct sdr_hdr *hdr, const u8 *body)
 {
 	struct sdr_flow *flow = rx->flow;
@@ -283,7 +292,7 @@ static noinline bool switch_flow(struct sdr_rx *rx, struct sdr_host *host, u64 i
 	if (!flow)
 		return false;
 	spin_lock(&flow->lock);
-	established = flow->peer_id;
+	established = sdr_flow_is_up(flow);
 	spin_unlock(&flow->lock);
 	if (!established)
 		return false;
@@ -300,11 +309,7 @@ static inline enum sdr_drop enter_flow(struct sdr_rx *rx, struct sdr_host *host,
 
 	if ((!flow || flow->id != id || flow->host != host) && !switch_flow(rx, host, id))
 		return SDR_DROP_NO_FLOW;
-	flow = rx->flow;
-	if (memcmp(&from->peer, &flow->key.peer, sizeof(from->peer)) ||
-	    memcmp(&from->local, &flow->key.local, sizeof(from->local)))
-		return SDR_DROP_WRONG_ADDRESS;
-	return SDR_DROP_NONE;
+	return sdr_flow_joins(rx->flow, from) ? SDR_DROP_NONE : SDR_DROP_WRONG_ADDRESS;
 }
 
 /* Every type but whole data. */
@@ -312,11 +317,12 @@ static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_host *hos
 					 const struct sdr_origin *from, const struct sdr_hdr *hdr,
 					 const u8 *body, bool trimmed)
 {
-	const bool unbound = hdr->type == SDR_PKT_HELLO || hdr->type == SDR_PKT_DATAGRAM;
+	const bool unbound = hdr->type == SDR_PKT_HELLO || hdr->type == SDR_PKT_DATAGRAM ||
+			     hdr->type == SDR_PKT_RESTART;
 	enum sdr_drop drop;
 
-	if (hdr->type < SDR_PKT_DATA || hdr->type > SDR_PKT_DATAGRAM ||
-	    (trimmed && hdr->type != SDR_PKT_DATA && hdr->type != SDR_PKT_PARITY))
+	if (hdr->type < SDR_PKT_DATA || hdr->type > SDR_PKT_RESTART ||
+	    (trimmed && !sdr_type_is_numbered(hdr->type)))
 		return SDR_DROP_MALFORMED;
 	drop = unbound ? SDR_DROP_NONE : enter_flow(rx, host, from, hdr->flow_id);
 	if (drop)
@@ -334,6 +340,14 @@ static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_host *hos
 	case SDR_PKT_ACK:
 	case SDR_PKT_HO:
 		return take_feedback(rx, hdr, body);
+	case SDR_PKT_SLICE:
+		return take_slice(rx, hdr, body, from);
+	case SDR_PKT_NOTICE:
+		return sdr_notice_receive(rx->flow, body, hdr->body_len);
+	case SDR_PKT_NOTICE_ACK:
+		return sdr_notice_ack_receive(rx->flow, body, hdr->body_len);
+	case SDR_PKT_RESTART:
+		return sdr_restart_receive(host, from, hdr->flow_id);
 	default:
 		return sdr_upper_unbound(host, from, hdr->type, body, hdr->body_len);
 	}
@@ -378,8 +392,11 @@ void sdr_rx_packet(struct sdr_rx *rx, struct sdr_host *host, const struct sdr_or
 		data += SDR_HDR_BYTES;
 		len -= SDR_HDR_BYTES;
 		drop = take_packet(rx, host, from, &hdr, data, len < hdr.body_len);
-		if (drop)
+		if (unlikely(drop)) {
 			sdr_host_drop(host, drop);
+			if (drop == SDR_DROP_NO_FLOW)
+				sdr_restart_answer(host, from, &hdr);
+		}
 		if (len < hdr.body_len)
 			return;
 		data += hdr.body_len;

@@ -25,7 +25,9 @@ struct agenda {
 	u64 now_ns;
 	u32 paced_bytes;	/* For parity. */
 	u32 quota_bytes;	/* For data: the same, if the window is open. */
+	u64 withheld_marks;
 	u16 ack_entropy;
+	bool size_probe;
 	bool probe;
 	bool resends;
 	bool sources;
@@ -41,8 +43,7 @@ static bool has_backlog(const struct sdr_flow *flow)
 
 static bool has_reports(const struct sdr_flow *flow)
 {
-	return (!list_empty(&flow->reporting) || !list_empty(&flow->notes)) &&
-	       flow->books.report_bytes < MAX_REPORT_BYTES;
+	return !list_empty(&flow->reporting) && flow->books.report_bytes < MAX_REPORT_BYTES;
 }
 
 /* Reports that were over their limit have waited long enough. */
@@ -56,10 +57,34 @@ static bool window_is_open(const struct sdr_flow *flow)
 	return flow->books.inflight_bytes < min(flow->cc.window_bytes, flow->allowed_bytes);
 }
 
+/* Where a round trip costs little, a first window of many short packets would cost more. */
+static bool awaits_first_size(const struct sdr_flow *flow)
+{
+	return unlikely(!flow->mtu.searched) && flow->mtu.flying &&
+	       flow->paths.rtt.smooth_ns < NSEC_PER_MSEC;
+}
+
 /* Data also waits for parity that an engine is working on. */
 static bool may_send_data(const struct sdr_flow *flow)
 {
-	return window_is_open(flow) && !flow->coding.engine_ns;
+	return window_is_open(flow) && !flow->coding.engine_ns && !awaits_first_size(flow);
+}
+
+/* When a flow dies, each of its sources is due once. */
+static struct sdr_source *take_due_source(struct sdr_flow *flow, u64 now_ns)
+{
+	struct sdr_source *source = sdr_tree_entry(flow->timers.first, struct sdr_source);
+
+	if (unlikely(flow->dead) && !list_empty(&flow->members)) {
+		source = list_first_entry(&flow->members, struct sdr_source, member);
+		list_del_init(&source->member);
+	} else if (!source || source->node.key > now_ns) {
+		return NULL;
+	}
+	if (source->armed)
+		sdr_tree_remove(&flow->timers, &source->node);
+	source->armed = false;
+	return source;
 }
 
 static bool run_source_timers(struct sdr_flow *flow, u64 now_ns)
@@ -67,12 +92,7 @@ static bool run_source_timers(struct sdr_flow *flow, u64 now_ns)
 	struct sdr_source *source;
 	u32 n;
 
-	for (n = 0; n < TIMERS_PER_STEP; n++) {
-		source = sdr_tree_entry(flow->timers.first, struct sdr_source);
-		if (!source || source->node.key > now_ns)
-			break;
-		sdr_tree_remove(&flow->timers, &source->node);
-		source->armed = false;
+	for (n = 0; n < TIMERS_PER_STEP && (source = take_due_source(flow, now_ns)); n++) {
 		spin_unlock(&flow->lock);
 		sdr_upper_timer(source, flow, now_ns);
 		spin_lock(&flow->lock);
@@ -120,6 +140,12 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	agenda->ack = now_ns >= flow->ack_ns;
 	agenda->ack_pending = flow->ack_ns != SDR_NEVER;
 	agenda->reports = has_reports(flow);
+	agenda->withheld_marks = flow->notices.withheld_marks;
+	if (unlikely(now_ns >= sdr_mtu_deadline_ns(&flow->mtu, agenda->resends || agenda->sources))) {
+		agenda->probe = true;
+		agenda->size_probe = true;
+		return true;
+	}
 	/* Paths are probed only while there is traffic to give them. */
 	if (agenda->ack ? agenda->reports : agenda->resends || agenda->sources)
 		path = sdr_paths_take_probe(&flow->paths, now_ns);
@@ -144,16 +170,18 @@ static void prepare_batch(struct sdr_flow *flow, const struct agenda *agenda)
 	const struct sdr_cc *cc = &flow->cc;
 	struct sdr_fill *fill = &flow->out;
 
-	if (sdr_mtu_update(&flow->mtu, agenda->now_ns))
-		sdr_cc_set_packet_bytes(&flow->cc, flow->mtu.packet_bytes);
+	/* The controller took the losses at the narrow hop for congestion, so it begins again. */
+	if (unlikely(flow->mtu_fell) && !flow->mtu.trial_bytes) {
+		flow->mtu_fell = false;
+		sdr_cc_init(&flow->cc, cc->config, flow->mtu.packet_bytes, cc->min_rtt_ns,
+			    agenda->now_ns);
+	}
+	sdr_cc_set_packet_bytes(&flow->cc, sdr_mtu_expected_bytes(&flow->mtu));
 	fill->packet_bytes = flow->mtu.packet_bytes;
-	fill->batch.max_packet = flow->mtu.limit_bytes;
 	fill->batch.entropy = flow->paths.path[fill->path].entropy;
 	fill->outlook.now_ns = agenda->now_ns;
 	fill->outlook.bdp_bytes =
 		mul_u64_u64_div_u64(cc->bottleneck_rate, cc->min_rtt_ns, NSEC_PER_SEC);
-	fill->outlook.peer_free_bytes = flow->books.peer_free_bytes;
-	fill->outlook.unacked_cost = flow->books.unacked_cost;
 	fill->outlook.budget_limited = false;
 	sdr_batch_begin(fill, flow->books.history.next_txn, agenda->paced_bytes);
 }
@@ -166,8 +194,10 @@ static void add_sources(struct sdr_flow *flow)
 	for (n = 0; n < SOURCES_PER_STEP && !flow->out.full; n++) {
 		spin_lock(&flow->lock);
 		source = list_first_entry_or_null(&flow->ready, struct sdr_source, ready);
-		if (source)
+		if (source) {
 			list_del_init(&source->ready);
+			flow->out.source_mark = BIT_ULL(source->mark);
+		}
 		spin_unlock(&flow->lock);
 		if (!source)
 			break;
@@ -175,44 +205,24 @@ static void add_sources(struct sdr_flow *flow)
 	}
 }
 
-static bool add_note(struct sdr_flow *flow)
-{
-	const u32 hints = SDR_HINT_EXPOSED | SDR_HINT_CODABLE | SDR_HINT_END;
-	u8 *unit = sdr_fill_reserve(&flow->out, SDR_UNIT_HDR_BYTES, hints).start;
-	struct sdr_note *note;
-
-	if (!unit)
-		return false;
-	/* Only the runner takes notes away, so the one it saw is still there. */
-	spin_lock(&flow->lock);
-	note = list_first_entry(&flow->notes, struct sdr_note, link);
-	list_del(&note->link);
-	spin_unlock(&flow->lock);
-	memcpy(unit, note->unit, sizeof(note->unit));
-	sdr_fill_commit(&flow->out, sizeof(note->unit), 0, hints);
-	sdr_free(note);
-	return true;
-}
-
 static void add_reports(struct sdr_flow *flow)
 {
 	struct sdr_source *source;
-	bool noted;
 	u32 n;
 
 	flow->out.quota_bytes = SDR_BATCH_BYTES;
 	flow->out.full = false;
 	for (n = 0; n < SOURCES_PER_STEP && !flow->out.full; n++) {
 		spin_lock(&flow->lock);
-		noted = !list_empty(&flow->notes);
 		source = list_first_entry_or_null(&flow->reporting, struct sdr_source, reporting);
-		if (source)
+		if (source) {
 			list_del_init(&source->reporting);
+			flow->out.source_mark = BIT_ULL(source->mark);
+		}
 		spin_unlock(&flow->lock);
-		if (source)
-			sdr_upper_report(source, &flow->out);
-		else if (!noted || !add_note(flow))
+		if (!source)
 			break;
+		sdr_upper_report(source, &flow->out);
 	}
 }
 
@@ -234,6 +244,8 @@ static u32 put_ack(struct sdr_flow *flow, u8 *packet, u32 room)
 	sdr_arrivals_put_ack(&flow->arrivals, packet + SDR_HDR_BYTES, sdr_flow_free_kib(flow),
 			     max_packet, now_ns);
 	flow->last_ack_ns = now_ns;
+	if (unlikely(flow->slices.bytes))
+		sdr_slices_purge(flow, sdr_arrivals_first_missing(&flow->arrivals));
 	if (!has_reports(flow))
 		flow->ack_ns = SDR_NEVER;
 	spin_unlock(&flow->lock);
@@ -246,11 +258,11 @@ static void send_ack_alone(struct sdr_flow *flow, u16 entropy)
 	struct sdr_batch *batch = &flow->out.batch;
 	struct sdr_frame *frame = &batch->frames[0];
 
-	if (!sdr_drv_buf_reserve(flow->link, SDR_MIN_PACKET, &frame->buf)) {
+	if (!sdr_drv_buf_reserve(flow->link, SDR_MAX_ACK, &frame->buf)) {
 		flow->out.starved = true;
 		return;
 	}
-	frame->len = put_ack(flow, frame->buf.data, SDR_MIN_PACKET);
+	frame->len = put_ack(flow, frame->buf.data, SDR_MAX_ACK);
 	sdr_drv_buf_commit(flow->link, &frame->buf, frame->len);
 	batch->count = 1;
 	batch->entropy = entropy;
@@ -265,6 +277,8 @@ static void build_batch(struct sdr_flow *flow, const struct agenda *agenda)
 
 	if (agenda->now_ns >= sdr_coding_deadline_ns(&flow->coding))
 		sdr_coding_close(flow, fill->first_txn, agenda->now_ns);
+	if (sdr_coding_has_parity(&flow->coding))
+		sdr_coding_screen(&flow->coding, agenda->withheld_marks, fill->packet_bytes);
 	while (sdr_coding_has_parity(&flow->coding) && sdr_batch_has_room(fill))
 		sdr_batch_add_parity(fill);
 	fill->quota_bytes = flow->coding.parity ? 0 : agenda->quota_bytes;
@@ -310,10 +324,15 @@ static void enter_packets(struct sdr_flow *flow, u64 now_ns)
 
 		sent->len = frame->len;
 		list_add_tail(&sent->link, &path->flight);
-		if (draft->hdr.type != SDR_PKT_DATA)
+		if (!sdr_draft_has_data(draft)) {
+			if (draft->hdr.type == SDR_PKT_PROBE && draft->hdr.body_len) {
+				sent->flags |= SDR_SENT_SIZE_PROBE;
+				flow->mtu.flying = true;
+			}
 			continue;
+		}
 		sent->buf = frame->buf;
-		sent->cost = draft->cost;
+		sent->marks = draft->marks;
 		sent->hints = draft->hints;
 		sent->resends = draft->resends;
 		sdr_books_keep(books, sent, 1);
@@ -339,7 +358,7 @@ static void pace(struct sdr_flow *flow, u32 bytes, u64 now_ns)
 			div64_u64((u64)bytes * NSEC_PER_SEC, flow->cc.pacing_rate);
 }
 
-static void enter_batch(struct sdr_flow *flow, u64 now_ns)
+static void enter_batch(struct sdr_flow *flow, const struct agenda *agenda, u64 now_ns)
 {
 	struct sdr_coding_state *coding = &flow->coding;
 	struct sdr_books *books = &flow->books;
@@ -354,7 +373,7 @@ static void enter_batch(struct sdr_flow *flow, u64 now_ns)
 		enter_packets(flow, now_ns);
 		books->last_sent_ns = now_ns;
 		/* Under a slow pace, probes and reports could otherwise put data off for ever. */
-		if (now_ns >= flow->pace_ns)
+		if (now_ns >= flow->pace_ns && !agenda->size_probe)
 			pace(flow, fill->bytes, now_ns);
 	}
 	if (coding->guard_end_txn && !coding->parity) {
@@ -406,21 +425,34 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 	struct sdr_batch *batch = &fill->batch;
 	const struct sdr_frame *frame = batch->frames;
 	const struct sdr_draft *draft;
+	u32 probe_bytes = 0;
 
+	if (unlikely(agenda->size_probe)) {
+		flow->mtu.path %= flow->paths.count;
+		fill->path = flow->mtu.path;
+		probe_bytes = sdr_mtu_plan_probe(&flow->mtu, agenda->now_ns);
+		if (!probe_bytes)
+			return;
+	}
 	prepare_batch(flow, agenda);
 	spin_unlock(&flow->lock);
+	if (probe_bytes) {
+		sdr_batch_add_probe(fill, probe_bytes);
+		/* GSO and GRO join this one to it, and a Linux router drops the two as one. */
+		sdr_batch_add_probe(fill, SDR_HDR_BYTES);
+	}
 	if (agenda->probe)
-		sdr_batch_add_probe(fill);
+		sdr_batch_add_probe(fill, SDR_HDR_BYTES);
 	else
 		build_batch(flow, agenda);
 	sdr_batch_seal(fill, wants_ack(flow, agenda, window_bytes));
 	/* An ACK may free the books' reference before the driver has taken the frame. */
 	for (draft = fill->drafts; draft < fill->draft; draft++, frame++)
-		if (draft->hdr.type == SDR_PKT_DATA)
+		if (sdr_draft_has_data(draft))
 			sdr_drv_buf_get(&frame->buf);
 
 	spin_lock(&flow->lock);
-	enter_batch(flow, sdr_now_ns());
+	enter_batch(flow, agenda, sdr_now_ns());
 	spin_unlock(&flow->lock);
 
 	if (batch->count) {
@@ -432,13 +464,15 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 	spin_lock(&flow->lock);
 }
 
-static void follow_route(struct sdr_flow *flow)
+static void follow_route(struct sdr_flow *flow, u64 now_ns)
 {
+	const u32 peer_bytes = flow->books.peer_max_packet;
 	struct sdr_route route;
 
 	sdr_drv_link_route(flow->link, &route);
 	if (route.max_packet)
-		flow->mtu.route_bytes = route.max_packet;
+		sdr_mtu_set_limits(&flow->mtu, min(route.max_packet, peer_bytes),
+				   min(route.hinted_packet, peer_bytes), now_ns);
 	sdr_paths_set_count(&flow->paths,
 			    route.single_path ? 1 : READ_ONCE(flow->host->config->paths));
 }
@@ -449,8 +483,12 @@ static bool step(struct sdr_flow *flow, u64 now_ns)
 	struct agenda agenda = { .now_ns = now_ns };
 	bool worked = run_source_timers(flow, now_ns);
 
-	if (!flow->peer_id)
+	if (!sdr_flow_is_up(flow))
 		return worked;
+	if (unlikely(flow->notices.pending.first) && now_ns >= sdr_notices_deadline_ns(flow)) {
+		sdr_notices_repeat(flow, now_ns);
+		worked = true;
+	}
 	if (now_ns >= flow->pool_ns) {
 		age_pool(flow, now_ns);
 		worked = true;
@@ -467,7 +505,7 @@ static bool step(struct sdr_flow *flow, u64 now_ns)
 		if (!sdr_history_reserve(&flow->books.history)) {
 			flow->retry_ns = now_ns + RETRY_NS;
 		} else if (plan_step(flow, &agenda)) {
-			follow_route(flow);
+			follow_route(flow, now_ns);
 			send_step(flow, &agenda);
 			if (flow->out.starved)
 				flow->retry_ns = now_ns + RETRY_NS;
@@ -484,10 +522,13 @@ static u64 deadline_ns(const struct sdr_flow *flow)
 
 	if (!flow->nr_sources)
 		due_ns = min(due_ns, flow->linger_ns);
-	if (!flow->peer_id)
-		return due_ns;
+	if (unlikely(!sdr_flow_is_up(flow)))
+		return flow->dead && !list_empty(&flow->members) ? 0 : due_ns;
+	if (unlikely(flow->notices.pending.first))
+		due_ns = min(due_ns, sdr_notices_deadline_ns(flow));
 
 	send_ns = min(flow->ack_ns, sdr_coding_deadline_ns(&flow->coding));
+	send_ns = min(send_ns, sdr_mtu_deadline_ns(&flow->mtu, false));
 	if (flow->books.probes_due || has_overdue_reports(flow))
 		send_ns = 0;
 	if (sdr_coding_has_parity(&flow->coding) || (has_backlog(flow) && may_send_data(flow)))

@@ -5,9 +5,11 @@
 /* Urgent reports are gathered over a time that is small beside the round trip. */
 #define MAX_REPORT_GAP_NS (500 * NSEC_PER_USEC)
 
-void sdr_source_init(struct sdr_source *source)
+void sdr_source_init(struct sdr_source *source, struct sdr_account *account)
 {
 	memset(source, 0, sizeof(*source));
+	source->account = account;
+	INIT_LIST_HEAD(&source->member);
 	INIT_LIST_HEAD(&source->ready);
 	INIT_LIST_HEAD(&source->reporting);
 }

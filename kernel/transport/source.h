@@ -10,20 +10,27 @@
 
 /* A packet's body holds one header of this size, and a multiple of SDR_CUT_BYTES. */
 #define SDR_UNIT_HDR_BYTES 48
-#define SDR_CUT_BYTES 64
+#define SDR_CUT_BYTES 128
 #define SDR_MAX_UNITS 64
 /* What the receiver may allocate while it takes one packet, in all, without a failure. */
 #define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 256)
 
 struct sdr_fill;
+struct sdr_notice;
 
 struct sdr_source {
 	struct sdr_flow *flow;
+	struct sdr_account *account;
+	struct sdr_notice *notice;	/* Memory for its last words, until it has said them. */
+	u64 reserved_bytes;
+	u32 end_dsn;		/* Its data is in packets before this one. */
+	u8 mark;		/* Its bit in the packets that carry it. Others may share it. */
 	/* Under the flow's lock: */
+	bool armed;
+	struct list_head member;
 	struct list_head ready;
 	struct list_head reporting;
 	struct sdr_node node;	/* In the flow's timers, if armed. */
-	bool armed;
 };
 
 /* What one end tells the other about a flow, while they pair. */
@@ -35,12 +42,21 @@ struct sdr_terms {
 	bool retired;		/* Never told: such a flow must not be offered. */
 };
 
-void sdr_source_init(struct sdr_source *source);
+void sdr_source_init(struct sdr_source *source, struct sdr_account *account);
 /* Joins the current flow for @key, or a new one, and leaves any other. On failure, it stays. */
 int sdr_source_attach(struct sdr_source *source, struct sdr_host *host,
 		      const struct sdr_flow_key *key);
-/* @last_words, if not NULL, is a unit that the flow still delivers. */
-void sdr_source_detach(struct sdr_source *source, const u8 *last_words);
+void sdr_source_detach(struct sdr_source *source);
+
+/* The peer may hold units of the source that it has not yet placed. */
+#define SDR_END_UNFINISHED BIT(0)
+/* For a short while, the peer is to go on taking some of what is under way. */
+#define SDR_END_DRAIN BIT(1)
+/* The source sends no more. Its SDR_LAST_WORDS_BYTES leave at once and are delivered reliably, and
+ * before any resend or parity of its units. Only the first call counts.
+ */
+void sdr_source_end(struct sdr_source *source, const void *last_words, u32 flags);
+
 /* These three ask for an upcall. They take effect in the flow's current or next run. */
 void sdr_source_want_fill(struct sdr_source *source);
 /* With @now false, the report waits for the flow's next ACK. */
@@ -48,6 +64,10 @@ void sdr_source_want_report(struct sdr_source *source, bool now);
 void sdr_source_want_timer(struct sdr_source *source, u64 deadline_ns);
 
 const struct sdr_flow_key *sdr_flow_key(const struct sdr_flow *flow);
+/* Whether the peer has said that it no longer has this flow. Each source gets a timer upcall. */
+bool sdr_flow_is_dead(const struct sdr_flow *flow);
+/* Whether the path has been seen to drop even the smallest full packets. */
+bool sdr_flow_is_impassable(const struct sdr_flow *flow);
 /* 0 until it has been measured. */
 u64 sdr_flow_rtt_ns(const struct sdr_flow *flow);
 void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms);
@@ -63,14 +83,21 @@ enum sdr_agreement {
 /* @peer must be known to be fresh. */
 enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms *peer, u64 rtt_ns);
 
-/* The receive budget. */
-void sdr_flow_charge(struct sdr_flow *flow, s64 bytes);
-u64 sdr_flow_free_bytes(const struct sdr_flow *flow);
-/* Whether more is held than a peer that keeps to the budget can cause. */
-bool sdr_flow_overdrawn(const struct sdr_flow *flow);
+/* What the budgets allow a source to reserve for one purpose. */
+struct sdr_share {
+	u64 busy_bytes;
+	u64 idle_bytes;
+};
 
-/* Never fails within SDR_RESERVE_BYTES a packet. Free it with sdr_rx_release(). */
-void *sdr_rx_alloc(struct sdr_rx *rx, u32 bytes);
+/* @own_bytes is what it has reserved for that purpose now. */
+struct sdr_share sdr_source_share(const struct sdr_source *source, u64 own_bytes);
+/* Changes the reservation *@own_bytes. False, with no change, if the budgets cannot cover it. */
+bool sdr_source_reserve(struct sdr_source *source, u64 *own_bytes, u64 bytes);
+/* Counts memory that is really held. */
+void sdr_flow_charge(struct sdr_flow *flow, s64 bytes);
+
+/* Never fails within SDR_RESERVE_BYTES a packet. @account may be NULL. */
+void *sdr_rx_alloc(struct sdr_rx *rx, struct sdr_account *account, u32 bytes);
 void sdr_rx_release(void *ptr);
 
 /* What a unit says about the packet that carries it. */
@@ -87,10 +114,8 @@ struct sdr_outlook {
 	struct sdr_flow *flow;
 	u64 now_ns;
 	u64 bdp_bytes;
-	u64 peer_free_bytes;
-	u64 unacked_cost;	/* Of peer_free_bytes, what packets under way may take. */
 	u64 queue_bytes;	/* Set by the source: what it has waiting. */
-	bool budget_limited;	/* Set by a source that the peer's budget stopped. */
+	bool budget_limited;	/* Set by a source that ran out of credit. */
 };
 
 struct sdr_room {
@@ -106,8 +131,9 @@ static inline struct sdr_outlook *sdr_fill_outlook(struct sdr_fill *fill)
 
 /* Space for one unit with at least @need bytes. If it starts at NULL, the turn is over. */
 struct sdr_room sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints);
-/* @cost is what the peer would be charged for holding the unit. */
-void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 cost, u32 hints);
+void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 hints);
+/* Ends an upcall in which the source may have added data. */
+void sdr_fill_note_data(const struct sdr_fill *fill, struct sdr_source *source);
 
 /* Upcalls, which the layer above supplies. No lock is held, so the source may have left the flow
  * in the meantime. Each uses up the request that caused it.
@@ -120,6 +146,9 @@ bool sdr_upper_check(const u8 *body, u32 len);
 /* Once for each data number, with a body that has passed that check. */
 void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_host *host, struct sdr_flow *flow,
 		       const u8 *body, u32 len);
+/* The last words of one of the peer's sources. They may come more than once, in any order. */
+void sdr_upper_last_words(struct sdr_host *host, struct sdr_flow *flow, const u8 *words,
+			  bool draining);
 /* A HELLO or DATAGRAM packet. */
 enum sdr_drop sdr_upper_unbound(struct sdr_host *host, const struct sdr_origin *from, u8 type,
 				const u8 *body, u32 len);

@@ -7,11 +7,11 @@
 
 #include "transport/counters.h"
 
-#define SDR_WIRE_VERSION 1
+#define SDR_WIRE_VERSION 2
 #define SDR_DEFAULT_UDP_PORT 4792
 
-/* Bounds on a packet, as UDP payload. The lower one fits IPv6's least MTU inside a tunnel. */
-#define SDR_MIN_PACKET 1024
+/* As UDP payload: the longest ACK, and the longest packet of all. */
+#define SDR_MAX_ACK 1024
 #define SDR_MAX_PACKET 9188
 
 enum sdr_packet_type {
@@ -22,6 +22,10 @@ enum sdr_packet_type {
 	SDR_PKT_HO,
 	SDR_PKT_HELLO,
 	SDR_PKT_DATAGRAM,
+	SDR_PKT_SLICE,
+	SDR_PKT_NOTICE,
+	SDR_PKT_NOTICE_ACK,
+	SDR_PKT_RESTART,
 	/* The same in every version, and answered before the core sees them. */
 	SDR_PKT_ECHO_REQUEST = 0xfe,
 	SDR_PKT_ECHO_REPLY,
@@ -85,6 +89,24 @@ struct sdr_wire_ho {
 	__be32 dsn;
 } __packed;
 
+/* Starts the body of a SLICE. Part of the body of a DATA packet follows. */
+struct sdr_wire_slice {
+	__be16 offset;
+	__be16 whole_len;	/* These two are that packet's body_len and body_crc. */
+	__be32 whole_crc;
+} __packed;
+
+#define SDR_NOTICE_DRAINING BIT(0)
+#define SDR_LAST_WORDS_BYTES 22
+
+/* The body of a NOTICE is a row of these, and that of its answer a row of their ids. */
+struct sdr_wire_notice {
+	__be32 id;
+	u8 flags;
+	u8 reserved;
+	u8 last_words[SDR_LAST_WORDS_BYTES];
+} __packed;
+
 /* A header in host order. */
 struct sdr_hdr {
 	u64 flow_id;
@@ -98,6 +120,12 @@ struct sdr_hdr {
 	u8 path;
 	u8 index;
 };
+
+/* Whether such a packet has a transmission number, and so may be trimmed. */
+static inline bool sdr_type_is_numbered(u8 type)
+{
+	return (type >= SDR_PKT_DATA && type <= SDR_PKT_PROBE) || type == SDR_PKT_SLICE;
+}
 
 /* The number nearest to @near whose low 32 bits are @wire. */
 static inline u64 sdr_seq_expand(u32 wire, u64 near)

@@ -46,7 +46,7 @@ bool sdr_drv_mem_read(struct sdr_qp *core, u32 value, u64 addr, u8 *to, u32 len,
 }
 
 bool sdr_drv_mem_write(struct sdr_qp *core, u32 value, u64 addr, const u8 *from, u32 len,
-		       u32 access, bool closing)
+		       u32 access)
 {
 	struct sdr_key *key = sdr_access_begin(core, value, addr, len, access);
 	u64 offset;
@@ -54,8 +54,8 @@ bool sdr_drv_mem_write(struct sdr_qp *core, u32 value, u64 addr, const u8 *from,
 	if (!key)
 		return false;
 	offset = sdr_view_offset(&key->view, addr);
-	if (closing)
-		sdr_memory_write_closing(&key->view.memory, offset, from, len);
+	if (access == SDR_ACCESS_REMOTE_WRITE)
+		sdr_memory_write_ascending(&key->view.memory, offset, from, len);
 	else
 		sdr_memory_write(&key->view.memory, offset, from, len);
 	sdr_key_leave(key);

@@ -15,6 +15,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "offload/loan.h"
+#include "rdma/work.h"
 #include "verbs/memory.h"
 
 #define SDR_KEY_VARIANT 0xffU
@@ -36,6 +37,7 @@ struct sdr_view {
 	u64 iova;
 	u64 length;
 	u32 access;		/* enum ib_access_flags and SDR_KEY_LOCAL_READ */
+	bool aliased;		/* The memory may have other addresses too. */
 };
 
 struct sdr_key {
@@ -135,22 +137,22 @@ static inline void sdr_key_leave(struct sdr_key *key)
  */
 static inline struct sdr_key *sdr_key_enter(const struct sdr_key_user *user, u32 value, u32 access)
 {
+	const struct ib_pd *pd = access & SDR_ACCESS_RECEIVE ? user->receive_pd : user->pd;
 	struct sdr_key *key = sdr_key_find(user->table, value);
 
 	if (unlikely(!key))
 		return NULL;
-	/* Readers in softirq overtake a waiting writer, and could keep it out for good. */
-	while (unlikely(atomic_read(&key->writers)))
+	/* Readers in softirq overtake a waiting writer, and could keep it out for good. Under
+	 * PREEMPT_RT, though, the writer may be waiting for this very CPU.
+	 */
+	while (!IS_ENABLED(CONFIG_PREEMPT_RT) && unlikely(atomic_read(&key->writers)))
 		cpu_relax();
-	if (!access)
-		access = SDR_KEY_LOCAL_READ;
+	access = access & ~SDR_ACCESS_RECEIVE ?: SDR_KEY_LOCAL_READ;
 
 	read_lock(&key->lock);
 	__release(&key->lock);
 	if (likely(key->valid && key->value == value &&
-		   (key->view.access & access) == access &&
-		   (key->pd == user->pd ||
-		    (key->pd == user->receive_pd && access == IB_ACCESS_LOCAL_WRITE)) &&
+		   (key->view.access & access) == access && key->pd == pd &&
 		   (!key->qp_serial || key->qp_serial == user->qp_serial)))
 		return key;
 	sdr_key_leave(key);

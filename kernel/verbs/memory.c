@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Copies to and from regions. */
 
-#include <linux/minmax.h>
-#include <linux/string.h>
+#include <sdr_port.h>
 
-#include "rdma/driver.h"
 #include "verbs/memory.h"
 
 void sdr_memory_read(const struct sdr_memory *memory, u64 offset, u8 *to, u32 len)
@@ -33,57 +31,51 @@ void sdr_memory_write(const struct sdr_memory *memory, u64 offset, const u8 *fro
 	}
 }
 
-/* Stores the widest aligned word that starts at @to and fits in @len, and returns its size. */
-static u32 sdr_store_word(void *to, const u8 *from, u32 len)
-{
-	union {
-		unsigned long word;
-		u32 four;
-		u16 two;
-	} value;
+/* Whoever polls on the word then sees all that was stored before it. */
+#define SDR_STORE(type, to, from) ({ \
+	type value_; \
+	memcpy(&value_, from, sizeof(type)); \
+	smp_store_release((type *)(to), value_); /* Pairs with the application's acquire. */ \
+	sizeof(type); \
+})
 
-	if (len >= sizeof(long) && IS_ALIGNED((uintptr_t)to, sizeof(long))) {
-		memcpy(&value.word, from, sizeof(long));
-		WRITE_ONCE(*(unsigned long *)to, value.word);
-		return sizeof(long);
-	}
-	if (len >= 4 && IS_ALIGNED((uintptr_t)to, 4)) {
-		memcpy(&value.four, from, 4);
-		WRITE_ONCE(*(u32 *)to, value.four);
-		return 4;
-	}
-	if (len >= 2 && IS_ALIGNED((uintptr_t)to, 2)) {
-		memcpy(&value.two, from, 2);
-		WRITE_ONCE(*(u16 *)to, value.two);
-		return 2;
-	}
-	WRITE_ONCE(*(u8 *)to, *from);
-	return 1;
+/* Stores the widest aligned word that starts at @to and fits in @len, and returns its size. */
+static u32 sdr_store_word(u8 *to, const u8 *from, u32 len)
+{
+	if (len >= 8 && IS_ALIGNED((uintptr_t)to, 8))
+		return SDR_STORE(u64, to, from);
+	if (len >= 4 && IS_ALIGNED((uintptr_t)to, 4))
+		return SDR_STORE(u32, to, from);
+	if (len >= 2 && IS_ALIGNED((uintptr_t)to, 2))
+		return SDR_STORE(u16, to, from);
+	return SDR_STORE(u8, to, from);
 }
 
-void sdr_memory_write_closing(const struct sdr_memory *memory, u64 offset, const u8 *from, u32 len)
+/* String instructions, and so memcpy(), may store in any order. */
+static void sdr_store_ascending(u8 *to, const u8 *from, u32 len)
 {
-	if (len > SDR_CLOSING_BYTES) {
-		u32 body = len - SDR_CLOSING_BYTES;
-		u32 byte = 1;
-		uintptr_t cut = (uintptr_t)sdr_memory_run(memory, offset + body, &byte);
+	const u8 *end = from + len;
+	u32 done;
 
-		/* Start the ordered part on a word, so that the cut tears none. */
-		body -= min_t(u32, body, cut % sizeof(long));
-		sdr_memory_write(memory, offset, from, body);
-		offset += body;
-		from += body;
-		len -= body;
+	for (; from < end; to += done, from += done) {
+		if (end - from < 64 || !IS_ALIGNED((uintptr_t)to, 8)) {
+			done = sdr_store_word(to, from, end - from);
+			continue;
+		}
+#pragma GCC unroll 8
+		for (done = 0; done < 64; done += 8)
+			SDR_STORE(u64, to + done, from + done);
 	}
+}
+
+void sdr_memory_write_ascending(const struct sdr_memory *memory, u64 offset, const u8 *from,
+				u32 len)
+{
 	while (len) {
-		u32 run = len, done;
+		u32 run = len;
 		void *to = sdr_memory_run(memory, offset, &run);
 
-		for (done = 0; done < run;) {
-			/* Whoever polls on this word then sees all that was stored before it. */
-			smp_wmb();
-			done += sdr_store_word(to + done, from + done, run - done);
-		}
+		sdr_store_ascending(to, from, run);
 		offset += run;
 		from += run;
 		len -= run;

@@ -36,7 +36,8 @@ static inline void *sdr_memory_run(const struct sdr_memory *memory, u64 offset, 
 
 void sdr_memory_read(const struct sdr_memory *memory, u64 offset, u8 *to, u32 len);
 void sdr_memory_write(const struct sdr_memory *memory, u64 offset, const u8 *from, u32 len);
-/* The end of a message, in the order that sdr_drv_mem_write() promises. */
-void sdr_memory_write_closing(const struct sdr_memory *memory, u64 offset, const u8 *from, u32 len);
+/* In the order that sdr_drv_mem_write() promises for a WRITE. */
+void sdr_memory_write_ascending(const struct sdr_memory *memory, u64 offset, const u8 *from,
+				u32 len);
 
 #endif

@@ -18,7 +18,7 @@ static int sdr_view_init(struct sdr_view *view, u64 iova, u64 length, int access
 		return -EOPNOTSUPP;
 	if (access & IB_ZERO_BASED)
 		iova = 0;
-	if (!length || length > SDR_MAX_REGION_BYTES || iova + (length - 1) < iova)
+	if (length > SDR_MAX_REGION_BYTES || (length && iova + (length - 1) < iova))
 		return -EINVAL;
 	view->iova = iova;
 	view->length = length;
@@ -60,6 +60,8 @@ static int sdr_backing_pin(struct sdr_backing *backing, struct sdr_view *view,
 	unsigned long block_bytes;
 	struct ib_umem *umem;
 
+	if (!view->length)
+		return 0;
 	umem = ib_umem_get_va(ibdev, start, view->length, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
@@ -117,30 +119,41 @@ int sdr_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	err = sdr_key_free(&dev->keys, mr->key);
 	if (err)
 		return err;
+	sdr_footprint_remove(&mr->footprint);
 	sdr_backing_release(&mr->backing);
 	sdr_quota_put(dev, SDR_QUOTA_MR, mr->user);
 	kfree(mr);
 	return 0;
 }
 
-static int sdr_mr_set(struct sdr_mr *mr, struct ib_pd *pd, const struct sdr_view *view)
+static int sdr_mr_set(struct sdr_mr *mr, struct ib_pd *pd, struct sdr_view *view,
+		      const struct sdr_backing *backing)
 {
+	struct sdr_footprint footprint = {};
 	int err;
+
+	if (mr->user && view->length && view->access & IB_ACCESS_LOCAL_WRITE)
+		sdr_footprint_add(&footprint, pd, backing->umem, view->iova);
+	view->aliased = footprint.aliased;
 
 	sdr_loans_recall(&mr->key->loans);
 	local_bh_disable();
 	err = sdr_key_set(mr->key, pd, view);
 	local_bh_enable();
 	sdr_loans_resume(&mr->key->loans);
+
+	if (!err)
+		swap(footprint, mr->footprint);
+	sdr_footprint_remove(&footprint);
 	return err;
 }
 
 /* Makes a new region valid or, if preparing it gave @err, destroys it. */
-static struct ib_mr *sdr_mr_finish(struct sdr_mr *mr, struct ib_pd *pd,
-				   const struct sdr_view *view, int err)
+static struct ib_mr *sdr_mr_finish(struct sdr_mr *mr, struct ib_pd *pd, struct sdr_view *view,
+				   int err)
 {
 	if (!err)
-		err = sdr_mr_set(mr, pd, view);
+		err = sdr_mr_set(mr, pd, view, &mr->backing);
 	if (!err)
 		return &mr->ibmr;
 	sdr_dereg_mr(&mr->ibmr, NULL);
@@ -185,7 +198,7 @@ struct ib_mr *sdr_reg_user_mr_dmabuf(struct ib_pd *pd, u64 offset, u64 length, u
 	/* A probe for support has no buffer, and must be told that the descriptor is bad. */
 	if (fd < 0)
 		return ERR_PTR(-EBADF);
-	err = sdr_view_init(&view, iova, length, access);
+	err = length ? sdr_view_init(&view, iova, length, access) : -EINVAL;
 	if (err)
 		return ERR_PTR(err);
 	mr = sdr_mr_alloc(pd, SDR_KEY_REGION, true);
@@ -210,20 +223,21 @@ struct ib_mr *sdr_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 le
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = view.access & ~SDR_KEY_LOCAL_READ;
 	if (!pin) {
-		start = mr->backing.umem->address;
 		length = view.length;
 		iova = ibmr->iova;
 		/* Pages pinned for reading may be shared with others. */
-		pin = ib_access_writable(access) && !mr->backing.writable;
+		pin = length && ib_access_writable(access) && !mr->backing.writable;
 		if (pin && mr->backing.umem->owning_mm != current->mm)
 			return ERR_PTR(-EPERM);
+		if (pin)
+			start = mr->backing.umem->address;
 	}
 
 	err = sdr_view_init(&view, iova, length, access);
 	if (!err && pin)
 		err = sdr_backing_pin(&backing, &view, ibmr->device, start);
 	if (!err)
-		err = sdr_mr_set(mr, pd, &view);
+		err = sdr_mr_set(mr, pd, &view, pin ? &backing : &mr->backing);
 	if (!err && pin)
 		swap(backing, mr->backing);
 	sdr_backing_release(&backing);

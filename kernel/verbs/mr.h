@@ -5,6 +5,7 @@
 
 #include <linux/iosys-map.h>
 
+#include "verbs/alias.h"
 #include "verbs/key.h"
 
 /* What a process's region holds on to: pinned pages or a mapped dma-buf. */
@@ -20,6 +21,7 @@ struct sdr_mr {
 	struct ib_mr ibmr;
 	struct sdr_key *key;
 	struct sdr_backing backing;
+	struct sdr_footprint footprint;
 	/* A fast region's next pages. They are copied to backing.blocks when it is registered. */
 	void **staged;
 	u32 nr_staged;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The table of verbs, and those that have no state to speak of: contexts and protection domains. */
 
+#include "verbs/alias.h"
 #include "verbs/counters.h"
 #include "verbs/cq.h"
 #include "verbs/datagram.h"
@@ -8,11 +9,6 @@
 #include "verbs/mr.h"
 #include "verbs/ops.h"
 #include "verbs/qp.h"
-
-struct sdr_pd {
-	struct ib_pd ibpd;
-	bool user;
-};
 
 static int sdr_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
@@ -34,15 +30,16 @@ static void sdr_release_ucontext(struct ib_ucontext *context)
 
 static int sdr_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	struct sdr_pd *pd = container_of(ibpd, struct sdr_pd, ibpd);
+	struct sdr_pd *pd = to_sdr_pd(ibpd);
 
+	mutex_init(&pd->lock);
 	pd->user = udata;
 	return sdr_quota_take(to_sdr_device(ibpd->device), SDR_QUOTA_PD, pd->user) ? 0 : -ENOMEM;
 }
 
 static int sdr_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	struct sdr_pd *pd = container_of(ibpd, struct sdr_pd, ibpd);
+	struct sdr_pd *pd = to_sdr_pd(ibpd);
 
 	sdr_quota_put(to_sdr_device(ibpd->device), SDR_QUOTA_PD, pd->user);
 	return 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Making, finding and destroying queue pairs. */
 
+#include "net/account.h"
 #include "rdma/driver.h"
 #include "verbs/cq.h"
 #include "verbs/device.h"
@@ -17,7 +18,7 @@
 	(SDR_UC_OPCODES | BIT(SDR_WQE_SEND_INV) | BIT(SDR_WQE_READ) | BIT(SDR_WQE_CMP_SWAP) | \
 	 BIT(SDR_WQE_FETCH_ADD) | BIT(SDR_WQE_ATOMIC_WRITE) | BIT(SDR_WQE_FLUSH))
 
-#ifndef CONFIG_DEBUG_SPINLOCK
+#if !defined(CONFIG_DEBUG_SPINLOCK) && !defined(CONFIG_PREEMPT_RT)
 /* With its two private slots, a usual QP then stays under 2 KiB besides its rings. */
 static_assert(sizeof(struct sdr_vqp) <= 1024 && sizeof(struct sdr_ibqp) <= 512 &&
 	      sizeof(struct sdr_area) <= 128);
@@ -192,18 +193,23 @@ static void sdr_vqp_init(struct sdr_vqp *qp, struct ib_qp *ibqp, const struct ib
 /* Gives the QP a number, and then lets packets find it. */
 static int sdr_vqp_publish(struct sdr_device *dev, struct sdr_vqp *qp)
 {
+	struct sdr_account *account = sdr_account_get(qp->user);
 	u32 qpn = SDR_GSI_QPN;
 	int err;
 
+	if (!account)
+		return -ENOMEM;
 	if (qp->type == IB_QPT_GSI)
 		err = xa_insert(&dev->qps, qpn, NULL, GFP_KERNEL);
 	else
 		err = xa_alloc_cyclic(&dev->qps, &qpn, NULL, SDR_QPN_RANGE, &dev->next_qpn,
 				      GFP_KERNEL);
-	if (err < 0)
+	if (err < 0) {
+		sdr_account_put(account);
 		return err;
+	}
 	qp->ibqp->qp_num = qpn;
-	sdr_qp_init(&qp->core, &dev->endpoint.host, qpn, qp->type == IB_QPT_RC);
+	sdr_qp_init(&qp->core, &dev->endpoint.host, account, qpn, qp->type == IB_QPT_RC);
 	/* The entry is reserved, so this allocates nothing. */
 	xa_store(&dev->qps, qpn, qp, GFP_KERNEL);
 	return 0;
@@ -211,7 +217,7 @@ static int sdr_vqp_publish(struct sdr_device *dev, struct sdr_vqp *qp)
 
 int sdr_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
-	struct sdr_ibqp *handle = container_of(ibqp, struct sdr_ibqp, ibqp);
+	struct sdr_ibqp *handle = to_sdr_ibqp(ibqp);
 	struct sdr_device *dev = to_sdr_device(ibqp->device);
 	struct sdr_vqp *qp;
 	int err;
@@ -261,6 +267,7 @@ int sdr_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	sdr_vqp_reset(qp);
 	cancel_work_sync(&qp->doorbell);
 
+	sdr_account_put(qp->core.source.account);
 	sdr_qp_free_queues(qp);
 	sdr_quota_put(dev, SDR_QUOTA_QP, qp->user);
 	kfree_rcu(qp, rcu);

@@ -90,7 +90,6 @@ struct sdr_vqp {
 	spinlock_t post_lock;		/* A kernel consumer's posts. */
 	struct work_struct doorbell;
 	struct sdr_area *area;
-	struct sdr_qp_record record;
 	struct sdr_loans loans;		/* To copy engines. */
 	struct rcu_head rcu;
 };
@@ -99,11 +98,17 @@ struct sdr_ibqp {
 	struct ib_qp ibqp;
 	struct sdr_vqp *qp;
 	struct mutex modify_lock;	/* A reset drops the QP's own lock between its steps. */
+	struct sdr_qp_record record;	/* Under the QP's own lock. */
 };
+
+static inline struct sdr_ibqp *to_sdr_ibqp(struct ib_qp *ibqp)
+{
+	return container_of(ibqp, struct sdr_ibqp, ibqp);
+}
 
 static inline struct sdr_vqp *to_sdr_vqp(struct ib_qp *ibqp)
 {
-	return container_of(ibqp, struct sdr_ibqp, ibqp)->qp;
+	return to_sdr_ibqp(ibqp)->qp;
 }
 
 static inline struct sdr_vqp *sdr_vqp_of(struct sdr_qp *core)
@@ -119,6 +124,12 @@ static inline struct sdr_srq *to_sdr_srq(struct ib_srq *ibsrq)
 static inline bool sdr_vqp_is_datagram(const struct sdr_vqp *qp)
 {
 	return qp->type == IB_QPT_UD || qp->type == IB_QPT_GSI;
+}
+
+/* A receive that is wrong in another way is used, so that it fails. */
+static inline bool sdr_rqe_is_short(const struct sdr_rqe *rqe, u32 len)
+{
+	return rqe->status == SDR_OK && rqe->sgl.length < len;
 }
 
 static inline void sdr_vqp_lock(struct sdr_vqp *qp)
@@ -143,14 +154,18 @@ void sdr_vqp_kick(struct sdr_vqp *qp);
 bool sdr_ud_run(struct sdr_vqp *qp);
 void sdr_sq_reset(struct sdr_vqp *qp);
 void sdr_rq_reset(struct sdr_vqp *qp);
-/* Like sdr_drv_rq_peek() for the oldest message, but nothing waits if there is no receive. */
-const struct sdr_rqe *sdr_rq_poll(struct sdr_vqp *qp);
+/* Like sdr_drv_rq_peek() for a datagram of @len bytes. Nothing waits if there is no receive, and
+ * one that is too short stays where it is.
+ */
+enum sdr_drop sdr_rq_poll(struct sdr_vqp *qp, u32 len);
 /* Completes and removes the first receive. Fills in the work request's id and the QP. */
 void sdr_rq_complete(struct sdr_vqp *qp, struct ib_wc *wc, bool solicited);
 /* Copies a slot of a receive ring, and checks the copy. */
 void sdr_rq_load(struct sdr_rq *rq, const struct sdr_ring *ring, u32 index);
-/* Moves the SRQ's first entry to the QP. If there is none and @wait is set, a post kicks the QP. */
-bool sdr_srq_take(struct sdr_vqp *qp, bool wait);
+/* Moves the SRQ's first entry to the QP, unless it is shorter than @len. If there is none and @wait
+ * is set, a post kicks the QP.
+ */
+enum sdr_drop sdr_srq_take(struct sdr_vqp *qp, bool wait, u32 len);
 void sdr_srq_stop_waiting(struct sdr_vqp *qp);
 
 /* Sleeps. */

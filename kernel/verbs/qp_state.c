@@ -69,7 +69,7 @@ void sdr_vqp_reset(struct sdr_vqp *qp)
 	sdr_qp_configure(&qp->core, &attr);
 	sdr_sq_reset(qp);
 	sdr_rq_reset(qp);
-	memset(&qp->record, 0, sizeof(qp->record));
+	to_sdr_ibqp(qp->ibqp)->record = (struct sdr_qp_record){};
 	qp->qkey = 0;
 	sdr_vqp_unlock(qp);
 	sdr_loans_resume(&qp->loans);
@@ -96,7 +96,7 @@ static int sdr_qp_check_values(const struct ib_qp_attr *attr, int mask)
 
 static void sdr_qp_record(struct sdr_vqp *qp, const struct ib_qp_attr *attr, int mask)
 {
-	struct sdr_qp_record *record = &qp->record;
+	struct sdr_qp_record *record = &to_sdr_ibqp(qp->ibqp)->record;
 
 	if (mask & IB_QP_AV) {
 		record->ah_attr = attr->ah_attr;
@@ -172,7 +172,7 @@ static int sdr_qp_advance(struct sdr_vqp *qp, enum ib_qp_state next, const struc
 
 int sdr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
-	struct mutex *modify_lock = &container_of(ibqp, struct sdr_ibqp, ibqp)->modify_lock;
+	struct mutex *modify_lock = &to_sdr_ibqp(ibqp)->modify_lock;
 	struct sdr_vqp *qp = to_sdr_vqp(ibqp);
 	struct sdr_origin route = {};
 	enum ib_qp_state next;
@@ -205,7 +205,7 @@ int sdr_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		 struct ib_qp_init_attr *init)
 {
 	struct sdr_vqp *qp = to_sdr_vqp(ibqp);
-	const struct sdr_qp_record *record = &qp->record;
+	const struct sdr_qp_record *record = &to_sdr_ibqp(qp->ibqp)->record;
 
 	sdr_vqp_lock(qp);
 	*attr = (struct ib_qp_attr){

@@ -37,18 +37,20 @@ const struct sdr_rqe *sdr_drv_rq_peek(struct sdr_qp *core, u32 ahead, bool oldes
 	lockdep_assert_held(&core->lock);
 	if (!rq->srq)
 		return sdr_rq_peek_own(rq, ahead, oldest);
-	if (!ahead && (rq->copied || (oldest && sdr_srq_take(qp, true))))
+	if (!ahead && (rq->copied || (oldest && !sdr_srq_take(qp, true, 0))))
 		return &rq->rqe;
 	return NULL;
 }
 
-const struct sdr_rqe *sdr_rq_poll(struct sdr_vqp *qp)
+enum sdr_drop sdr_rq_poll(struct sdr_vqp *qp, u32 len)
 {
 	struct sdr_rq *rq = &qp->rq;
 
-	if (!rq->srq)
-		return sdr_rq_peek_own(rq, 0, false);
-	return rq->copied || sdr_srq_take(qp, false) ? &rq->rqe : NULL;
+	if (rq->srq && !rq->copied)
+		return sdr_srq_take(qp, false, len);
+	if (!rq->srq && !sdr_rq_peek_own(rq, 0, false))
+		return SDR_DROP_NO_RECEIVE;
+	return sdr_rqe_is_short(&rq->rqe, len) ? SDR_DROP_TOO_LONG : SDR_DROP_NONE;
 }
 
 void sdr_rq_complete(struct sdr_vqp *qp, struct ib_wc *wc, bool solicited)

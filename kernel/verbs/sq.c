@@ -2,6 +2,7 @@
 /* The consumer's side of a send queue: requests for the core, and their completions. */
 
 #include "rdma/driver.h"
+#include "rdma/segment.h"
 #include "verbs/cq.h"
 #include "verbs/mr.h"
 #include "verbs/qp.h"
@@ -25,6 +26,26 @@ static const u8 sdr_completion_opcodes[] = {
 	[SDR_WQE_REG_MR] = IB_WC_REG_MR,
 };
 
+/* A kernel consumer's other keys are those of fast regions, whose pages are not listed. */
+static bool sdr_sq_is_aliased(const struct sdr_vqp *qp, const struct sdr_sgl *sgl)
+{
+	const struct ib_pd *pd = qp->keys.pd;
+	bool aliased = false;
+	u32 i;
+
+	if (qp->user && likely(!atomic_read(&to_sdr_pd(pd)->nr_aliased)))
+		return false;
+	for (i = 0; i < sgl->count && !aliased; i++) {
+		const u32 value = sgl->sge[i].key;
+		struct sdr_key *key = qp->user ? sdr_key_enter(&qp->keys, value, 0) : NULL;
+
+		aliased = key ? key->view.aliased : value != pd->local_dma_lkey;
+		if (key)
+			sdr_key_leave(key);
+	}
+	return aliased;
+}
+
 const struct sdr_wqe *sdr_drv_sq_peek(struct sdr_qp *core)
 {
 	struct sdr_vqp *qp = sdr_vqp_of(core);
@@ -41,6 +62,8 @@ const struct sdr_wqe *sdr_drv_sq_peek(struct sdr_qp *core)
 	if (sq->ring.parked)
 		sdr_ring_set_parked(&sq->ring, false);
 	sdr_slot_read_send(&sq->reader, &sq->ring, sq->ring.head + sq->started);
+	if (sdr_op_is_fetch(sq->reader.wqe.op) && sdr_sq_is_aliased(qp, &sq->reader.wqe.sgl))
+		sq->reader.wqe.flags |= SDR_WR_ALIASED;
 	sq->peeked = true;
 	return &sq->reader.wqe;
 }

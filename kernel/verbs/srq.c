@@ -30,15 +30,18 @@ static void sdr_srq_check_limit(struct sdr_srq *srq)
 		srq->ibsrq.event_handler(&event, srq->ibsrq.srq_context);
 }
 
-bool sdr_srq_take(struct sdr_vqp *qp, bool wait)
+enum sdr_drop sdr_srq_take(struct sdr_vqp *qp, bool wait, u32 len)
 {
+	enum sdr_drop drop = SDR_DROP_NO_RECEIVE;
 	struct sdr_srq *srq = qp->rq.srq;
-	bool found;
 
 	spin_lock(&srq->lock);
-	found = wait ? sdr_ring_has_or_park(&srq->ring, 0) : sdr_ring_has(&srq->ring, 0);
-	if (found) {
+	if (wait ? sdr_ring_has_or_park(&srq->ring, 0) : sdr_ring_has(&srq->ring, 0)) {
 		sdr_rq_load(&qp->rq, &srq->ring, srq->ring.head);
+		drop = sdr_rqe_is_short(&qp->rq.rqe, len) ? SDR_DROP_TOO_LONG : SDR_DROP_NONE;
+		qp->rq.copied = !drop;
+	}
+	if (!drop) {
 		sdr_ring_consume(&srq->ring);
 		sdr_srq_remove_waiter(srq, qp);
 		sdr_srq_check_limit(srq);
@@ -47,7 +50,7 @@ bool sdr_srq_take(struct sdr_vqp *qp, bool wait)
 		srq->nr_waiters++;
 	}
 	spin_unlock(&srq->lock);
-	return found;
+	return drop;
 }
 
 void sdr_srq_stop_waiting(struct sdr_vqp *qp)

@@ -3,6 +3,7 @@
 
 #include <linux/if_vlan.h>
 #include <linux/ip.h>
+#include <linux/local_lock.h>
 #include <linux/udp.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
@@ -24,6 +25,7 @@
 #define SDR_GRH_BYTES ((u32)sizeof(union rdma_network_hdr))
 
 struct sdr_ud_packet {
+	local_lock_t lock;
 	u8 bytes[SDR_DATAGRAM_HEADROOM + SDR_MAX_DATAGRAM];
 };
 
@@ -31,8 +33,14 @@ static struct sdr_ud_packet __percpu *sdr_ud_packets;
 
 int sdr_ud_init(void)
 {
+	int cpu;
+
 	sdr_ud_packets = alloc_percpu(struct sdr_ud_packet);
-	return sdr_ud_packets ? 0 : -ENOMEM;
+	if (!sdr_ud_packets)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		local_lock_init(&per_cpu_ptr(sdr_ud_packets, cpu)->lock);
+	return 0;
 }
 
 void sdr_ud_exit(void)
@@ -40,6 +48,7 @@ void sdr_ud_exit(void)
 	free_percpu(sdr_ud_packets);
 }
 
+/* Under the lock of this CPU's packet. */
 static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe)
 {
 	struct sdr_device *dev = to_sdr_device(qp->ibqp->device);
@@ -70,6 +79,8 @@ static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe
 	if (qp->type == IB_QPT_GSI) {
 		datagram.copy_id = get_random_u32() ?: 1;
 		copies = SDR_GSI_COPIES;
+		/* The message may end a connection, and its peer then waits for no report. */
+		sdr_host_hurry_reports(&dev->endpoint.host, &route);
 	}
 	sdr_datagram_seal(packet, &datagram, len);
 	/* A datagram that cannot leave is counted, and lost like any other. */
@@ -100,7 +111,9 @@ bool sdr_ud_run(struct sdr_vqp *qp)
 		if (!budget--)
 			goto defer;
 		if (qp->state == IB_QPS_RTS) {
+			local_lock_nested_bh(&sdr_ud_packets->lock);
 			done.status = sdr_ud_send(qp, wqe);
+			local_unlock_nested_bh(&sdr_ud_packets->lock);
 			if (done.status)
 				WRITE_ONCE(qp->state, IB_QPS_SQE);
 		}
@@ -174,13 +187,13 @@ static enum sdr_status sdr_ud_place(struct sdr_vqp *qp, const struct sdr_rqe *rq
 
 	if (rqe->status)
 		return rqe->status;
-	if (len > rqe->sgl.length)
-		return SDR_LOC_LEN_ERR;
-	if (!sdr_sgl_check(&qp->core, &rqe->sgl, len, SDR_ACCESS_LOCAL_WRITE) ||
-	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, 0, (const u8 *)grh, SDR_GRH_BYTES))
+	if (!sdr_sgl_check(&qp->core, &rqe->sgl, len, SDR_RECEIVE_RIGHTS) ||
+	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, 0, (const u8 *)grh, SDR_GRH_BYTES,
+			     SDR_RECEIVE_RIGHTS))
 		return SDR_LOC_PROT_ERR;
 	if (arrival->len &&
-	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, SDR_GRH_BYTES, arrival->payload, arrival->len))
+	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, SDR_GRH_BYTES, arrival->payload, arrival->len,
+			     SDR_RECEIVE_RIGHTS))
 		return SDR_LOC_PROT_ERR;
 	return SDR_OK;
 }
@@ -195,19 +208,18 @@ static enum sdr_drop sdr_ud_receive(struct sdr_vqp *qp, const struct sdr_arrival
 		.wc_flags = IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE,
 	};
 	union rdma_network_hdr grh;
-	const struct sdr_rqe *rqe;
 	enum sdr_status status;
+	enum sdr_drop drop;
 
 	if (qp->state < IB_QPS_RTR || qp->state == IB_QPS_ERR)
 		return SDR_DROP_QP_STATE;
 	if (datagram->qkey != qp->qkey)
 		return SDR_DROP_QKEY;
-	/* The MAD layer never posts a receive again that has failed. */
 	if (qp->type == IB_QPT_GSI && arrival->len != IB_MGMT_MAD_SIZE)
 		return SDR_DROP_MALFORMED;
-	rqe = sdr_rq_poll(qp);
-	if (!rqe)
-		return SDR_DROP_NO_RECEIVE;
+	drop = sdr_rq_poll(qp, wc.byte_len);
+	if (drop)
+		return drop;
 	if (datagram->copy_id &&
 	    sdr_endpoint_is_copy(&to_sdr_device(qp->ibqp->device)->endpoint, datagram->copy_id))
 		return SDR_DROP_DUPLICATE;
@@ -219,12 +231,10 @@ static enum sdr_drop sdr_ud_receive(struct sdr_vqp *qp, const struct sdr_arrival
 		wc.wc_flags |= IB_WC_WITH_IMM;
 		wc.ex.imm_data = cpu_to_be32(datagram->imm);
 	}
-	status = sdr_ud_place(qp, rqe, &grh, arrival);
+	status = sdr_ud_place(qp, &qp->rq.rqe, &grh, arrival);
 	wc.status = (enum ib_wc_status)status;
 	sdr_rq_complete(qp, &wc, datagram->flags & SDR_WR_SOLICITED);
-
-	/* Anyone can send a datagram that is too long, so only the QP's own faults end it. */
-	if (status && status != SDR_LOC_LEN_ERR)
+	if (status)
 		sdr_vqp_fail(qp);
 	return SDR_DROP_NONE;
 }

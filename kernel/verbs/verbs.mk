@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 sdr_rdma-y += verbs/access.o
 sdr_rdma-y += verbs/ah.o
+sdr_rdma-y += verbs/alias.o
 sdr_rdma-y += verbs/area.o
 sdr_rdma-y += verbs/counters.o
 sdr_rdma-y += verbs/cq.o

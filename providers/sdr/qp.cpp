@@ -72,9 +72,15 @@ int destroy_qp(ibv_qp* qp) noexcept {
   return delete_unless(error, &Qp::of(qp));
 }
 
-// Packets are placed as they arrive, and may be cut inside a block of 128 bytes. A WRITE's last
-// byte does land last, but this query has no answer for that alone.
-int query_qp_data_in_order(ibv_qp*, ibv_wr_opcode, std::uint32_t) noexcept { return 0; }
+// Packets are placed as they arrive, so no whole message is in order. A WRITE is cut only between
+// blocks of 128 bytes, though. Releases of libibverbs that cannot ask for that, or have no names
+// for it, would take any other answer than 0 for the whole message.
+int query_qp_data_in_order(ibv_qp* qp, ibv_wr_opcode opcode, std::uint32_t flags) noexcept {
+  constexpr std::uint32_t kReturnCaps = 1;
+  constexpr int kAligned128Bytes = 2;
+  const bool write = opcode == IBV_WR_RDMA_WRITE || opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
+  return flags == kReturnCaps && write && qp->qp_type != IBV_QPT_UD ? kAligned128Bytes : 0;
+}
 
 ibv_ah* create_ah(ibv_pd* pd, ibv_ah_attr* attr) noexcept {
   auto ah = make<AddressHandle>();

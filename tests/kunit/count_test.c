@@ -78,10 +78,10 @@ static void deliver_in_disorder(struct kunit *test)
 		KUNIT_EXPECT_TRUE(test, is_in_place(msn));
 	KUNIT_EXPECT_TRUE(test, mock_stored(0, MOCK_MEMORY, 1));
 	KUNIT_EXPECT_EQ(test, mock_drops(SDR_DROP_DUPLICATE), transmissions - PACKETS);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes), 0);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->totals.held_bytes), 0);
 	mock_wait(SETTLE_NS);
 	KUNIT_EXPECT_EQ(test, peer.report.msn, MESSAGES);
-	KUNIT_EXPECT_EQ(test, peer.report.addr,
+	KUNIT_EXPECT_EQ(test, peer.report.addr - mock->qp.credit.window,
 			MESSAGES * SDR_MESSAGE_COST + PACKETS * (PIECE + SDR_SEGMENT_COST));
 }
 

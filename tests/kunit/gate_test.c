@@ -104,14 +104,14 @@ static void gate_3_a_write_waits_for_all_before_it(struct kunit *test)
 	peer_pair(test, true);
 	peer_send(seg_write(1, KEY_PLAIN, FIRST, 2 * LEN));
 	KUNIT_EXPECT_EQ(test, mock->nr_stores, 0);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes),
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->totals.held_bytes),
 			2 * LEN + SDR_SEGMENT_COST + SDR_MESSAGE_COST);
 	peer_send(seg_piece(first, 0, LEN));
 	KUNIT_EXPECT_TRUE(test, peer_pattern_is(&mock->memory[FIRST], 0, LEN));
 
 	peer_send(seg_piece(first, LEN, LEN));
 	KUNIT_EXPECT_TRUE(test, peer_pattern_is(&mock->memory[FIRST], 1, 2 * LEN));
-	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes), 0);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->totals.held_bytes), 0);
 }
 
 static void gate_3_relaxed_ordering_lifts_it(struct kunit *test)
@@ -163,7 +163,6 @@ static void expect_final_piece_last(struct kunit *test, u32 msn, u64 addr)
 {
 	KUNIT_EXPECT_TRUE(test, peer_pattern_is(&mock->memory[addr], msn, 3 * LEN));
 	KUNIT_EXPECT_EQ(test, mock->stored_by[addr + 2 * LEN], mock->nr_stores);
-	KUNIT_EXPECT_EQ(test, mock->closing_store, mock->nr_stores);
 }
 
 static void gate_4_the_final_piece_goes_last(struct kunit *test)
@@ -237,12 +236,13 @@ static void gate_5_local_operations_run_once_in_order(struct kunit *test)
 	post(SDR_OP_WRITE, 0, FIRST, LEN);
 	post(SDR_OP_LOCAL, 0, 0, 0);
 	post(SDR_OP_LOCAL_INV, 0, 0, 0);
+	post(SDR_OP_LOCAL_INV, SDR_WR_FENCE, 0, 0);
 	post(SDR_OP_LOCAL, 0, 0, 0);
-	KUNIT_EXPECT_EQ(test, mock->nr_local_runs, 1);
+	KUNIT_EXPECT_EQ(test, mock->nr_local_runs, 2);
 	KUNIT_EXPECT_EQ(test, mock->nr_sent, 0);
 	peer_send(seg_report(1));
-	KUNIT_EXPECT_EQ(test, mock->nr_local_runs, 3);
-	KUNIT_EXPECT_EQ(test, mock->nr_sent, 4);
+	KUNIT_EXPECT_EQ(test, mock->nr_local_runs, 4);
+	KUNIT_EXPECT_EQ(test, mock->nr_sent, 5);
 }
 
 static void gate_6_reordering_causes_no_rnr(struct kunit *test)
@@ -261,7 +261,10 @@ static void gate_6_a_send_waits_for_its_receive(struct kunit *test)
 {
 	peer_pair(test, true);
 	peer_send(seg_send(0, 0, LEN));
-	mock_wait(20 * NSEC_PER_SEC);
+	for (int i = 0; i < 20; i++) {
+		mock_wait(NSEC_PER_SEC);
+		peer_send(seg_report(0));
+	}
 	mock_post_receive(FIRST, LEN);
 	KUNIT_EXPECT_TRUE(test, peer_pattern_is(&mock->memory[FIRST], 0, LEN));
 	KUNIT_EXPECT_EQ(test, mock_counter(SDR_CNT_RNR_WAITS), 1);
@@ -340,7 +343,7 @@ static void gate_7_nothing_lands_after_a_flush(struct kunit *test)
 	mock_call(fail_qp);
 	KUNIT_EXPECT_EQ(test, mock->received[0].status, SDR_FLUSH_ERR);
 	KUNIT_EXPECT_EQ(test, mock->sent[0].status, SDR_FLUSH_ERR);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes), 0);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->totals.held_bytes), 0);
 
 	peer_send(seg_send(0, 0, LEN));
 	peer_send(seg_response(0, LEN));
@@ -359,19 +362,22 @@ static void gate_works_off_a_long_backlog(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, peer.report.msn, messages);
 }
 
-static void gate_fails_a_peer_that_ignores_the_budget(struct kunit *test)
+static void gate_fails_a_peer_that_ignores_its_credit(struct kunit *test)
 {
 	s64 most = 0;
 
 	mock->config.flow_budget_mib = 1;
 	peer_pair(test, true);
+	peer_send((struct sdr_segment){ .op = SDR_SEG_PROBE });
+	mock_wait(SETTLE_NS);
+	KUNIT_ASSERT_GT(test, peer.report.addr, SZ_16K);
 	for (u32 msn = 1; msn < 1000 && mock->qp.state == SDR_QP_CONNECTED; msn++) {
 		peer_send(seg_write(msn, KEY_PLAIN, 0, 4096));
-		most = max(most, atomic64_read(&mock->held_bytes));
+		most = max(most, atomic64_read(&mock->totals.held_bytes));
 	}
-	KUNIT_EXPECT_GT(test, most, SZ_1M);
-	KUNIT_EXPECT_LT(test, most, SZ_2M + SZ_128K);
-	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes), 0);
+	KUNIT_EXPECT_GT(test, most, (s64)peer.report.addr);
+	KUNIT_EXPECT_LT(test, most, SZ_1M);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->totals.held_bytes), 0);
 	expect_refusal(test, 0, SDR_REM_OP_ERR);
 }
 
@@ -387,18 +393,18 @@ static void gate_skips_what_uc_cannot_place(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, peer_pattern_is(&mock->memory[SECOND], 2, LEN));
 }
 
-/* With timeout 14 and 7 retries, the floor of 4 s decides. */
+/* With timeout 14 and 7 retries, the default of 30 s decides. */
 static void gate_gives_up_on_a_silent_peer_in_the_documented_time(struct kunit *test)
 {
 	peer_pair(test, true);
 	post(SDR_OP_WRITE, 0, FIRST, LEN);
 	for (int i = 0; i < 4; i++) {
-		mock_wait(3 * NSEC_PER_SEC);
+		mock_wait(29 * NSEC_PER_SEC);
 		peer_send(seg_report(0));
 	}
-	mock_wait(4 * NSEC_PER_SEC - 1);
+	mock_wait(30 * NSEC_PER_SEC - 1);
 	KUNIT_EXPECT_EQ(test, mock->nr_sent, 0);
-	mock_wait(NSEC_PER_SEC / 2 + 1);
+	mock_wait(NSEC_PER_SEC + 1);
 	KUNIT_ASSERT_EQ(test, mock->nr_sent, 1);
 	KUNIT_EXPECT_EQ(test, mock->sent[0].status, SDR_RETRY_EXC_ERR);
 }
@@ -426,7 +432,7 @@ static struct kunit_case gate_cases[] = {
 	KUNIT_CASE(gate_7_held_data_misses_a_deregistered_region),
 	KUNIT_CASE(gate_7_nothing_lands_after_a_flush),
 	KUNIT_CASE(gate_works_off_a_long_backlog),
-	KUNIT_CASE(gate_fails_a_peer_that_ignores_the_budget),
+	KUNIT_CASE(gate_fails_a_peer_that_ignores_its_credit),
 	KUNIT_CASE(gate_skips_what_uc_cannot_place),
 	KUNIT_CASE(gate_gives_up_on_a_silent_peer_in_the_documented_time),
 	{}

@@ -158,13 +158,16 @@ static void enter_checks_value_domain_and_rights(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, allows(&f->qp, value, 0));
 }
 
-static void enter_gives_the_srq_domain_only_local_writes(struct kunit *test)
+static void enter_gives_the_srq_domain_only_receives(struct kunit *test)
 {
 	u32 value = new_region(test, ALL_RIGHTS)->value;
 	struct fixture *f = test->priv;
 
 	f->stranger.receive_pd = &f->pd;
-	KUNIT_EXPECT_TRUE(test, allows(&f->stranger, value, IB_ACCESS_LOCAL_WRITE));
+	f->qp.receive_pd = f->stranger.pd;
+	KUNIT_EXPECT_TRUE(test, allows(&f->stranger, value, SDR_RECEIVE_RIGHTS));
+	KUNIT_EXPECT_FALSE(test, allows(&f->qp, value, SDR_RECEIVE_RIGHTS));
+	KUNIT_EXPECT_FALSE(test, allows(&f->stranger, value, IB_ACCESS_LOCAL_WRITE));
 	KUNIT_EXPECT_FALSE(test, allows(&f->stranger, value, IB_ACCESS_REMOTE_WRITE));
 	KUNIT_EXPECT_FALSE(test, allows(&f->stranger, value, 0));
 }
@@ -328,7 +331,7 @@ static void invalidate_outlasts_a_copy_on_another_cpu(struct kunit *test)
 static struct kunit_case key_cases[] = {
 	KUNIT_CASE(alloc_varies_every_bit),
 	KUNIT_CASE(enter_checks_value_domain_and_rights),
-	KUNIT_CASE(enter_gives_the_srq_domain_only_local_writes),
+	KUNIT_CASE(enter_gives_the_srq_domain_only_receives),
 	KUNIT_CASE(covers_never_wraps),
 	KUNIT_CASE(fast_region_is_valid_between_register_and_invalidate),
 	KUNIT_CASE(invalidate_spares_regions_and_type_1_windows),

@@ -28,6 +28,21 @@ void *sdr_alloc(size_t bytes)
 	return mock && mock->no_memory ? NULL : kmalloc(bytes, GFP_ATOMIC);
 }
 
+void *sdr_alloc_charged(size_t bytes)
+{
+	return sdr_alloc(bytes);
+}
+
+u64 sdr_drv_account_limit(const struct sdr_account *account)
+{
+	return U64_MAX;
+}
+
+void *sdr_drv_account_alloc(struct sdr_account *account, size_t bytes)
+{
+	return sdr_alloc(bytes);
+}
+
 void sdr_recycle(void *ptr, size_t bytes)
 {
 	kfree(ptr);
@@ -55,8 +70,8 @@ int mock_init(struct kunit *test)
 	sdr_config_defaults(&mock->config, 0);
 	mock->config.flow_budget_mib = MOCK_BUDGET_MIB;
 	mock->config.total_budget_mib = 4 * MOCK_BUDGET_MIB;
-	sdr_host_init(&mock->host, &mock->config, counters, &mock->held_bytes);
-	sdr_qp_init(&mock->qp, &mock->host, 0, true);
+	sdr_host_init(&mock->host, &mock->config, counters, &mock->totals);
+	sdr_qp_init(&mock->qp, &mock->host, &mock->account, 0, true);
 	peer_init();
 	return 0;
 }
@@ -80,7 +95,8 @@ void mock_exit(struct kunit *test)
 	local_bh_enable();
 	peer_fini();
 
-	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->held_bytes), 0);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->totals.held_bytes), 0);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&mock->totals.budget.reserved_bytes), 0);
 	KUNIT_EXPECT_EQ(test, mock->live_buffers, 0);
 	kfree(mock->link.reserved);
 	free_percpu(mock->host.counters);
@@ -106,7 +122,7 @@ void mock_connect(struct kunit *test, const struct mock_ids *ids, u32 peer_qpn, 
 	mock->scripted[1] = ids->flow;
 	mock->scripted[0] = ids->nonce;
 	mock->nr_scripted = 2;
-	sdr_qp_init(&mock->qp, &mock->host, ids->qpn, reliable);
+	sdr_qp_init(&mock->qp, &mock->host, &mock->account, ids->qpn, reliable);
 
 	local_bh_disable();
 	sdr_qp_lock(&mock->qp);

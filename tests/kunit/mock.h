@@ -43,7 +43,8 @@ struct mock {
 	struct sdr_link link;
 	struct sdr_origin from;
 	struct sdr_rx *rx;
-	atomic64_t held_bytes;
+	struct sdr_totals totals;
+	struct sdr_account account;
 	u64 now_ns;
 	u64 scripted[2];		/* The next random numbers, last first. */
 	u32 nr_scripted;
@@ -59,7 +60,6 @@ struct mock {
 	u8 stores[MOCK_MEMORY];		/* How often each byte was stored, */
 	u32 stored_by[MOCK_MEMORY];	/* and by which store last, counted from 1. */
 	u32 nr_stores;
-	u32 closing_store;
 	bool revoked[KEY_UNKNOWN - KEY_PLAIN];
 
 	struct sdr_wqe sq[MOCK_DEPTH];

@@ -34,7 +34,7 @@ void sdr_drv_link_timer(struct sdr_link *link, u64 deadline_ns)
 
 void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route)
 {
-	*route = (struct sdr_route){ .max_packet = MOCK_MAX_PACKET };
+	*route = (struct sdr_route){ MOCK_MAX_PACKET, MOCK_MAX_PACKET };
 }
 
 u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key)

@@ -123,14 +123,11 @@ bool sdr_drv_mem_read(struct sdr_qp *qp, u32 key, u64 addr, u8 *to, u32 len, u32
 	return true;
 }
 
-bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access,
-		       bool closing)
+bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access)
 {
 	if (!sdr_drv_mem_check(qp, key, addr, len, access))
 		return false;
 	store(addr, from, len);
-	if (closing)
-		mock->closing_store = mock->nr_stores;
 	return true;
 }
 

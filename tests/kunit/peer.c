@@ -30,6 +30,15 @@ static void hear_segment(struct sdr_segment *seg)
 		peer.heard[peer.nr_heard++] = *seg;
 }
 
+/* Last words are a report too. */
+static void hear_notice(const struct sdr_wire_notice *notice)
+{
+	const struct sdr_wire_end *end = (const struct sdr_wire_end *)notice->last_words;
+
+	peer.report.msn = be32_to_cpu(end->msn) - mock->ids.nonce;
+	peer.report.imm = end->refusal;
+}
+
 void peer_hear(const u8 *packet, u32 len)
 {
 	const u8 *pos = packet + SDR_HDR_BYTES;
@@ -41,13 +50,15 @@ void peer_hear(const u8 *packet, u32 len)
 	if (WARN_ON(sdr_wire_get_header(packet, len, &hdr) || hdr.body_len > len - SDR_HDR_BYTES ||
 		    hdr.body_crc != sdr_wire_body_crc(&hdr, pos)))
 		return;
-	if (hdr.type == SDR_PKT_HELLO || hdr.type == SDR_PKT_HO) {
+	if (!sdr_type_is_numbered(hdr.type) && hdr.type != SDR_PKT_ACK) {
 		peer.control_len = min_t(u32, len, sizeof(peer.control));
 		memcpy(peer.control, packet, peer.control_len);
 	} else if (hdr.type != SDR_PKT_ACK) {
 		sdr_arrivals_note(&peer.arrivals, &hdr, false, mock->now_ns);
 	}
-	if (hdr.type != SDR_PKT_DATA || sdr_arrivals_claim(&peer.arrivals, hdr.dsn, false))
+	if (hdr.type == SDR_PKT_NOTICE)
+		hear_notice((const struct sdr_wire_notice *)pos);
+	if (hdr.type != SDR_PKT_DATA || sdr_arrivals_claim(&peer.arrivals, hdr.dsn))
 		return;
 	while (sdr_segment_next(&pos, packet + SDR_HDR_BYTES + hdr.body_len, &seg))
 		hear_segment(&seg);
@@ -99,9 +110,12 @@ void peer_pair_as(struct kunit *test, const struct mock_ids *ours, const struct 
 		.free_kib = cpu_to_be32(MOCK_BUDGET_MIB << 10),
 		.max_packet = cpu_to_be16(MOCK_MAX_PACKET),
 		.flags = reliable ? 0 : SDR_HELLO_UNRELIABLE,
+		.credit_kib = cpu_to_be32(MOCK_BUDGET_MIB << 10),
 	};
 	seal_and_send(&hdr);
 	KUNIT_ASSERT_TRUE(test, mock->qp.pairing.paired);
+	/* For the probe of the packet size. */
+	peer_ack();
 }
 
 void peer_pair(struct kunit *test, bool reliable)

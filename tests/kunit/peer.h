@@ -21,7 +21,7 @@ struct peer {
 	bool deaf;
 	u8 packet[SDR_MAX_PACKET];
 
-	u8 control[SDR_MIN_PACKET];	/* The latest HELLO or HO packet that it heard. */
+	u8 control[SDR_MAX_ACK];	/* The latest packet without a number, but for ACKs. */
 	u32 control_len;
 	struct sdr_segment report;	/* The latest. */
 	struct sdr_segment heard[PEER_HEARD];	/* Requests and responses. */

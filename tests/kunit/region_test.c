@@ -102,16 +102,16 @@ static void write_changes_exactly_its_range(struct kunit *test)
 	check_ranges(test, sdr_memory_write);
 }
 
-static void closing_write_changes_exactly_its_range(struct kunit *test)
+static void ascending_write_changes_exactly_its_range(struct kunit *test)
 {
-	check_ranges(test, sdr_memory_write_closing);
+	check_ranges(test, sdr_memory_write_ascending);
 }
 
 static struct kunit_case region_cases[] = {
 	KUNIT_CASE(run_joins_adjacent_blocks),
 	KUNIT_CASE(run_without_blocks_is_linear),
 	KUNIT_CASE(write_changes_exactly_its_range),
-	KUNIT_CASE(closing_write_changes_exactly_its_range),
+	KUNIT_CASE(ascending_write_changes_exactly_its_range),
 	{}
 };
 

@@ -153,7 +153,7 @@ static void wire_ack_is_written(struct kunit *test)
 
 	sdr_arrivals_init(arr, 0x1000);
 	for (; data.txn < 0x1002; data.txn++) {
-		KUNIT_EXPECT_EQ(test, sdr_arrivals_claim(arr, data.txn, false), SDR_DROP_NONE);
+		KUNIT_EXPECT_EQ(test, sdr_arrivals_claim(arr, data.txn), SDR_DROP_NONE);
 		sdr_arrivals_note(arr, &data, data.txn == 0x1001, NSEC_PER_SEC);
 	}
 	ack.body_len = sdr_arrivals_ack_bytes(arr);
@@ -182,12 +182,59 @@ static void wire_returned_header_brings_a_resend(struct kunit *test)
 	peer.deaf = true;
 	mock_post_send((struct sdr_wqe){ .op = SDR_OP_WRITE }, 0, 8);
 	peer.deaf = false;
-	receive(test, VECTOR_PACKET_HO);
+	receive(test, VECTOR_PACKET_HO_AFTER_PROBES);
 	mock_wait(SETTLE_NS);
 	KUNIT_EXPECT_EQ(test, mock_counter(SDR_CNT_HO_RETRANSMITS), 1);
 	KUNIT_EXPECT_EQ(test, peer.nr_heard, 1);
-	receive(test, VECTOR_PACKET_HO);
+	receive(test, VECTOR_PACKET_HO_AFTER_PROBES);
 	KUNIT_EXPECT_EQ(test, mock_drops(SDR_DROP_STALE_HO), 1);
+}
+
+static void wire_slices_make_a_packet(struct kunit *test)
+{
+	pair_by_vector(test);
+	receive(test, VECTOR_PACKET_SLICE_SECOND);
+	KUNIT_EXPECT_EQ(test, mock->nr_stores, 0);
+	receive(test, VECTOR_PACKET_SLICE_FIRST);
+	expect_both_messages(test);
+}
+
+static void wire_notice_is_answered_and_obeyed(struct kunit *test)
+{
+	pair_by_vector(test);
+	receive(test, VECTOR_PACKET_NOTICE);
+	expect_bytes(test, peer.control, peer.control_len, VECTOR_PACKET_NOTICE_ACK);
+	receive(test, VECTOR_PACKET_DATA_WRITE);
+	KUNIT_EXPECT_EQ(test, mock->nr_stores, 0);
+}
+
+static void fail_qp(struct sdr_qp *qp)
+{
+	sdr_qp_fail(qp);
+}
+
+static void wire_notice_is_written(struct kunit *test)
+{
+	peer_pair_as(test, &end_a, &end_b, true);
+	mock_post_send((struct sdr_wqe){ .op = SDR_OP_WRITE }, 0, 8);
+	mock_call(fail_qp);
+	expect_bytes(test, peer.control, peer.control_len, VECTOR_PACKET_NOTICE);
+}
+
+static void wire_unknown_flow_is_answered(struct kunit *test)
+{
+	receive(test, VECTOR_PACKET_PROBE);
+	expect_bytes(test, peer.control, peer.control_len, VECTOR_PACKET_RESTART);
+}
+
+static void wire_restart_fails_requests(struct kunit *test)
+{
+	peer_pair_as(test, &end_a, &end_b, true);
+	mock_post_send((struct sdr_wqe){ .op = SDR_OP_WRITE }, 0, 8);
+	receive(test, VECTOR_PACKET_RESTART);
+	mock_wait(SETTLE_NS);
+	KUNIT_ASSERT_EQ(test, mock->nr_sent, 1);
+	KUNIT_EXPECT_EQ(test, mock->sent[0].status, SDR_RETRY_EXC_ERR);
 }
 
 static void wire_datagram_is_written_and_read(struct kunit *test)
@@ -264,8 +311,9 @@ static const struct {
 	{ VECTOR_SEGMENT_RESPONSE, {
 		TO_A(SDR_SEG_RESPONSE, 2), .offset = 64, .total = 68, .len = 4 } },
 	{ VECTOR_SEGMENT_REPORT, {
-		TO_A(SDR_SEG_REPORT, 7), .addr = 0xab0, .total = 3, .imm = SDR_REM_ACCESS_ERR } },
-	{ VECTOR_SEGMENT_PROBE, { TO_B(SDR_SEG_PROBE) } },
+		TO_A(SDR_SEG_REPORT, 7), .addr = 0xab0, .key = 3,
+		.imm = SDR_REM_ACCESS_ERR } },
+	{ VECTOR_SEGMENT_PROBE, { TO_B(SDR_SEG_PROBE), .addr = 0x6d0, .key = 3 } },
 };
 
 static void wire_segments_are_written_and_read(struct kunit *test)
@@ -345,9 +393,9 @@ static void spoil_vectors(struct kunit *test, bool feedback)
 		struct bytes *packet = bytes_of(test, packets[i]);
 		const u8 type = packet->data[1];
 
-		if (feedback == (type == SDR_PKT_ACK || type == SDR_PKT_HO))
-			spoil_in_every_way(test, packet,
-					   type == SDR_PKT_DATA || type == SDR_PKT_PARITY);
+		if (feedback == (type == SDR_PKT_ACK || type == SDR_PKT_HO ||
+				 type == SDR_PKT_NOTICE_ACK || type == SDR_PKT_RESTART))
+			spoil_in_every_way(test, packet, sdr_type_is_numbered(type));
 	}
 }
 
@@ -395,6 +443,11 @@ static struct kunit_case wire_cases[] = {
 	KUNIT_CASE(wire_ack_of_unsent_packets_is_refused),
 	KUNIT_CASE(wire_trimmed_header_is_returned),
 	KUNIT_CASE(wire_returned_header_brings_a_resend),
+	KUNIT_CASE(wire_slices_make_a_packet),
+	KUNIT_CASE(wire_notice_is_answered_and_obeyed),
+	KUNIT_CASE(wire_notice_is_written),
+	KUNIT_CASE(wire_unknown_flow_is_answered),
+	KUNIT_CASE(wire_restart_fails_requests),
 	KUNIT_CASE(wire_datagram_is_written_and_read),
 	KUNIT_CASE(wire_only_an_ack_may_trail),
 	KUNIT_CASE(wire_echo_has_its_layout),

@@ -36,8 +36,10 @@ set_target_properties(sdr_campaign_faulty PROPERTIES LINKER_LANGUAGE CXX)
 foreach(first 1 151)
   add_test(NAME Campaign.From${first} COMMAND sdr_campaign --seed ${first} --seeds 150)
 endforeach()
-add_test(NAME FullCampaign COMMAND sdr_campaign_fast --seeds 100000)
-set_tests_properties(FullCampaign PROPERTIES LABELS full TIMEOUT 7200)
+foreach(first 1 50001)
+  add_test(NAME FullCampaign.From${first} COMMAND sdr_campaign_fast --seed ${first} --seeds 50000)
+  set_tests_properties(FullCampaign.From${first} PROPERTIES LABELS campaign)
+endforeach()
 
 # Suites whose names start with Full are the long ones.
 file(GLOB case_sources CONFIGURE_DEPENDS cases/*_test.cpp)
@@ -46,4 +48,4 @@ target_link_libraries(sdr_sim_tests PRIVATE sdr_sim_checked GTest::gmock GTest::
 gtest_discover_tests(sdr_sim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      TEST_FILTER -Full*)
 gtest_discover_tests(sdr_sim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                     TEST_FILTER Full* PROPERTIES LABELS full)
+                     TEST_FILTER Full* PROPERTIES LABELS long)

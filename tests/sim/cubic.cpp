@@ -12,12 +12,12 @@ constexpr double kBeta = 0.7, kScale = 0.4;
 
 }  // namespace
 
-// Its packets have no payload, and carry their number as a fragment id.
+// Its packets have no payload, and carry their number as a serial.
 Cubic::Cubic(Simulator& sim, Port& port, Time rtt)
     : sim_(sim), port_(port), rtt_(rtt), timer_(sim.events(), [this] { acknowledge(); }) {
   port_.impair.filter = [this](const Packet& packet) {
     if (packet.length > 0) return false;
-    acks_.emplace_back(sim_.now() + rtt_, packet.fragment_id);
+    acks_.emplace_back(sim_.now() + rtt_, packet.serial);
     if (!timer_.armed()) timer_.set(acks_.front().first);
     return true;
   };
@@ -47,8 +47,7 @@ void Cubic::acknowledge() {
 }
 
 void Cubic::send() {
-  while (next_ - expected_ < window_)
-    port_.send({.frame_bytes = kFrameBytes, .fragment_id = next_++});
+  while (next_ - expected_ < window_) port_.send({.frame_bytes = kFrameBytes, .serial = next_++});
 }
 
 }  // namespace sdr::sim

@@ -47,10 +47,12 @@ void print_host(Host& host) {
     const sdr_qp& core = qp.core();
     fmt::print(
         "  QP {} to {}: {}, state {}, paired {}, sends {}, receives {}, sent {}, acknowledged {}, "
-        "taken {}, blocked {}\n",
+        "taken {}, blocked {}, credit {}, peer {}, held {}, frozen {}\n",
         core.qpn, core.peer_qpn, core.reliable ? "RC" : "UC", core.state, core.pairing.paired,
         qp.sends_outstanding(), qp.recvs_outstanding(), core.req.next_msn, core.req.acked_msn,
-        core.resp.msn, core.req.blocked);
+        core.resp.msn, core.req.blocked,
+        static_cast<std::int64_t>(core.req.credit - core.req.sent_cost), core.pairing.peer,
+        core.held_cost, core.watch.frozen);
   }
 }
 

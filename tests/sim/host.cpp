@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::uint32_t kFirstQpn = 16, kFirstKey = 0x100;
 constexpr std::size_t kRxBatch = 64;
-constexpr std::size_t kMaxReassemblies = 4096;
 constexpr std::uint8_t kEcnCapable = 2, kEcnMarked = 3;
 
 }  // namespace
@@ -41,7 +40,7 @@ Host::Host(Simulator& sim, std::uint16_t number, const HostOptions& host_options
   sdr_config_defaults(&config, options.memory_bytes);
   core_.owner = this;
   HostDriver::enter(*this);
-  sdr_host_init(&core_.host, &config, counters_.data(), &held_bytes_);
+  sdr_host_init(&core_.host, &config, counters_.data(), &totals_);
 }
 
 Host::~Host() = default;
@@ -71,6 +70,17 @@ Region& Host::add_region(std::uint64_t size, const RegionOptions& region_options
              .size = size,
              .key = kFirstKey + static_cast<std::uint32_t>(regions_.size()),
              .bytes = std::vector<std::uint8_t>(region_options.hollow ? 0 : size)});
+}
+
+Region& Host::add_alias(Region& base) {
+  Region& alias = add_region(base.size, {.hollow = true});
+  alias.options = base.options;
+  alias.base = &base;
+  return alias;
+}
+
+Account& Host::add_account(std::uint64_t limit_bytes) {
+  return accounts_.emplace_back(Account{.limit_bytes = limit_bytes});
 }
 
 Region* Host::find_region(std::uint32_t key) {
@@ -116,7 +126,7 @@ void Host::restart() {
   sim_.free_closed_links();
   HostDriver::enter(*this);
   core_.host = {};
-  sdr_host_init(&core_.host, &config, counters_.data(), &held_bytes_);
+  sdr_host_init(&core_.host, &config, counters_.data(), &totals_);
   muted_ = false;
 }
 
@@ -140,42 +150,18 @@ bool Host::timer_armed() const {
       links_, [](const auto& link) { return link->timer.armed() || link->deferred.armed(); });
 }
 
-void Host::transmit(Packet packet, std::uint32_t max_packet) {
+void Host::transmit(Packet packet) {
   ++counters_[SDR_CNT_XMIT_PACKETS];
   counters_[SDR_CNT_XMIT_BYTES] += packet.length;
   sim_.find_routes();
   packet.source = number_;
-  max_packet = std::min(max_packet, HostDriver::max_packet(*this));
-  if (packet.length <= max_packet) {
-    packet.frame_bytes = packet.length + sim_.header_bytes();
-    forward(std::move(packet));
-    return;
-  }
-
-  // IPv6 adds a fragment header. Offsets are multiples of eight.
-  const std::uint32_t extension = sim_.options().ipv6 ? 8 : 0;
-  const std::uint32_t piece = (max_packet + kUdpBytes - extension) / 8 * 8;
-  const std::uint32_t total = packet.length + kUdpBytes;
-  packet.fragment_id = next_fragment_id_++;
-  packet.fragments = (total + piece - 1) / piece;
-  for (std::uint32_t done = 0; done < total; done += piece, ++packet.fragment) {
-    packet.frame_bytes =
-        kEthernetBytes + sim_.ip_bytes() + extension + std::min(piece, total - done);
-    forward(packet);
-  }
-}
-
-bool Host::reassemble(Packet& packet) {
-  if (fragments_.size() >= kMaxReassemblies) fragments_.erase(fragments_.begin());
-  const std::uint64_t id = std::uint64_t{packet.fragment_id} << 16 | packet.source;
-  if ((fragments_[id] |= 1ULL << packet.fragment) != (1ULL << packet.fragments) - 1) return false;
-  fragments_.erase(id);
-  return true;
+  packet.sent = sim_.now();
+  packet.frame_bytes = packet.length + sim_.header_bytes();
+  forward(std::move(packet));
 }
 
 void Host::receive(Packet packet) {
   if (muted_ || packet.frame_bytes > options.mtu + kEthernetBytes) return;
-  if (packet.fragments && !reassemble(packet)) return;
 #ifdef SDR_SIM_CHECKED
   packet.unshare();  // ASan then sees a read past the end of what arrived.
 #endif
@@ -199,29 +185,36 @@ void Host::take_arrivals() {
                           .peer = sim_.hosts_[packet.source].addr_,
                           .tclass = static_cast<u8>((packet.tclass & ~kEcnMarked) | ecn),
                           .hop_limit = 64};
+    arrivals_sent_ = std::min(packet.sent, arrivals_sent_.value_or(Time::max()));
     ++counters_[SDR_CNT_RCV_PACKETS];
     counters_[SDR_CNT_RCV_BYTES] += packet.length;
     sdr_rx_packet(rx, &core_.host, &from, packet.payload().data(), packet.length);
     packet.buffer = {};
   }
   arrivals_.clear();
+  arrivals_sent_.reset();
   sdr_rx_flush(rx);
   check_budgets();
 }
 
 void Host::check_budgets() {
-  if (held_bytes_.counter < 0) sim_.violate("the count of held bytes is negative");
+  // Each QP may hold a few packets, whatever the limits.
+  const std::uint64_t slack = 2 * (qps_.size() + 1) * SDR_RESERVE_BYTES;
+  for (const Account& account : accounts_)
+    if (account.charged_bytes - std::min(account.charged_bytes, slack) > account.limit_bytes)
+      sim_.violate(fmt::format("host {} holds {} bytes for an owner with a limit of {}", number_,
+                               account.charged_bytes, account.limit_bytes));
+  if (totals_.held_bytes.counter < 0) sim_.violate("the count of held bytes is negative");
   if (held_bytes() <= peak_held_bytes_) return;
   peak_held_bytes_ = held_bytes();
 
-  // The stated bounds: an honest peer may overshoot by an eighth and a lying one by as much again
-  // as the budget, the decoder has a quarter of a flow's budget, and each QP may hold one packet.
-  const std::uint64_t eighths = sim_.options().checks == Checks::safety ? 16 : 9;
+  // The stated bounds, for honest and lying peers alike. The decoder has a quarter of a flow's
+  // budget besides.
   const std::uint64_t budget =
-      std::min<std::uint64_t>(config.total_budget_mib * eighths,
-                              links_.size() * config.flow_budget_mib * (eighths + 2)) *
+      std::min<std::uint64_t>(config.total_budget_mib * 9,
+                              links_.size() * config.flow_budget_mib * 10) *
       MiB / 8;
-  if (held_bytes() > budget + 2 * (qps_.size() + 1) * SDR_RESERVE_BYTES)
+  if (held_bytes() > budget + slack)
     sim_.violate(
         fmt::format("host {} holds {} bytes, with a bound of {}", number_, held_bytes(), budget));
 }

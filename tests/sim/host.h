@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <map>
+#include <optional>
 
 #include "sim/network.h"
 #include "sim/verbs.h"
@@ -33,10 +33,13 @@ class Host : public Node {
   ~Host() override;
 
   Region& add_region(std::uint64_t size, const RegionOptions& options = {});
+  // The same memory under another key and address.
+  Region& add_alias(Region& base);
   Region* find_region(std::uint32_t key);
   Qp& add_qp(const QpOptions& options = {});
   std::deque<Qp>& qps() { return qps_; }
-  Srq& add_srq() { return srqs_.emplace_back(); }
+  Srq& add_srq(std::uint32_t pd = 0) { return srqs_.emplace_back(pd); }
+  Account& add_account(std::uint64_t limit_bytes);
   // Sends a UD datagram.
   void send_datagram(const Host& to, const sdr_datagram& header,
                      std::span<const std::uint8_t> payload);
@@ -49,10 +52,13 @@ class Host : public Node {
   std::uint64_t drops(sdr_drop reason) const { return counters_[sdr_drop_counter(reason)]; }
   const Counters& counters() const { return counters_; }
   std::vector<sdr_flow_info> flows();
-  std::uint64_t held_bytes() const { return held_bytes_.counter; }
+  std::uint64_t held_bytes() const { return totals_.held_bytes.counter; }
+  std::uint64_t reserved_bytes() const { return totals_.budget.reserved_bytes.counter; }
   std::uint64_t peak_held_bytes() const { return peak_held_bytes_; }
   // Whether any flow waits for a timer or for deferred work.
   bool timer_armed() const;
+  // While the core takes packets: when the oldest of them was sent.
+  std::optional<Time> arrivals_sent() const { return arrivals_sent_; }
 
   Simulator& sim() const { return sim_; }
   std::uint16_t number() const { return number_; }
@@ -82,10 +88,9 @@ class Host : public Node {
     Host* owner;
   };
 
-  bool reassemble(Packet& packet);
   void take_arrivals();
   void check_budgets();
-  void transmit(Packet packet, std::uint32_t max_packet);
+  void transmit(Packet packet);
   void drop_callbacks();
   void shut_down();
 
@@ -95,11 +100,12 @@ class Host : public Node {
   std::uint64_t clock_offset_ns_;
   Core core_{};
   Counters counters_{};
-  atomic64_t held_bytes_{};
+  sdr_totals totals_{};
   std::uint64_t peak_held_bytes_ = 0;
   Port* loopback_ = nullptr;
   bool muted_ = false;
 
+  std::deque<Account> accounts_{1};
   std::deque<Region> regions_;
   std::deque<Srq> srqs_;
   std::deque<Qp> qps_;
@@ -107,8 +113,7 @@ class Host : public Node {
 
   std::vector<Packet> arrivals_;
   Timer rx_timer_;
-  std::uint32_t next_fragment_id_ = 0;
-  std::map<std::uint64_t, std::uint64_t> fragments_;  // By source and id, a bit for each arrival.
+  std::optional<Time> arrivals_sent_;
 };
 
 }  // namespace sdr::sim

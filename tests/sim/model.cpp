@@ -17,6 +17,10 @@ constexpr std::uint32_t kSerialMask = (1U << kSgeShift) - 1;
 constexpr std::size_t kMaxOverlaps = 8;
 constexpr std::uint8_t kEndlessRnr = 7;
 constexpr std::uint32_t kTellingBytes = 8;
+constexpr std::uint32_t kUnitBytes = 128;
+// How long after its sender's end a message may still land, for any reason.
+constexpr Time kAfterlife = 5s;
+constexpr std::uint32_t kAfterlifeRounds = 32;
 
 bool within(std::uint64_t addr, std::uint64_t len, std::uint64_t base, std::uint64_t size) {
   return addr >= base && len <= size && addr - base <= size - len;
@@ -60,10 +64,16 @@ void Model::note_pairing() {
   if (qp_.core().pairing.nonce) out_->nonce = qp_.core().pairing.nonce;
 }
 
+void Model::end() {
+  note_pairing();
+  if (!out_->ended) out_->ended = sim_.now();
+}
+
 void Model::reset() {
   if (!out_ || out_->end() > 0) out_ = &streams_.emplace_back();
   out_->salt = sim_.random().next();
   out_->nonce = 0;
+  out_->ended.reset();
   in_ = nullptr;
   starved_before_ = 0;
   flush_receives();
@@ -105,8 +115,13 @@ Stream* Model::incoming() {
 void Model::offer_request(sdr_wqe& wqe, std::span<sdr_sge> sges) {
   note_pairing();
   const std::uint64_t number = out_->end();
-  Message& message =
-      out_->messages.emplace_back(Message{number, wqe, {sges.begin(), sges.end()}, out_->barrier});
+  Message& message = out_->messages.emplace_back(
+      Message{number, wqe, {sges.begin(), sges.end()}, {}, out_->barrier});
+  for (sdr_sge sge : sges) {
+    const Region* region = qp_.host().find_region(sge.key);
+    if (region && region->base) sge.addr += region->base->addr - region->addr;
+    message.memory.push_back(sge);
+  }
   if (message.is_atomic() || (wqe.op == SDR_OP_SEND && wqe.flags & SDR_WR_INVALIDATE))
     out_->barrier = number + 1;
   if (message.takes_receive()) out_->takers.push_back(number);
@@ -138,21 +153,21 @@ void Model::start(Message& message) {
 }
 
 void Model::track_fetch(Message& message) {
-  for (const sdr_sge& sge : message.local) {
+  for (const sdr_sge& sge : message.memory) {
     auto other = fetches_.lower_bound(sge.addr + sge.length);
     for (std::size_t n = 0; n < kMaxOverlaps && other != fetches_.begin(); ++n) {
       if ((--other)->first + longest_fetch_ <= sge.addr) break;
       message.overlaps.push_back(other->second);
     }
   }
-  for (const sdr_sge& sge : message.local) {
+  for (const sdr_sge& sge : message.memory) {
     if (sge.length > 0) fetches_.emplace(sge.addr, message.number);
     longest_fetch_ = std::max(longest_fetch_, sge.length);
   }
 }
 
 void Model::fetched(Message& message) {
-  for (const sdr_sge& sge : message.local) {
+  for (const sdr_sge& sge : message.memory) {
     const auto [begin, end] = fetches_.equal_range(sge.addr);
     const auto own =
         std::find_if(begin, end, [&](const auto& entry) { return entry.second == message.number; });
@@ -165,12 +180,17 @@ void Model::pop() {
   ++out_->popped;
 }
 
-void Model::run_local() {
+void Model::run_local(std::uint32_t key) {
   Message& message = *out_->find(out_->popped);
   start(message);
   require(message.is_local() && !message.executed, &message, "a local operation ran twice");
-  if (message.wqe.op == SDR_OP_LOCAL_INV)
-    require(out_->completed == message.number, &message, "an invalidation passed a request");
+  if (message.wqe.op == SDR_OP_LOCAL_INV) {
+    require(!(message.wqe.flags & SDR_WR_FENCE) || out_->completed == message.number, &message,
+            "a fenced invalidation passed a request");
+    for (const auto& [addr, number] : fetches_)
+      require(std::ranges::count(out_->find(number)->local, key, &sdr_sge::key) == 0, &message,
+              "an invalidation passed a request that needs its key");
+  }
   message.executed = true;
 }
 
@@ -183,6 +203,7 @@ void Model::complete_request(const sdr_send_done& done) {
           "a completion is signalled wrongly");
 
   if (done.status != SDR_OK) {
+    end();
     check_failure(message, done.status);
   } else if (message.is_local()) {
     require(message.executed, &message, "a local operation completed without running");
@@ -334,9 +355,10 @@ std::optional<std::uint32_t> Model::redeem(std::uint32_t ticket, std::uint64_t a
     return (ticket - stream.salt - from) & kSerialMask;
   };
   access_ = {kind, addr};
-  if (!require((kind == Kind::remote) == (access > SDR_ACCESS_LOCAL_WRITE), nullptr,
-               "a key was checked for the wrong right"))
-    return {};
+  const Kind kind_of_right = access == SDR_RECEIVE_RIGHTS      ? Kind::receive
+                             : access > SDR_ACCESS_LOCAL_WRITE ? Kind::remote
+                                                               : Kind::request;
+  if (!require(kind == kind_of_right, nullptr, "a key was checked for the wrong right")) return {};
 
   const std::vector<sdr_sge>* sges = nullptr;
   if (kind == Kind::remote && incoming()) {
@@ -390,22 +412,35 @@ void Model::read(const Region& region, std::span<std::uint8_t> bytes) {
   if (remote && message.read_bytes == message.length()) execute(message);
 }
 
+// Only what was under way when its sender ended may still land, and what UC had completed.
+void Model::check_timely(const Message* message) {
+  const Stream* in = incoming();
+  if (!in || !in->ended) return;
+  const sdr_qp& core = qp_.core();
+  const Time rtt{sdr_flow_rtt_ns(core.source.flow)};
+  require(sim_.now() < *in->ended + kAfterlife + kAfterlifeRounds * rtt, message,
+          "a request landed long after its QP had ended");
+  require(!core.reliable || qp_.host().arrivals_sent() <= in->ended, message,
+          "a request landed by a packet that was sent after its QP had ended");
+}
+
 void Model::place(Message& message, std::span<const std::uint8_t> bytes) {
   require(message.placed.add(access_.offset, bytes.size()), &message, "a byte was placed twice");
   require(!compares() || message.contents.matches(access_.offset, bytes), &message,
           "a wrong byte was placed");
 }
 
-void Model::write(const Region& region, std::span<const std::uint8_t> bytes, bool closing) {
+void Model::write(const Region& region, std::span<const std::uint8_t> bytes) {
+  if (access_.kind != Kind::request) check_timely(access_.message);
   if (access_.kind == Kind::remote)
-    write_remote(region, bytes, closing);
+    write_remote(region, bytes);
   else if (access_.kind == Kind::request)
-    write_response(bytes);
+    write_response(region, bytes);
   else
     write_receive(bytes);
 }
 
-void Model::write_remote(const Region& region, std::span<const std::uint8_t> bytes, bool closing) {
+void Model::write_remote(const Region& region, std::span<const std::uint8_t> bytes) {
   Message& message = *access_.message;
   require(message.wqe.op == SDR_OP_WRITE && qp_.options().attr.access & SDR_ACCESS_REMOTE_WRITE &&
               within(message.wqe.remote_addr, message.length(), region.addr, region.size),
@@ -419,22 +454,26 @@ void Model::write_remote(const Region& region, std::span<const std::uint8_t> byt
 
   const bool is_end = access_.offset + bytes.size() == message.length();
   const bool whole = message.placed.bytes() == message.length();
-  require(is_end == whole && closing == whole, &message, "a WRITE's end was not stored last");
+  require(is_end == whole, &message, "a WRITE's end was not stored last");
+  require(is_end || (access_.addr + bytes.size()) % kUnitBytes == 0, &message,
+          "an aligned unit of a WRITE was torn");
   if (whole && !message.takes_receive()) execute(message);
 }
 
-void Model::write_response(std::span<const std::uint8_t> bytes) {
+void Model::write_response(const Region& region, std::span<const std::uint8_t> bytes) {
   Message& message = *access_.message;
   require(message.is_fetch() && access_.offset + bytes.size() <= message.read_bytes, &message,
           "a response was placed that was never produced");
   place(message, bytes);
 
+  const std::uint64_t addr =
+      access_.addr - region.addr + (region.base ? region.base->addr : region.addr);
   for (const std::uint64_t number : message.overlaps) {
     const Message* earlier = number >= out_->completed ? out_->find(number) : nullptr;
-    for (std::size_t i = 0; earlier && i < earlier->local.size(); ++i) {
-      const sdr_sge& sge = earlier->local[i];
-      const std::uint64_t begin = std::max(sge.addr, access_.addr);
-      const std::uint64_t end = std::min(sge.addr + sge.length, access_.addr + bytes.size());
+    for (std::size_t i = 0; earlier && i < earlier->memory.size(); ++i) {
+      const sdr_sge& sge = earlier->memory[i];
+      const std::uint64_t begin = std::max(sge.addr, addr);
+      const std::uint64_t end = std::min(sge.addr + sge.length, addr + bytes.size());
       require(begin >= end || earlier->placed.covers(
                                   offset_of(earlier->local, i) + (begin - sge.addr), end - begin),
               &message, "a response landed before an earlier one for the same memory");
@@ -463,6 +502,7 @@ void Model::write_receive(std::span<const std::uint8_t> bytes) {
 void Model::atomic(sdr_op op, std::uint64_t operand, std::uint64_t swap, std::uint64_t old) {
   Message& message = *access_.message;
   const sdr_wqe& wqe = message.wqe;
+  check_timely(&message);
   require(take_turn(message), &message, "an atomic ran before an earlier message");
   require(op == wqe.op && operand == wqe.operand && (op != SDR_OP_CMP_SWAP || swap == wqe.swap),
           &message, "an atomic differs from its request");

@@ -22,7 +22,8 @@ struct Message {
   std::uint64_t number;
   sdr_wqe wqe;  // With the real keys, and without its pointers.
   std::vector<sdr_sge> local;
-  std::uint64_t barrier;                // One past the latest earlier atomic or invalidation.
+  std::vector<sdr_sge> memory;  // The same, with one address for each byte, however it is mapped.
+  std::uint64_t barrier;        // One past the latest earlier atomic or invalidation.
   std::vector<std::uint64_t> overlaps;  // Earlier fetches into the same local memory.
 
   Contents contents;
@@ -62,15 +63,16 @@ struct Stream {
   std::deque<std::uint64_t> takers;  // Those that still need a receive.
   std::vector<std::uint32_t> rkeys;  // Of all messages, forgotten ones too.
   std::uint32_t salt;
-  std::uint32_t nonce = 0;  // The requester's, once it has been reset or has failed.
+  std::uint32_t nonce = 0;    // The requester's, once it has been reset or has failed.
+  std::optional<Time> ended;  // When that was.
 };
 
 class Model {
  public:
   Model(Simulator& sim, Qp& qp);
 
-  // Before the core forgets its pairing.
-  void note_pairing();
+  // The QP fails or is reset. Comes before the core forgets its pairing.
+  void end();
   void reset();
 
   // These two put tickets in place of keys.
@@ -78,7 +80,7 @@ class Model {
   void offer_receive(std::uint32_t ahead, bool oldest, std::span<sdr_sge> sges);
   void no_receive();
   void pop();
-  void run_local();
+  void run_local(std::uint32_t key);
   void complete_request(const sdr_send_done& done);
   void complete_receive(const sdr_recv_done& done);
   void flush_receives() { receives_before_ += std::exchange(receives_, {}).size(); }
@@ -91,7 +93,7 @@ class Model {
                                       std::uint32_t access);
   void refused();
   void read(const Region& region, std::span<std::uint8_t> bytes);
-  void write(const Region& region, std::span<const std::uint8_t> bytes, bool closing);
+  void write(const Region& region, std::span<const std::uint8_t> bytes);
   void atomic(sdr_op op, std::uint64_t operand, std::uint64_t swap, std::uint64_t old);
   void flush(std::uint32_t flags);
   void invalidate(std::uint32_t key, bool granted);
@@ -116,6 +118,7 @@ class Model {
   bool require(bool rule, const Message* message, const char* what);
   bool compares() const;
   std::uint32_t ticket(Kind kind, std::uint64_t number, std::uint32_t sge) const;
+  void note_pairing();
   Stream* incoming();
   void start(Message& message);
   void track_fetch(Message& message);
@@ -126,9 +129,10 @@ class Model {
   Message* taker(std::uint32_t ahead);
   Message* match_unreliable(const sdr_recv_done& done);
   void check_failure(const Message& message, sdr_status status);
+  void check_timely(const Message* message);
   void place(Message& message, std::span<const std::uint8_t> bytes);
-  void write_remote(const Region& region, std::span<const std::uint8_t> bytes, bool closing);
-  void write_response(std::span<const std::uint8_t> bytes);
+  void write_remote(const Region& region, std::span<const std::uint8_t> bytes);
+  void write_response(const Region& region, std::span<const std::uint8_t> bytes);
   void write_receive(std::span<const std::uint8_t> bytes);
 
   Simulator& sim_;

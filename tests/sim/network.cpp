@@ -14,10 +14,9 @@ void Node::forward(Packet packet) {
   const auto& choices = routes_[packet.destination];
   std::uint64_t choice = 0;
   if (choices.size() > 1) {
-    // Fragments hide their ports.
-    const std::uint64_t port = packet.fragments ? 0xffff : packet.entropy;
     const std::uint64_t hosts = std::uint64_t{packet.source} << 16 | packet.destination;
-    choice = mix(mix(hash_seed) + (spray ? ++sprayed_ : hosts << 16 | port)) % choices.size();
+    choice =
+        mix(mix(hash_seed) + (spray ? ++sprayed_ : hosts << 16 | packet.entropy)) % choices.size();
   }
   choices[choice]->send(std::move(packet));
 }

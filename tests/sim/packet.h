@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "sim/units.h"
+
 namespace sdr::sim {
 
 // Counted bytes, which follow this header in memory.
@@ -58,23 +60,22 @@ enum class Kind : std::uint8_t { trimmable, trimmed, control };
 
 struct Packet {
   BufferRef buffer;
-  std::uint32_t length = 0;       // Of the UDP payload; in a fragment, of the whole of it.
+  std::uint32_t length = 0;       // Of the UDP payload.
   std::uint32_t frame_bytes = 0;  // With UDP, IP and Ethernet headers.
-  std::uint32_t fragment_id = 0;
-  std::uint16_t source = 0;  // Host numbers.
+  std::uint32_t serial = 0;       // For traffic that has no payload to be known by.
+  std::uint16_t source = 0;       // Host numbers.
   std::uint16_t destination = 0;
   std::uint16_t entropy = 0;  // Stands for the source port.
   std::uint8_t tclass = 0;
   Kind kind = Kind::control;
-  std::uint8_t fragment = 0;
-  std::uint8_t fragments = 0;  // 0 if the packet is whole.
   bool ecn_capable = false;
   bool congestion_mark = false;
+  Time sent{};
 
   std::span<const std::uint8_t> payload() const { return {buffer.get()->data(), length}; }
   // Its enum sdr_packet_type.
   std::uint8_t type() const { return length > 1 ? payload()[1] : 0; }
-  bool can_trim() const { return kind == Kind::trimmable && fragments == 0; }
+  bool can_trim() const { return kind == Kind::trimmable; }
   // Cuts the frame to at most this size, and makes it Kind::trimmed if that removed anything.
   void trim(std::uint32_t to_frame_bytes);
   // A private copy of the payload, to change.

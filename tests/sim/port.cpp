@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "sim/core.h"
+#include "sim/verbs.h"
 
 namespace sdr::sim {
 namespace {
@@ -44,7 +44,19 @@ void sdr_free(void* ptr) {
   if (!ptr) return;
   --current->live_blocks;
   current->live_bytes -= malloc_usable_size(ptr);
+  if (auto charge = current->charges.extract(ptr))
+    charge.mapped().first->charged_bytes -= charge.mapped().second;
   std::free(ptr);
+}
+
+void* sdr_drv_account_alloc(sdr_account* core, size_t bytes) {
+  auto* account = reinterpret_cast<sdr::sim::Account*>(core);
+  void* block = sdr_alloc(bytes);
+  if (block && account->limit_bytes != U64_MAX) {
+    current->charges[block] = {account, bytes};
+    account->charged_bytes += bytes;
+  }
+  return block;
 }
 
 u64 sdr_now_ns() { return current->events.now().count() + current->clock_offset_ns; }

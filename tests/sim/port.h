@@ -2,10 +2,14 @@
 // The state behind the core's user-space port: memory, the clock, randomness and the CRC.
 #pragma once
 
+#include <unordered_map>
+
 #include "sim/events.h"
 #include "sim/random.h"
 
 namespace sdr::sim {
+
+struct Account;
 
 struct UserPort {
   static constexpr std::uint64_t kNever = ~std::uint64_t{0};
@@ -29,6 +33,7 @@ struct UserPort {
   std::uint64_t failed = 0;
   std::int64_t live_blocks = 0;
   std::uint64_t live_bytes = 0;
+  std::unordered_map<void*, std::pair<Account*, std::size_t>> charges;
 };
 
 }  // namespace sdr::sim

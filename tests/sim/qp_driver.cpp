@@ -22,7 +22,8 @@ QpDriver::QpDriver(Qp& qp, Host& host, std::uint32_t qpn, const QpOptions& optio
     : qp_(qp), host_(host), options_(options) {
   core_.owner = this;
   HostDriver::enter(host);
-  sdr_qp_init(core(), HostDriver::core_of(host), qpn, options.reliable);
+  Account& account = options.account ? *options.account : host.accounts_.front();
+  sdr_qp_init(core(), HostDriver::core_of(host), &account.core, qpn, options.reliable);
   const Checks checks = host.sim().options().checks;
   if (checks == Checks::bytes || checks == Checks::order)
     model_ = std::make_unique<Model>(host.sim(), qp);
@@ -46,26 +47,29 @@ QpDriver* QpDriver::peer() const {
   return HostDriver::find_qp(host_.sim().hosts()[peer_host_->number()], core_.qp.peer_qpn);
 }
 
-void QpDriver::notify(const Notice& notice) { HostDriver::state(host_).notices.push_back(notice); }
+void QpDriver::notify(const Upcall& upcall) { HostDriver::state(host_).upcalls.push_back(upcall); }
 
-void QpDriver::deliver(const Notice& notice) {
+void QpDriver::deliver(const Upcall& upcall) {
   const auto tell = [](const auto& callback, auto& list, const auto& item) {
     if (callback)
       callback(item);
     else
       list.push_back(item);
   };
-  if (!notice.qp) return;
-  Qp& qp = *notice.qp;
-  if (notice.what == Notice::What::send)
-    tell(qp.on_send, qp.sent, notice.completion);
-  else if (notice.what == Notice::What::recv)
-    tell(qp.on_recv, qp.received, notice.completion);
+  if (!upcall.qp) return;
+  Qp& qp = *upcall.qp;
+  if (upcall.what == Upcall::What::send)
+    tell(qp.on_send, qp.sent, upcall.completion);
+  else if (upcall.what == Upcall::What::recv)
+    tell(qp.on_recv, qp.received, upcall.completion);
   else
-    tell(qp.on_event, qp.events, notice.event);
+    tell(qp.on_event, qp.events, upcall.event);
 }
 
-void QpDriver::event(sdr_qp_event event) { notify({&qp_, Notice::What::event, {}, event}); }
+void QpDriver::event(sdr_qp_event event) {
+  if (model_ && qp_.failed()) model_->end();
+  notify({&qp_, Upcall::What::event, {}, event});
+}
 
 const sdr_wqe* QpDriver::sq_peek() {
   if (wqe_) return &*wqe_;
@@ -94,6 +98,10 @@ const sdr_wqe* QpDriver::sq_peek() {
   } else if (request.op == SDR_OP_ATOMIC_WRITE) {
     wqe.sgl = {.length = sizeof(request.operand)};
   }
+  for (const sdr_sge& sge : request.local) {
+    const Region* region = host_.find_region(sge.key);
+    if (region && (region->base || region->options.fast)) wqe.flags |= SDR_WR_ALIASED;
+  }
   if (model_) model_->offer_request(wqe, std::span(request.local).first(wqe.sgl.count));
   return &wqe;
 }
@@ -108,9 +116,9 @@ void QpDriver::sq_pop() {
 sdr_status QpDriver::sq_run_local() {
   if (!require(wqe_.has_value(), "a local operation ran that was not peeked"))
     return SDR_LOC_QP_OP_ERR;
-  if (model_) model_->run_local();
+  if (model_) model_->run_local(sq_.front().request.remote.key);
   Region* region = host_.find_region(sq_.front().request.remote.key);
-  if (!region || region->options.pd != options_.pd) return SDR_MW_BIND_ERR;
+  if (!region || !region->options.fast || region->options.pd != options_.pd) return SDR_MW_BIND_ERR;
   region->valid = wqe_->op == SDR_OP_LOCAL;
   return SDR_OK;
 }
@@ -122,7 +130,7 @@ void QpDriver::sq_complete(const sdr_send_done& done) {
   --HostDriver::state(host_).sends_outstanding;
   if (done.signaled)
     notify({&qp_,
-            Notice::What::send,
+            Upcall::What::send,
             {done.id, done.status, static_cast<sdr_op>(done.tag), done.length, 0, 0,
              host_.sim().now()}});
 }
@@ -152,7 +160,7 @@ void QpDriver::rq_complete(const sdr_recv_done& done) {
   if (!require(!rq_.empty(), "a receive completed that was not posted")) return;
   if (model_) model_->complete_receive(done);
   notify({&qp_,
-          Notice::What::recv,
+          Upcall::What::recv,
           {rq_.front().id, done.status, done.op, done.length, done.flags, done.imm,
            host_.sim().now()}});
   rq_.pop_front();
@@ -162,7 +170,7 @@ void QpDriver::rq_flush() {
   require(core_.qp.state == SDR_QP_ERROR, "a QP that works flushed its receives");
   for (const RecvRequest& request : std::exchange(rq_, {}))
     notify({&qp_,
-            Notice::What::recv,
+            Upcall::What::recv,
             {request.id, SDR_FLUSH_ERR, SDR_OP_SEND, 0, 0, 0, host_.sim().now()}});
   if (model_) model_->flush_receives();
   rq_parked_ = true;
@@ -172,7 +180,10 @@ Region* QpDriver::grant(std::optional<std::uint32_t> key, std::uint64_t addr, st
                         std::uint32_t access) {
   if (!key) return nullptr;
   Region* region = host_.find_region(*key);
-  if (region && region->valid && region->options.pd == options_.pd &&
+  const std::uint32_t pd =
+      access & SDR_ACCESS_RECEIVE && options_.srq ? options_.srq->pd_ : options_.pd;
+  access &= ~SDR_ACCESS_RECEIVE;
+  if (region && region->valid && region->options.pd == pd &&
       (region->options.access & access) == access && addr >= region->addr && len <= region->size &&
       addr - region->addr <= region->size - len)
     return region;
@@ -195,45 +206,47 @@ sdr_grant QpDriver::mem_check(std::uint32_t key, std::uint64_t addr, std::uint32
 
 bool QpDriver::mem_read(std::uint32_t key, std::uint64_t addr, std::span<u8> to,
                         std::uint32_t access) {
-  const Region* region = touch(key, addr, to.size(), access);
+  Region* region = touch(key, addr, to.size(), access);
   if (!require(!to.empty(), "no bytes were read") || !region) return false;
   if (host_.sim().moves_payloads()) {
     if (region->options.hollow)
       fill_pattern(to, addr);
     else
-      std::memcpy(to.data(), &region->bytes[addr - region->addr], to.size());
+      std::memcpy(to.data(), region->at(addr), to.size());
   }
   if (model_) model_->read(*region, to);
   return true;
 }
 
 bool QpDriver::mem_write(std::uint32_t key, std::uint64_t addr, std::span<const u8> from,
-                         std::uint32_t access, bool closing) {
+                         std::uint32_t access) {
   Region* region = touch(key, addr, from.size(), access);
-  require(access == SDR_ACCESS_LOCAL_WRITE || access == SDR_ACCESS_REMOTE_WRITE,
-          "a write was checked for another right");
+  require(
+      (access & ~SDR_ACCESS_RECEIVE) == SDR_ACCESS_LOCAL_WRITE || access == SDR_ACCESS_REMOTE_WRITE,
+      "a write was checked for another right");
   if (!require(!from.empty(), "no bytes were written") || !region) return false;
-  store(*region, addr, from, closing);
+  store(*region, addr, from);
   return true;
 }
 
-void QpDriver::store(Region& region, std::uint64_t addr, std::span<const u8> from, bool closing) {
-  if (model_) model_->write(region, from, closing);
+void QpDriver::store(Region& region, std::uint64_t addr, std::span<const u8> from) {
+  if (model_) model_->write(region, from);
   if (host_.sim().moves_payloads() && !region.options.hollow)
-    std::memcpy(&region.bytes[addr - region.addr], from.data(), from.size());
+    std::memcpy(region.at(addr), from.data(), from.size());
   placed_bytes_ += from.size();
 }
 
 // The model judges the write when it lands. A deregistration in between would have waited for it.
 bool QpDriver::mem_start_write(std::uint32_t key, std::uint64_t addr, const u8* from,
                                std::uint32_t access, const sdr_ticket& ticket) {
+  require(access != SDR_ACCESS_REMOTE_WRITE, "an engine, which stores in any order, got a WRITE");
   const std::optional<Time> due = HostDriver::engine_due(host_);
   Region* region = due && !resetting_ ? touch(key, addr, ticket.len, access) : nullptr;
   if (!region) return false;
   const std::vector<u8> packet(from, from + (ticket.held ? 0 : ticket.len));
   HostDriver::state(host_).engine.start(this, *due, [=, this] {
     if (!model_ || model_->redeem(key, addr, ticket.len, access))
-      store(*region, addr, ticket.held ? std::span(from, ticket.len) : packet, false);
+      store(*region, addr, ticket.held ? std::span(from, ticket.len) : packet);
     const Locked locked(*this);
     sdr_qp_written(core(), &ticket);
   });
@@ -246,7 +259,7 @@ bool QpDriver::mem_atomic(std::uint32_t key, std::uint64_t addr, sdr_op op, u64 
   if (!require(addr % sizeof(old) == 0, "an atomic is not aligned") || !region) return false;
   old = 0;
   if (!region->options.hollow) {
-    std::uint8_t* word = &region->bytes[addr - region->addr];
+    std::uint8_t* word = region->at(addr);
     std::memcpy(&old, word, sizeof(old));
     const u64 value = op == SDR_OP_FETCH_ADD      ? old + operand
                       : op == SDR_OP_ATOMIC_WRITE ? operand
@@ -320,9 +333,8 @@ bool sdr_drv_mem_read(sdr_qp* qp, u32 key, u64 addr, u8* to, u32 len, u32 access
   return QpDriver::called_by(qp).mem_read(key, addr, {to, len}, access);
 }
 
-bool sdr_drv_mem_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 len, u32 access,
-                       bool closing) {
-  return QpDriver::called_by(qp).mem_write(key, addr, {from, len}, access, closing);
+bool sdr_drv_mem_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 len, u32 access) {
+  return QpDriver::called_by(qp).mem_write(key, addr, {from, len}, access);
 }
 
 bool sdr_drv_mem_start_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 access,

@@ -6,7 +6,7 @@
 
 namespace sdr::sim {
 
-struct Notice;
+struct Upcall;
 
 class QpDriver {
  public:
@@ -15,7 +15,7 @@ class QpDriver {
   static QpDriver& of(const Qp& qp) { return *qp.driver_; }
   // For a call from the core, which must hold the lock of a QP that is in use.
   static QpDriver& called_by(sdr_qp* qp);
-  static void deliver(const Notice& notice);
+  static void deliver(const Upcall& upcall);
   static std::uint32_t right_for_atomic(sdr_op op) {
     return op == SDR_OP_ATOMIC_WRITE ? SDR_ACCESS_REMOTE_WRITE : SDR_ACCESS_REMOTE_ATOMIC;
   }
@@ -40,7 +40,7 @@ class QpDriver {
                       std::uint32_t access);
   bool mem_read(std::uint32_t key, std::uint64_t addr, std::span<u8> to, std::uint32_t access);
   bool mem_write(std::uint32_t key, std::uint64_t addr, std::span<const u8> from,
-                 std::uint32_t access, bool closing);
+                 std::uint32_t access);
   bool mem_start_write(std::uint32_t key, std::uint64_t addr, const u8* from, std::uint32_t access,
                        const sdr_ticket& ticket);
   bool mem_atomic(std::uint32_t key, std::uint64_t addr, sdr_op op, u64 operand, u64 swap,
@@ -72,13 +72,13 @@ class QpDriver {
   };
 
   bool require(bool rule, const char* what);
-  void notify(const Notice& notice);
+  void notify(const Upcall& upcall);
   // These give the region, if the access is allowed.
   Region* grant(std::optional<std::uint32_t> key, std::uint64_t addr, std::uint32_t len,
                 std::uint32_t access);
   Region* touch(std::uint32_t key, std::uint64_t addr, std::uint32_t len, std::uint32_t access);
 
-  void store(Region& region, std::uint64_t addr, std::span<const u8> from, bool closing);
+  void store(Region& region, std::uint64_t addr, std::span<const u8> from);
 
   Core core_{};
   Qp& qp_;

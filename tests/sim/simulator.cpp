@@ -121,11 +121,11 @@ void Simulator::free_closed_links() {
 // Does what had to wait until the core returned.
 void Simulator::settle() {
   State& state = *state_;
-  while ((!state.notices.empty() || !state.kicks.empty()) && !state.violation) {
+  while ((!state.upcalls.empty() || !state.kicks.empty()) && !state.violation) {
     // Callbacks may add to the lists.
-    for (std::size_t i = 0; i < state.notices.size(); ++i)
-      QpDriver::deliver(Notice(state.notices[i]));
-    state.notices.clear();
+    for (std::size_t i = 0; i < state.upcalls.size(); ++i)
+      QpDriver::deliver(Upcall(state.upcalls[i]));
+    state.upcalls.clear();
     for (std::size_t i = 0; i < state.kicks.size(); ++i) state.kicks[i]->kick();
     state.kicks.clear();
   }
@@ -209,9 +209,10 @@ void Simulator::finish() {
   if (state.violation) throw Violation(*state.violation);
   tear_down();
   for (const Host& host : hosts_)
-    if (host.held_bytes() != 0 || !host.links_.empty())
-      violate(fmt::format("leak: host {} ends with {} held bytes and {} flows", host.number(),
-                          host.held_bytes_.counter, host.links_.size()));
+    if (host.held_bytes() != 0 || host.reserved_bytes() != 0 || !host.links_.empty())
+      violate(fmt::format("leak: host {} ends with {} held bytes, {} reserved and {} flows",
+                          host.number(), host.held_bytes(), host.reserved_bytes(),
+                          host.links_.size()));
   if (state.port.live_blocks != 0 || Buffer::live_count() != state.buffers_before)
     violate(fmt::format("leak: {} blocks of {} bytes in all, and {} packet buffers",
                         state.port.live_blocks, state.port.live_bytes,

@@ -31,7 +31,7 @@ struct sdr_link {
 namespace sdr::sim {
 
 // Something to tell the application once the core has returned.
-struct Notice {
+struct Upcall {
   enum class What { send, recv, event };
 
   Qp* qp;
@@ -50,7 +50,7 @@ struct Simulator::State {
   std::multimap<Time, std::function<void()>> actions;
   Timer action_timer;
   Engine engine;
-  std::vector<Notice> notices;
+  std::vector<Upcall> upcalls;
   std::vector<QpDriver*> kicks;
   std::vector<sdr_link*> closed_links;
 
@@ -78,7 +78,7 @@ struct HostDriver {
   static void free(sdr_link* link);
   static void set_timer(sdr_link& link, std::uint64_t deadline_ns);
   static std::uint32_t max_packet(const Host& host);
-  static void send(Host& host, const FlowKey& key, Packet packet, std::uint32_t max_packet);
+  static void send(Host& host, const FlowKey& key, Packet packet);
 };
 
 }  // namespace sdr::sim

@@ -63,15 +63,15 @@ std::uint32_t HostDriver::max_packet(const Host& host) {
   return host.options.mtu - host.sim_.ip_bytes() - kUdpBytes;
 }
 
-void HostDriver::send(Host& host, const FlowKey& key, Packet packet, std::uint32_t max_packet) {
+void HostDriver::send(Host& host, const FlowKey& key, Packet packet) {
   const Host* peer = find_host(host.sim_, key.peer);
-  if (!peer || host.muted_) {
+  if (!peer || host.muted_ || packet.length > max_packet(host)) {
     ++host.counters_[SDR_CNT_XMIT_DISCARDS];
     return;
   }
   packet.destination = peer->number_;
   packet.tclass = key.tclass;
-  host.transmit(std::move(packet), max_packet);
+  host.transmit(std::move(packet));
 }
 
 sdr_link* sdr_drv_link_open(sdr_host* host, sdr_flow* flow, const FlowKey* key) {
@@ -97,7 +97,7 @@ void sdr_drv_link_timer(sdr_link* link, u64 deadline_ns) {
 }
 
 void sdr_drv_link_route(sdr_link* link, sdr_route* route) {
-  route->max_packet = HostDriver::max_packet(link->host);
+  route->hinted_packet = route->max_packet = HostDriver::max_packet(link->host);
   route->single_path = link->host.options.single_path;
 }
 
@@ -133,8 +133,7 @@ void sdr_drv_link_send(sdr_link* link, const sdr_batch* batch) {
                       .length = frame.len,
                       .entropy = batch->entropy,
                       .kind = batch->control ? Kind::control : Kind::trimmable,
-                      .ecn_capable = !batch->control},
-                     batch->max_packet);
+                      .ecn_capable = !batch->control});
   }
 }
 
@@ -164,11 +163,15 @@ bool sdr_drv_link_start_sum(sdr_link* link, const sdr_sum* sum) {
 void sdr_drv_send_control(sdr_host* host, const FlowKey* key, u16 entropy, const u8* data,
                           u32 len) {
   HostDriver::send(HostDriver::host_of(host), *key,
-                   {.buffer = BufferRef({data, len}), .length = len, .entropy = entropy}, len);
+                   {.buffer = BufferRef({data, len}), .length = len, .entropy = entropy});
 }
 
 u32 sdr_drv_max_packet(sdr_host* host, const FlowKey*) {
   return HostDriver::max_packet(HostDriver::host_of(host));
+}
+
+u64 sdr_drv_account_limit(const sdr_account* account) {
+  return reinterpret_cast<const Account*>(account)->limit_bytes;
 }
 
 // The counters say all that a test needs about drops and decoding errors.

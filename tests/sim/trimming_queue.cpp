@@ -20,7 +20,6 @@ sdr_dcp_options TrimmingQueue::for_buffer(std::uint64_t bytes) {
 }
 
 sdr_dcp_class TrimmingQueue::classify(const Packet& packet) const {
-  if (packet.fragments) return SDR_DCP_OTHER;
   const sdr_dcp_options& options = port_.options;
   const std::uint32_t dscp = packet.kind == Kind::trimmable ? options.dscp_data
                              : packet.kind == Kind::trimmed ? options.dscp_trimmed

@@ -51,6 +51,7 @@ void Qp::configure(const sdr_qp_attr& attr) {
 void Qp::fail() {
   const QpDriver::Locked locked(*driver_);
   driver_->in_use_ = true;
+  if (driver_->model_) driver_->model_->end();
   sdr_qp_fail(&core());
 }
 
@@ -59,7 +60,7 @@ void Qp::reset() {
   driver.resetting_ = true;
   HostDriver::state(host()).engine.finish_jobs_of(&driver);
   driver.resetting_ = false;
-  if (driver.model_) driver.model_->note_pairing();
+  if (driver.model_) driver.model_->end();
   driver.in_use_ = false;
   for (bool done = false; !done;) {
     const QpDriver::Locked locked(driver);
@@ -68,8 +69,8 @@ void Qp::reset() {
   if (driver.model_) driver.model_->reset();
 
   HostDriver::state(host()).sends_outstanding -= std::exchange(driver.sends_outstanding_, 0);
-  for (Notice& notice : HostDriver::state(host()).notices)
-    if (notice.qp == this) notice.qp = nullptr;
+  for (Upcall& upcall : HostDriver::state(host()).upcalls)
+    if (upcall.qp == this) upcall.qp = nullptr;
   driver.sq_.clear();
   driver.wqe_.reset();
   driver.sq_parked_ = true;

@@ -27,6 +27,7 @@ struct RegionOptions {
   // Takes no memory, whatever its size: it reads as a pattern, and writes are checked and dropped.
   bool hollow = false;
   std::uint32_t pd = 0;
+  bool fast = false;  // A work request may register and invalidate it.
 };
 
 struct Region {
@@ -36,6 +37,9 @@ struct Region {
   std::uint32_t key;
   bool valid = true;  // Clear it to deregister.
   std::vector<std::uint8_t> bytes;
+  Region* base = nullptr;  // If it is a second mapping of that one's memory.
+
+  std::uint8_t* at(std::uint64_t address) { return &(base ? base->bytes : bytes)[address - addr]; }
 
   sdr_sge sge(std::uint64_t offset, std::uint64_t length) const {
     return {addr + offset, static_cast<std::uint32_t>(length), key};
@@ -73,13 +77,22 @@ struct Completion {
   Time time;
 };
 
+// Whoever pays for what QPs hold, as a memory cgroup does.
+struct Account {
+  sdr_account core{};
+  std::uint64_t limit_bytes = U64_MAX;
+  std::uint64_t charged_bytes = 0;  // Counted only under a limit.
+};
+
 class Srq {
  public:
+  explicit Srq(std::uint32_t pd) : pd_(pd) {}
   void post_recv(RecvRequest request);
   std::size_t posted() const { return posted_.size(); }
 
  private:
   friend class QpDriver;
+  std::uint32_t pd_;
   std::deque<RecvRequest> posted_;
   std::vector<QpDriver*> waiting_;
 };
@@ -87,6 +100,7 @@ class Srq {
 struct QpOptions {
   bool reliable = true;
   Srq* srq = nullptr;
+  Account* account = nullptr;  // Or the host's own, which has no limit.
   std::uint32_t pd = 0;
   std::uint8_t tclass = 0;
   sdr_qp_attr attr = {.access = kAllAccess,

@@ -27,9 +27,7 @@ class Arrivals : public CoreTest {
   Arrivals() { sdr_arrivals_init(&arr_, kFirst); }
   ~Arrivals() override { sdr_arrivals_fini(&arr_); }
 
-  sdr_drop claim(u32 nth, bool in_order_only = false) {
-    return sdr_arrivals_claim(&arr_, static_cast<u32>(kFirst + nth), in_order_only);
-  }
+  sdr_drop claim(u32 nth) { return sdr_arrivals_claim(&arr_, static_cast<u32>(kFirst + nth)); }
 
   bool note(u32 txn, u8 path = 0, bool rebuilt = false, u64 now_ns = 0, u8 flags = 0) {
     const sdr_hdr hdr{.txn = txn, .flags = flags, .path = path};
@@ -38,7 +36,7 @@ class Arrivals : public CoreTest {
 
   Ack ack(u64 now_ns = 0) {
     std::vector<u8> body(sdr_arrivals_ack_bytes(&arr_));
-    EXPECT_LE(SDR_HDR_BYTES + body.size(), SDR_MIN_PACKET);
+    EXPECT_LE(SDR_HDR_BYTES + body.size(), SDR_MAX_ACK);
     sdr_arrivals_put_ack(&arr_, body.data(), 0, 0, now_ns);
     Ack ack{};
     std::memcpy(&ack.head, body.data(), sizeof(ack.head));
@@ -70,13 +68,14 @@ TEST_F(Arrivals, ClaimRefusesNumbersFarAway) {
   EXPECT_EQ(port.live_blocks, 0);
 }
 
-TEST_F(Arrivals, ClaimInOrderTakesOnlyTheFirstMissing) {
+TEST_F(Arrivals, ACheckClaimsNothing) {
   ASSERT_EQ(claim(2), SDR_DROP_NONE);
-  EXPECT_EQ(claim(1, true), SDR_DROP_OVER_BUDGET);
-  EXPECT_EQ(claim(3, true), SDR_DROP_OVER_BUDGET);
-  EXPECT_EQ(claim(0, true), SDR_DROP_NONE);
-  EXPECT_EQ(claim(1, true), SDR_DROP_NONE);
-  EXPECT_EQ(claim(3, true), SDR_DROP_NONE);
+  EXPECT_EQ(sdr_arrivals_check(&arr_, static_cast<u32>(kFirst + 2)), SDR_DROP_DUPLICATE);
+  for (const u32 nth : {0, 1, 3}) {
+    EXPECT_EQ(sdr_arrivals_first_missing(&arr_), kFirst + nth);
+    EXPECT_EQ(sdr_arrivals_check(&arr_, static_cast<u32>(kFirst + nth)), SDR_DROP_NONE);
+    EXPECT_EQ(claim(nth), SDR_DROP_NONE);
+  }
 }
 
 TEST_F(Arrivals, ClaimWithoutMemoryLeavesTheNumberFree) {

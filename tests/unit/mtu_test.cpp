@@ -9,72 +9,110 @@ extern "C" {
 namespace {
 
 constexpr u32 kJumbo = 8952;
+constexpr u32 kFloor = 512;
 constexpr u64 kRoundNs = 10 * NSEC_PER_MSEC;
 
 class Mtu : public testing::Test {
  protected:
-  Mtu() { sdr_mtu_init(&mtu_, kJumbo, kJumbo); }
+  Mtu() { sdr_mtu_init(&mtu_, kJumbo); }
 
-  bool lose_a_round() {
-    now_ns_ += kRoundNs;
-    const bool shrinks = sdr_mtu_lost(&mtu_, mtu_.packet_bytes, now_ns_ - kRoundNs / 2, now_ns_);
-    sdr_mtu_update(&mtu_, now_ns_);
-    return shrinks;
+  // A busy flow, on a path that carries no more than `path_bytes`.
+  void run(u32 path_bytes, int rounds) {
+    for (; rounds > 0; rounds--) {
+      now_ns_ += kRoundNs;
+      if (mtu_.packet_bytes > path_bytes)
+        sdr_mtu_lost(&mtu_, 0, mtu_.packet_bytes, 0);
+      else
+        sdr_mtu_arrived(&mtu_, 0, mtu_.packet_bytes);
+      if (now_ns_ < sdr_mtu_deadline_ns(&mtu_, true)) continue;
+      if (const u32 len = sdr_mtu_plan_probe(&mtu_, now_ns_)) {
+        probes_++;
+        sdr_mtu_probed(&mtu_, len, len > path_bytes ? SDR_PROBE_LOST : SDR_PROBE_ARRIVED, now_ns_);
+      }
+    }
+  }
+
+  // The largest cut that leaves room for parity.
+  bool fits(u32 bytes) const {
+    const u32 spare = bytes - SDR_PREFIX_BYTES - mtu_.packet_bytes;
+    return spare < SDR_CUT_BYTES &&
+           (mtu_.packet_bytes - SDR_HDR_BYTES - SDR_UNIT_HDR_BYTES) % SDR_CUT_BYTES == 0;
   }
 
   sdr_mtu mtu_{};
   u64 now_ns_ = 0;
+  int probes_ = 0;
 };
 
-TEST_F(Mtu, PacketsAreTheLargestCutThatLeavesRoomForParity) {
-  for (u32 bytes = SDR_MIN_PACKET; bytes <= SDR_MAX_PACKET; bytes++) {
-    sdr_mtu_init(&mtu_, bytes, SDR_MAX_PACKET);
-    ASSERT_LE(mtu_.packet_bytes + SDR_PREFIX_BYTES, bytes);
-    ASSERT_GT(mtu_.packet_bytes + SDR_PREFIX_BYTES + SDR_CUT_BYTES, bytes);
-    ASSERT_EQ((mtu_.packet_bytes - SDR_HDR_BYTES - SDR_UNIT_HDR_BYTES) % SDR_CUT_BYTES, 0U);
+TEST_F(Mtu, AClearPathTakesOneProbe) {
+  EXPECT_LE(mtu_.packet_bytes, 1200U);
+  run(kJumbo, 10000);
+  EXPECT_TRUE(fits(kJumbo));
+  EXPECT_EQ(probes_, 1);
+}
+
+TEST_F(Mtu, AnyHopIsFoundAtTheStartOrLater) {
+  for (u32 bytes = kFloor; bytes <= kJumbo; bytes += 7) {
+    for (const int clear_rounds : {0, 5}) {
+      sdr_mtu_init(&mtu_, kJumbo);
+      run(kJumbo, clear_rounds);
+      run(bytes, 60);
+      // What carries every data packet is left alone, though parity may not fit.
+      ASSERT_TRUE(fits(bytes) || fits(bytes + SDR_PREFIX_BYTES)) << bytes << " " << clear_rounds;
+    }
   }
 }
 
-TEST_F(Mtu, UpdateFollowsTheSmallerOfRouteAndPeer) {
-  EXPECT_FALSE(sdr_mtu_update(&mtu_, 0));
-  mtu_.peer_bytes = 4000;
-  EXPECT_TRUE(sdr_mtu_update(&mtu_, 0));
-  EXPECT_EQ(mtu_.limit_bytes, 4000U);
-  mtu_.route_bytes = 1472;
-  EXPECT_TRUE(sdr_mtu_update(&mtu_, 0));
-  EXPECT_EQ(mtu_.limit_bytes, 1472U);
+TEST_F(Mtu, PacketsGrowWithinSixteenSecondsOfTheHopsEnd) {
+  run(1472, 10000);
+  EXPECT_TRUE(fits(1472));
+  run(kJumbo, 1610);
+  EXPECT_TRUE(fits(kJumbo));
+}
+
+TEST_F(Mtu, ALowerLimitOrHintCountsAtOnce) {
+  run(kJumbo, 2);
+  sdr_mtu_set_limits(&mtu_, 4000, 4000, now_ns_);
+  EXPECT_TRUE(fits(4000));
+  sdr_mtu_set_limits(&mtu_, 4000, 1472, now_ns_);
+  EXPECT_TRUE(fits(1472));
+  run(kJumbo, 200);
+  EXPECT_TRUE(fits(4000)) << "a probe disproves the hint";
 }
 
 TEST_F(Mtu, APeerCannotTakePacketsOutOfBounds) {
   for (const u32 claimed : {0, 1, U16_MAX}) {
-    sdr_mtu_init(&mtu_, U16_MAX, claimed);
-    EXPECT_GT(mtu_.packet_bytes + SDR_PREFIX_BYTES + SDR_CUT_BYTES, SDR_MIN_PACKET);
-    EXPECT_LE(mtu_.packet_bytes + SDR_PREFIX_BYTES, SDR_MAX_PACKET);
+    sdr_mtu_init(&mtu_, claimed);
+    run(U16_MAX, 10);
+    EXPECT_TRUE(fits(claimed > kFloor ? SDR_MAX_PACKET : kFloor));
   }
 }
 
-TEST_F(Mtu, OneBurstOfLossesIsNoHole) {
-  for (int i = 0; i < 1000; i++) ASSERT_FALSE(sdr_mtu_lost(&mtu_, mtu_.packet_bytes, 1, kRoundNs));
+TEST_F(Mtu, LossesAreNoHopIfAProbeArrives) {
+  run(kJumbo, 2);
+  for (int i = 0; i < 1000; i++) sdr_mtu_lost(&mtu_, 0, mtu_.packet_bytes, 0);
+  run(kJumbo, 100);
+  EXPECT_TRUE(fits(kJumbo));
 }
 
-TEST_F(Mtu, LossesAmongArrivalsAreNoHole) {
+TEST_F(Mtu, AnOutageIsNoHop) {
+  run(kJumbo, 2);
   for (int i = 0; i < 1000; i++) {
-    ASSERT_FALSE(lose_a_round());
-    sdr_mtu_arrived(&mtu_, mtu_.packet_bytes);
+    sdr_mtu_lost(&mtu_, 0, mtu_.packet_bytes, i);
+    if (const u32 len = sdr_mtu_plan_probe(&mtu_, now_ns_)) {
+      ASSERT_FALSE(sdr_mtu_probed(&mtu_, len, SDR_PROBE_UNANSWERED, now_ns_));
+    }
   }
+  EXPECT_TRUE(fits(kJumbo));
 }
 
-TEST_F(Mtu, ASilentHopIsFoundAndLaterForgotten) {
-  for (int round = 0; round < 100 && mtu_.limit_bytes > 1472; round++) lose_a_round();
-  EXPECT_LE(mtu_.limit_bytes, 1472U);
-  EXPECT_GT(mtu_.limit_bytes, 1400U);
-  EXPECT_TRUE(sdr_mtu_update(&mtu_, now_ns_ + 3600 * NSEC_PER_SEC));
-  EXPECT_EQ(mtu_.limit_bytes, kJumbo);
-}
-
-TEST_F(Mtu, ShrinkingStopsAtTheLeastPacket) {
-  for (int round = 0; round < 200; round++) lose_a_round();
-  EXPECT_EQ(mtu_.limit_bytes, SDR_MIN_PACKET);
+TEST_F(Mtu, APathBelowTheFloorIsImpassableUntilItWidens) {
+  run(300, 200);
+  EXPECT_TRUE(fits(kFloor));
+  EXPECT_TRUE(mtu_.impassable);
+  run(kJumbo, 4000);
+  EXPECT_FALSE(mtu_.impassable);
+  EXPECT_TRUE(fits(kJumbo));
 }
 
 }  // namespace

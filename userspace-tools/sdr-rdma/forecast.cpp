@@ -54,8 +54,8 @@ double resend_rounds(double loss, double packets) {
 
 Forecast::Forecast(const Scenario& scenario, const Config& config) {
   sdr_mtu mtu;
-  sdr_mtu_init(&mtu, scenario.mtu - kIpv4UdpBytes, SDR_MAX_PACKET);
-  const u32 payload_bytes = mtu.packet_bytes - SDR_HDR_BYTES - SDR_UNIT_HDR_BYTES;
+  sdr_mtu_init(&mtu, scenario.mtu - kIpv4UdpBytes);
+  const u32 payload_bytes = mtu.ceiling_bytes - SDR_HDR_BYTES - SDR_UNIT_HDR_BYTES;
   const u32 loss_ppm = std::ceil(scenario.loss * 1e6 - 1e-6);
   const double bytes_per_second = scenario.rate_bps / 8;
   // The receiver's budget is taken to be ample, and the link to have room for parity.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -94,6 +95,21 @@ std::string mebibytes(const std::string& text) {
   return whole(text, parse_bytes(text, 1 << 20) / double{1 << 20}, 1, 1 << 20, "MiB");
 }
 
+std::string timeout(const std::string& text) {
+  return whole(text, parse_duration(text, 1s) / 1.0s, 0, 86400, "seconds");
+}
+
+std::string driver_list(const std::string& text) {
+  const std::string list = join(split(text, ","), ",");
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) || (c && std::strchr("_-.,", c));
+  };
+  if (list.empty() || list.size() > 63 || !std::ranges::all_of(list, allowed)) {
+    throw Error("'{}' is not a list of drivers such as ioatdma,idxd, within 63 characters", text);
+  }
+  return lower(list) == "none" ? "none" : list;
+}
+
 std::string udp_port(const std::string& text) {
   const auto port = parse_count(text, 1, 65535);
   if (port == 4791) throw Error("port 4791 belongs to RoCE");
@@ -148,6 +164,7 @@ constexpr Key kKeys[] = {
     {"transport", "max_rate", "max_rate", rate},
     {"transport", "congestion_control", "congestion_control", controller},
     {"transport", "paths", "paths", count<1, SDR_MAX_PATHS>},
+    {"transport", "peer_timeout", "peer_timeout", timeout},
     {"transport", "flow_budget", "flow_budget", mebibytes},
     {"transport", "total_budget", "total_budget", mebibytes},
     {"network", "udp_port", "udp_port", udp_port},
@@ -157,6 +174,7 @@ constexpr Key kKeys[] = {
     {"network", "peer_map", "peer_map", peer_map},
     {"offload", "cpus", "cpus", cpu_list},
     {"offload", "dma", "dma", boolean},
+    {"offload", "dma_drivers", "dma_drivers", driver_list},
     {"offload", "dma_threshold", "dma_threshold", bytes<1024, SDR_MAX_PACKET>},
     {"offload", "dmabuf", "dmabuf", boolean},
 };

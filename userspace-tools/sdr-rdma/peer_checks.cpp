@@ -157,9 +157,9 @@ Finding check_mtu(Probe& probe, const Probe::Reply& reply, const std::string& in
   }
   const auto detail =
       fmt::format("the path's MTU is {}, and that of {} is {:.0f}", mtu, interface, link_mtu);
-  if (mtu < SDR_MIN_PACKET + headers) {
+  if (mtu < SDR_MAX_ACK + headers) {
     return {Finding::kProblem, "mtu", detail,
-            fmt::format("Raise the path's MTU to {} or more.", SDR_MIN_PACKET + headers)};
+            fmt::format("Raise the path's MTU to {} or more.", SDR_MAX_ACK + headers)};
   }
   if (mtu >= probe.route_mtu())
     return {Finding::kOk, "mtu", detail + "; the route allows for that"};

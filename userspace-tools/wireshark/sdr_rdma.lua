@@ -1,15 +1,16 @@
 -- SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
--- Wireshark dissector for version 1 of sdr_rdma's wire format. It does not verify the CRCs.
+-- Wireshark dissector for version 2 of sdr_rdma's wire format. It does not verify the CRCs.
 -- For another UDP port, use "Decode As", or tshark -d udp.port==PORT,sdr.
 
 local sdr = Proto("sdr", "sdr_rdma")
 
-local WIRE_VERSION = 1
+local WIRE_VERSION = 2
 local UDP_PORT = 4792
 local ECHO_REQUEST, ECHO_REPLY = 0xfe, 0xff
 
 local TYPES = {
-  "Data", "Parity", "Probe", "ACK", "Header-only", "Hello", "Datagram",
+  "Data", "Parity", "Probe", "ACK", "Header-only", "Hello", "Datagram", "Slice", "Notice",
+  "Notice ACK", "Restart",
   [ECHO_REQUEST] = "Echo request", [ECHO_REPLY] = "Echo reply",
 }
 local OPERATIONS = {
@@ -74,7 +75,8 @@ local SEGMENT = structure("sdr.segment", "Segment", {
   { "op", 1, "Operation", names = OPERATIONS },
   { "flags", 1, "Flags", hex = true, bits = {
     { "imm", 0x01, "Immediate data" }, { "invalidate", 0x02, "Invalidate" },
-    { "solicited", 0x04, "Solicited" }, { "urgent", 0x08, "Urgent" } } },
+    { "solicited", 0x04, "Solicited" }, { "urgent", 0x08, "Urgent" },
+    { "hungry", 0x10, "Wants more credit" } } },
   { "len", 2, "Length" },
   { "qpn", 4, "QP" },
   { "nonce", 4, "Nonce", hex = true },
@@ -131,7 +133,29 @@ local HELLO = structure("sdr.hello", "Hello", {
   { "flags", 1, "Flags", hex = true, bits = {
     { "paired", 0x01, "Paired" }, { "unreliable", 0x02, "Unreliable" } } },
   { nil, 3 },
+  { "credit_kib", 4, "Credit (KiB)" },
 })
+
+local SLICE = structure("sdr.slice", "Slice", {
+  { "offset", 2, "Offset in the packet's body" },
+  { "whole_len", 2, "Length of that body" },
+  { "whole_crc", 4, "CRC of that body", hex = true },
+})
+
+local NOTICE = structure("sdr.notice", "End of a QP", {
+  { "id", 4, "Notice" },
+  { "flags", 1, "Flags", hex = true, bits = { { "draining", 0x01, "Draining" } } },
+  { nil, 1 },
+  { "qpn", 4, "QP" },
+  { "nonce", 4, "Nonce", hex = true },
+  { "sender_nonce", 4, "Sender's nonce", hex = true },
+  { "msn", 4, "First message not carried out" },
+  { "completed_msn", 4, "First own request not completed" },
+  { "refusal", 1, "Refusal" },
+  { "end_flags", 1, "Flags of the QP", hex = true, bits = { { "used", 0x01, "Used" } } },
+})
+
+local NOTICE_ACK = structure("sdr.notice_ack", nil, { { "id", 4, "Notice" } })
 
 local DATAGRAM = structure("sdr.datagram", "Datagram", {
   { "dest_qpn", 4, "QP" },
@@ -229,10 +253,22 @@ function bodies.ACK(reader)
   return "next_dsn=" .. ack.next_dsn
 end
 
-bodies["Header-only"] = function(reader)
-  local count = 0
-  while reader:read(TRIMMED) do count = count + 1 end
-  return "packets=" .. count
+local function row_of(layout, what)
+  return function(reader)
+    local count = 0
+    while reader:read(layout) do count = count + 1 end
+    return what .. "=" .. count
+  end
+end
+
+bodies["Header-only"] = row_of(TRIMMED, "packets")
+bodies.Notice = row_of(NOTICE, "qps")
+bodies["Notice ACK"] = row_of(NOTICE_ACK, "qps")
+
+function bodies.Slice(reader, header)
+  local slice = reader:read(SLICE)
+  reader:read_payload()
+  return slice and string.format("dsn=%.0f offset=%.0f", header.dsn, slice.offset)
 end
 
 function bodies.Hello(reader)

@@ -5,6 +5,7 @@
  * The allocator, with the clearing that it may do, would be a tenth of their packets' cost, so each
  * CPU keeps a few of both. Bottom halves are disabled.
  */
+#include <linux/local_lock.h>
 #include <linux/sizes.h>
 
 #include <sdr_port.h>
@@ -18,13 +19,17 @@
 #define SDR_SPARE_JUMBOS 64
 
 struct sdr_spares {
+	local_lock_t lock;
 	u32 nr_records;
 	u32 nr_jumbos;
 	void *records[SDR_SPARE_RECORDS];
 	void *jumbos[SDR_SPARE_JUMBOS];
 };
 
-static DEFINE_PER_CPU(struct sdr_spares, sdr_spare_objects);
+static DEFINE_PER_CPU(struct sdr_spares, sdr_spare_objects) = {
+	.lock = INIT_LOCAL_LOCK(lock),
+};
+
 static struct kmem_cache *jumbo_cache __read_mostly;
 
 static bool is_record(size_t bytes)
@@ -37,31 +42,48 @@ static bool is_jumbo(size_t bytes)
 	return bytes > SZ_8K && bytes <= SDR_JUMBO_BYTES;
 }
 
+static void *allocate(size_t bytes, gfp_t gfp)
+{
+	gfp |= GFP_ATOMIC | __GFP_NOWARN;
+	if (is_jumbo(bytes))
+		return kmem_cache_alloc(jumbo_cache, gfp);
+	return kmalloc(is_record(bytes) ? SDR_RECORD_BYTES : bytes, gfp);
+}
+
 void *sdr_alloc(size_t bytes)
 {
 	struct sdr_spares *spares = this_cpu_ptr(&sdr_spare_objects);
-	const gfp_t gfp = GFP_ATOMIC | __GFP_NOWARN;
+	void *ptr = NULL;
 
-	if (is_record(bytes))
-		return spares->nr_records ? spares->records[--spares->nr_records] :
-					    kmalloc(SDR_RECORD_BYTES, gfp);
-	if (is_jumbo(bytes))
-		return spares->nr_jumbos ? spares->jumbos[--spares->nr_jumbos] :
-					   kmem_cache_alloc(jumbo_cache, gfp);
-	return kmalloc(bytes, gfp);
+	local_lock_nested_bh(&sdr_spare_objects.lock);
+	if (is_record(bytes) && spares->nr_records)
+		ptr = spares->records[--spares->nr_records];
+	else if (is_jumbo(bytes) && spares->nr_jumbos)
+		ptr = spares->jumbos[--spares->nr_jumbos];
+	local_unlock_nested_bh(&sdr_spare_objects.lock);
+	return ptr ?: allocate(bytes, 0);
+}
+
+void *sdr_alloc_charged(size_t bytes)
+{
+	return allocate(bytes, __GFP_ACCOUNT);
 }
 
 void sdr_recycle(void *ptr, size_t bytes)
 {
 	struct sdr_spares *spares = this_cpu_ptr(&sdr_spare_objects);
 	/* KASAN sees a use after free only if there is a free. */
-	const bool keep = !IS_ENABLED(CONFIG_KASAN);
+	bool keep = !IS_ENABLED(CONFIG_KASAN);
 
+	local_lock_nested_bh(&sdr_spare_objects.lock);
 	if (keep && is_record(bytes) && spares->nr_records < SDR_SPARE_RECORDS)
 		spares->records[spares->nr_records++] = ptr;
 	else if (keep && is_jumbo(bytes) && spares->nr_jumbos < SDR_SPARE_JUMBOS)
 		spares->jumbos[spares->nr_jumbos++] = ptr;
 	else
+		keep = false;
+	local_unlock_nested_bh(&sdr_spare_objects.lock);
+	if (!keep)
 		kfree(ptr);
 }
 

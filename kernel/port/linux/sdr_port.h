@@ -30,10 +30,7 @@ static_assert(BITS_PER_LONG == 64, "times and byte counts are read without locks
 void *sdr_alloc(size_t bytes);
 
 /* The same, charged to the memory cgroup of the calling process, if there is one. */
-static inline void *sdr_alloc_charged(size_t bytes)
-{
-	return kmalloc(bytes, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
-}
+void *sdr_alloc_charged(size_t bytes);
 
 static inline void sdr_free(void *ptr)
 {

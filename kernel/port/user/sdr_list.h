@@ -52,6 +52,17 @@ static inline void list_move_tail(struct list_head *node, struct list_head *head
 	list_add_tail(node, head);
 }
 
+static inline void list_splice_init(struct list_head *list, struct list_head *head)
+{
+	if (list_empty(list))
+		return;
+	list->next->prev = head;
+	list->prev->next = head->next;
+	head->next->prev = list->prev;
+	head->next = list->next;
+	INIT_LIST_HEAD(list);
+}
+
 #define list_entry container_of
 #define list_first_entry(head, type, link) list_entry((head)->next, type, link)
 #define list_last_entry(head, type, link) list_entry((head)->prev, type, link)

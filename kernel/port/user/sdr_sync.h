@@ -47,6 +47,11 @@ static inline void atomic64_add(s64 n, atomic64_t *v)
 	v->counter += n;
 }
 
+static inline s64 atomic64_add_return(s64 n, atomic64_t *v)
+{
+	return v->counter += n;
+}
+
 static inline void atomic64_set(atomic64_t *v, s64 n)
 {
 	v->counter = n;

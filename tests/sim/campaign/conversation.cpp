@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint32_t kNoSuchKey = 0xdead00;
 constexpr std::uint32_t kLargestInline = 512;
-// Twice the longest deadline for a silent peer, which is 16 round trips of a congested path.
+// Twice the deadline for a silent peer.
 constexpr Time kSilenceMemory = 60s;
 
 bool takes_receive(const SendRequest& request) {
@@ -27,7 +27,7 @@ std::uint32_t length_of(const SendRequest& request) {
 }  // namespace
 
 Conversation::Conversation(Simulator& sim, Random& random, const Weather& weather, Tally& tally,
-                           std::array<Host*, 2> hosts, const std::vector<SharedReceives>& shared)
+                           std::array<Host*, 2> hosts, const std::vector<Shared>& shared)
     : sim_(sim),
       random_(random),
       weather_(weather),
@@ -41,6 +41,7 @@ Conversation::Conversation(Simulator& sim, Random& random, const Weather& weathe
     End& end = ends_[i];
     Host& host = *hosts[i];
     QpOptions options{.reliable = reliable_, .tclass = tclass};
+    if (random_.chance(0.3)) options.account = shared[host.number()].account;
     if (sharing) {
       end.shared = &shared[host.number()];
       options.srq = end.shared->srq;
@@ -53,8 +54,8 @@ Conversation::Conversation(Simulator& sim, Random& random, const Weather& weathe
     end.qp->on_send = [this, &end](const Completion& completion) { sent(end, completion); };
     end.qp->on_recv = [this, &end](const Completion& completion) { received(end, completion); };
 
-    const auto region = [&](bool relaxed) {
-      Region& made = host.add_region(largest_ + largest_ / 2, {.relaxed = relaxed});
+    const auto region = [&](bool relaxed, bool fast = false) {
+      Region& made = host.add_region(largest_ + largest_ / 2, {.relaxed = relaxed, .fast = fast});
       fill_pattern(made.bytes, random_.next() >> 1);
       return &made;
     };
@@ -62,7 +63,8 @@ Conversation::Conversation(Simulator& sim, Random& random, const Weather& weathe
     end.relaxed = region(true);
     end.local = region(random_.chance(0.5));
     end.window = region(random_.chance(0.5));
-    end.local_window = region(false);
+    end.local_window = region(false, true);
+    end.alias = &host.add_alias(*end.local);
   }
   reconnect();
 }
@@ -89,6 +91,9 @@ void Conversation::reset(End& end) {
     region->valid = true;
   end.receives_due = end.receives_done = 0;
   end.late_receives.clear();
+  end.takers.clear();
+  end.hangs_up = false;
+  end.delivered_before = 0;
 }
 
 // If the two ends had not paired yet, the peer's SENDs still come, and need their receives.
@@ -126,13 +131,16 @@ void Conversation::mend() {
 
 void Conversation::host_restarted(const Host& host) {
   for (End& end : ends_)
-    if (&end.qp->host() == &host) reset_alone(end);
+    if (&end.qp->host() == &host) {
+      reset_alone(end);
+      peer_of(end).delivered_before = 0;
+    }
 }
 
 void Conversation::disturb() {
   End& end = any_end();
   if (!end.connected) return;
-  switch (random_.below(6)) {
+  switch (random_.below(8)) {
     case 0:
       reconnect();
       break;
@@ -150,6 +158,12 @@ void Conversation::disturb() {
       random_.pick({end.strict, end.relaxed, end.local})->valid = false;
       sim_.after(moment(),
                  [&end] { end.strict->valid = end.relaxed->valid = end.local->valid = true; });
+      break;
+    case 4:
+      end.hangs_up = reliable_;
+      break;
+    case 5:
+      end.stalled_until = sim_.now() + from_seconds(random_.log_uniform(0.01, 60));
       break;
     default: {
       sdr_qp_attr attr = end.qp->options().attr;
@@ -201,7 +215,8 @@ void Conversation::draw_transfer(End& end, SendRequest& request) {
     if (request.op != SDR_OP_ATOMIC_WRITE) request.local = {draw_range(local, size)};
     return;
   }
-  request.local = scatter(local, size);
+  const bool via_alias = request.op == SDR_OP_READ && random_.chance(0.2);
+  request.local = scatter(via_alias ? *end.alias : local, size);
   if (request.op == SDR_OP_READ) return;
   request.inlined = size > 0 && size <= kLargestInline && random_.chance(0.3);
   if (request.op == SDR_OP_SEND && reliable_ && random_.chance(0.05)) {
@@ -267,7 +282,7 @@ sdr_status Conversation::spoil(End& end, SendRequest& request) {
 
 void Conversation::supply_receive(End& end, std::uint32_t size) {
   ++end.receives_due;
-  if (const SharedReceives* shared = end.shared) {
+  if (const Shared* shared = end.shared) {
     // These outlast a life, as other QPs may have taken this one's share.
     ++pending_actions_;
     sim_.after(moment(), [this, shared] {
@@ -283,7 +298,7 @@ void Conversation::supply_receive(End& end, std::uint32_t size) {
     return;
   }
   end.late_receives.push_back(std::move(request));
-  later(moment(), [&end] {
+  later(std::max(moment(), end.stalled_until - sim_.now()), [&end] {
     if (end.late_receives.empty()) return;
     end.qp->post_recv(std::move(end.late_receives.front()));
     end.late_receives.pop_front();
@@ -307,6 +322,7 @@ void Conversation::post(End& end) {
                                  : random_.chance(0.5)         ? size
                                                                : largest_);
   }
+  if (takes_receive(request)) end.takers.push_back(request.id);
   ++tally_.requests;
   end.qp->post_send(std::move(request));
 }
@@ -330,8 +346,15 @@ void Conversation::complain(const End& end, const std::string& what) {
 void Conversation::sent(End& end, const Completion& completion) {
   const sdr_status status = completion.status;
   tally_.succeeded += status == SDR_OK;
+  const Time since = sim_.now() - kSilenceMemory;
+  // Nobody waits out an outage for a peer that never answered, or that has refused a request.
+  const bool excused = weather_.was_harsh(since) ||
+                       ((!end.qp->core().pairing.used || mistake_) && weather_.was_down(since));
+  const bool fetch = completion.op >= SDR_OP_READ && completion.op <= SDR_OP_FETCH_ADD;
+  if (status == SDR_RETRY_EXC_ERR && completion.id < end.delivered_before && !fetch && !excused)
+    complain(end, fmt::format("request {} was delivered, and failed", completion.id));
   if (disturbed_ || (mistake_ && mistake_->by != &end)) return;
-  if (status == SDR_RETRY_EXC_ERR && weather_.was_harsh(sim_.now() - kSilenceMemory)) {
+  if (status == SDR_RETRY_EXC_ERR && excused) {
     ++tally_.gave_up;
     disturbed_ = true;
     return;
@@ -350,6 +373,12 @@ void Conversation::sent(End& end, const Completion& completion) {
 
 void Conversation::received(End& end, const Completion& completion) {
   end.receives_done += completion.status == SDR_OK;
+  if (end.hangs_up && completion.status == SDR_OK && !disturbed_) {
+    End& peer = peer_of(end);
+    peer.delivered_before = peer.takers.at(end.receives_done - 1) + 1;
+    disturbed_ = true;
+    end.qp->fail();
+  }
   if (completion.status != SDR_OK && !disturbed_ && !mistake_)
     complain(end,
              fmt::format("a receive ended with status {}", static_cast<int>(completion.status)));

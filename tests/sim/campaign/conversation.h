@@ -19,8 +19,9 @@ struct Tally {
   std::uint64_t connections = 0;
 };
 
-// A host's shared receive queue.
-struct SharedReceives {
+// What a host's QPs may share: a receive queue, and an owner with little memory.
+struct Shared {
+  Account* account;
   Srq* srq;
   Region* memory;
 };
@@ -30,7 +31,7 @@ class Conversation {
   static constexpr std::uint64_t kLargestMessage = 512 * KiB;
 
   Conversation(Simulator& sim, Random& random, const Weather& weather, Tally& tally,
-               std::array<Host*, 2> hosts, const std::vector<SharedReceives>& shared);
+               std::array<Host*, 2> hosts, const std::vector<Shared>& shared);
   Conversation(const Conversation&) = delete;
 
   void post_burst();
@@ -50,9 +51,10 @@ class Conversation {
     Region* strict;
     Region* relaxed;
     Region* local;
+    Region* alias;         // Of local.
     Region* window;        // The peer may invalidate it.
     Region* local_window;  // This end registers and invalidates it.
-    const SharedReceives* shared = nullptr;
+    const Shared* shared = nullptr;
 
     // Of this life, and in program order:
     bool connected = false;
@@ -61,6 +63,10 @@ class Conversation {
     std::uint64_t receives_due = 0;
     std::uint64_t receives_done = 0;
     std::deque<RecvRequest> late_receives;
+    std::vector<std::uint64_t> takers;   // Ids of its requests that take a receive.
+    Time stalled_until{};                // It posts no receive before then.
+    bool hangs_up = false;               // On its next receive, as rdma_disconnect() does.
+    std::uint64_t delivered_before = 0;  // The peer hung up with earlier ids delivered.
   };
 
   // The one request of a life that is meant to fail.

@@ -27,7 +27,8 @@ class Run {
   Run(std::uint64_t seed, Totals& totals)
       : random_(~seed), sim_(draw_options(seed)), weather_(sim_, random_), totals_(totals) {
     for (Host* host : weather_.hosts())
-      shared_.push_back({&host->add_srq(), &host->add_region(Conversation::kLargestMessage)});
+      shared_.push_back({&host->add_account(random_.pick({64 * KiB, 1 * MiB})), &host->add_srq(),
+                         &host->add_region(Conversation::kLargestMessage)});
     for (auto count = random_.pick({1, 1, 2, 4, 8, 24}); count > 0; --count) add_conversation();
   }
 
@@ -101,7 +102,7 @@ class Run {
   Simulator sim_;
   Weather weather_;
   Totals& totals_;
-  std::vector<SharedReceives> shared_;
+  std::vector<Shared> shared_;
   std::deque<Conversation> conversations_;
 };
 

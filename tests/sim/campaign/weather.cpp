@@ -6,7 +6,10 @@ namespace {
 
 // Up to here, the repeats of a few seconds cannot all be lost.
 constexpr double kMildLoss = 0.05;
-constexpr Time kLongestOutage = 1500ms;
+// Outages that are closer than this count as one, for the timers' back-off after them.
+constexpr Time kRecovery = 5s;
+// With that, it stays below the default peer_timeout.
+constexpr Time kBearableOutage = 20s;
 
 }  // namespace
 
@@ -79,8 +82,7 @@ Impairments Weather::draw_impairments() {
 }
 
 void Weather::note(const Impairments& impair) {
-  if (impair.loss > kMildLoss || impair.burst > 1 || impair.filter || impair.mtu)
-    harsh_until_ = Time::max();
+  if (impair.loss > kMildLoss || impair.burst > 1 || impair.filter) harsh_until_ = Time::max();
 }
 
 void Weather::change_settings(Host& host) {
@@ -119,7 +121,8 @@ void Weather::change_settings(Host& host) {
 
 void Weather::begin_outage() {
   const Time span =
-      std::min(kLongestOutage, from_seconds(seconds(rtt_) * random_.log_uniform(0.1, 100)));
+      from_seconds(random_.chance(0.3) ? random_.log_uniform(2, 120)
+                                       : seconds(rtt_) * random_.log_uniform(0.1, 100));
   const bool everywhere = random_.chance(0.5);
   const Port* chosen = &any_port();
   for (Port* port : ports_) {
@@ -127,8 +130,10 @@ void Weather::begin_outage() {
     port->impair.down = true;
     sim_.after(span, [port] { port->impair.down = false; });
   }
-  // Outages in a row, and the timers' back-off after them, may add up to a silence.
-  if (span > 200ms) harsh_until_ = Time::max();
+  if (outage_end_ < sim_.now() - kRecovery) outage_begin_ = sim_.now();
+  outage_end_ = std::max(outage_end_, sim_.now() + span);
+  if (outage_end_ - outage_begin_ > kBearableOutage)
+    harsh_until_ = std::max(harsh_until_, outage_end_ + kRecovery);
 }
 
 void Weather::change() {
@@ -174,7 +179,7 @@ void Weather::calm() {
     impair.filter = nullptr;
     // A hop with a small MTU stays, for the flows to find.
   }
-  if (harsh_until_ == Time::max()) harsh_until_ = sim_.now() + kLongestOutage;
+  if (harsh_until_ == Time::max()) harsh_until_ = std::max(sim_.now(), outage_end_) + kRecovery;
 }
 
 }  // namespace sdr::sim

@@ -16,6 +16,8 @@ class Weather {
   void calm();
   // Whether a live peer may rightly have seemed silent, at some time since `since`.
   bool was_harsh(Time since) const { return harsh_until_ >= since; }
+  // The same for a peer that has never answered, which is not waited for.
+  bool was_down(Time since) const { return outage_end_ >= since; }
 
   Time rtt() const { return rtt_; }
   double rate() const { return rate_; }
@@ -40,6 +42,8 @@ class Weather {
   std::vector<Host*> hosts_;
   std::vector<Port*> ports_;
   Time harsh_until_ = Time::min();
+  Time outage_begin_{};  // Of the latest row of outages.
+  Time outage_end_ = Time::min();
 };
 
 }  // namespace sdr::sim

@@ -6,6 +6,8 @@ namespace sdr::sim {
 namespace {
 
 constexpr std::uint32_t kBudgetMib = 2;
+// A QP that lacks a receive keeps the credit of an idle one, which is a little more than this.
+constexpr std::uint64_t kIdleCredit = kBudgetMib * MiB / 20;
 
 struct Tight : Pair {
   explicit Tight(double loss = 0)
@@ -18,8 +20,8 @@ TEST(Budget, BoundsSendsThatHaveNoReceive) {
   Tight p;
   for (int i = 0; i < 20; ++i) p.post(SDR_OP_SEND, 0, 1 * MiB);
   p.sim.run_for(20s);
-  EXPECT_GT(p.net.b.held_bytes(), kBudgetMib * MiB / 4);
-  EXPECT_LE(p.net.b.peak_held_bytes(), kBudgetMib * MiB);
+  EXPECT_GT(p.net.b.held_bytes(), kIdleCredit);
+  EXPECT_LE(p.net.b.peak_held_bytes(), 2 * kIdleCredit);
   EXPECT_EQ(p.net.a.counter(SDR_CNT_RETRANSMITS), 0);
 
   for (int i = 0; i < 20; ++i) p.post_recv(0, 1 * MiB);
@@ -31,8 +33,8 @@ TEST(Budget, BoundsTinyMessages) {
   Tight p;
   for (int i = 0; i < 30000; ++i) p.post(SDR_OP_SEND, 0, 1);
   p.sim.run_for(5s);
-  EXPECT_GT(p.net.b.held_bytes(), kBudgetMib * MiB / 4);
-  EXPECT_LE(p.net.b.peak_held_bytes(), kBudgetMib * MiB);
+  EXPECT_GT(p.net.b.held_bytes(), kIdleCredit);
+  EXPECT_LE(p.net.b.peak_held_bytes(), 2 * kIdleCredit);
 }
 
 TEST(Budget, BoundsOrderedWritesUnderLoss) {
@@ -69,8 +71,61 @@ TEST(Budget, OnePeerStarvesNoOtherAndTheTotalHolds) {
   sim.run_for(5s);
   Bulk bulk(connect(*net.senders[0], server), {.depth = 2, .messages = 4});
   sim.run_until([&] { return bulk.done(); }, 10s);
-  EXPECT_GT(server.peak_held_bytes(), 2 * MiB);
-  EXPECT_LE(server.peak_held_bytes(), 4 * MiB + 4 * MiB / 8);
+  EXPECT_GT(server.peak_held_bytes(), 4 * kIdleCredit);
+  EXPECT_LE(server.peak_held_bytes(), 4 * MiB);
+}
+
+TEST(Budget, OwnerThatPostsNoReceivesPaysAloneAndItsPeersOnlyWait) {
+  for (const std::size_t flows : {4, 16}) {
+    Simulator sim({.checks = Checks::order});
+    const Dumbbell net = dumbbell(sim, flows + 1, 1, {.rate = 1 * Gbps, .rtt = 20ms}, 0,
+                                  {.memory_bytes = 512 * MiB});
+    Host& server = *net.receivers[0];
+    Account& owner = server.add_account(8 * MiB);
+    Bulk bystander(connect(*net.senders[flows], server), {.message_bytes = 64 * KiB, .depth = 256});
+    sim.run_for(1s);
+    const double alone = bystander.measure_trend(1s);
+
+    std::vector<QpPair> hogs;
+    for (Host* sender : std::span(net.senders).first(flows)) {
+      const QpPair qps{sender->add_qp(), server.add_qp({.account = &owner})};
+      ASSERT_TRUE(qps.a.connect(server, qps.b.qpn()) && qps.b.connect(*sender, qps.a.qpn()));
+      qps.a.post_send({.local = {sender->add_region(32 * MiB, {.hollow = true}).sge(0, 32 * MiB)}});
+      hogs.push_back(qps);
+    }
+    sim.run_for(1s);
+    EXPECT_GT(bystander.measure_trend(1s), 0.9 * alone);
+    EXPECT_THAT(owner.charged_bytes, testing::AllOf(testing::Gt(1 * MiB), testing::Le(8 * MiB)));
+    bystander.stop();
+
+    for (const QpPair& qps : hogs)
+      qps.b.post_recv({.local = {server.add_region(32 * MiB, {.hollow = true}).sge(0, 32 * MiB)}});
+    sim.drain(30s);
+    for (const QpPair& qps : hogs) EXPECT_THAT(statuses(qps.a.sent), ElementsAre(SDR_OK));
+    EXPECT_EQ(server.drops(SDR_DROP_OVER_BUDGET), 0);
+  }
+}
+
+TEST(Budget, HonestPeerIsNotFailedWhenTheBudgetFalls) {
+  Pair p({.sim = {.checks = Checks::order}});
+  p.warm_up();
+  p.net.b.config.flow_budget_mib = 16;
+  for (int i = 0; i < 15; ++i) p.post(SDR_OP_SEND, 0, 1 * MiB);
+  p.sim.run_for(5s);
+  p.net.b.config.flow_budget_mib = 1;
+  for (int i = 0; i < 15; ++i) p.post_recv(0, 1 * MiB);
+  p.sim.drain();
+  EXPECT_EQ(statuses(p.a.sent), std::vector(15, SDR_OK));
+}
+
+TEST(Budget, IdleQpGivesBackItsCredit) {
+  Pair p({.path = {.rtt = 100ms}, .sim = {.checks = Checks::order}});
+  p.net.b.config.flow_budget_mib = 64;
+  Bulk bulk(p.qps, {.depth = 64, .messages = 100});
+  p.sim.drain();
+  EXPECT_GT(p.net.b.reserved_bytes(), 32 * MiB);
+  p.sim.run_for(5s);
+  EXPECT_LT(p.net.b.reserved_bytes(), 8 * MiB);
 }
 
 TEST(Budget, EndsThatReadFromEachOtherFinish) {

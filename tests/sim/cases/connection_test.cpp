@@ -36,7 +36,18 @@ TEST(SilentPeer, DeadPath) {
     Pair p;
     p.warm_up();
     p.net.path.impair({.down = true});
-    EXPECT_THAT(time_to_give_up(p, op), about(4s));
+    EXPECT_THAT(time_to_give_up(p, op), testing::AllOf(testing::Ge(30s), testing::Le(31s)));
+  }
+}
+
+TEST(SilentPeer, WaitIsASetting) {
+  for (const auto& [setting, wait] : {std::pair{0, 4s}, {10, 10s}, {200, 200s}}) {
+    Pair p;
+    p.net.a.config.peer_timeout_s = setting;
+    p.warm_up();
+    p.net.path.impair({.down = true});
+    EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE),
+                testing::AllOf(testing::Ge(wait), testing::Le(wait + 1s)));
   }
 }
 
@@ -45,26 +56,45 @@ TEST(SilentPeer, NeverPaired) {
   EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE), about(4s));
 }
 
-TEST(SilentPeer, QpIsGoneButItsFlowAnswers) {
+TEST(GonePeer, IsReportedWithinTwoRoundTrips) {
+  const std::function<void(Pair&)> ends[] = {[](Pair& p) { p.b.reset(); },
+                                             [](Pair& p) { p.b.fail(); },
+                                             [](Pair& p) { p.net.b.restart(); }};
+  for (const auto& end : ends) {
+    // After a minute, a QP that was reset has no flow either.
+    for (const Time pause : {0s, 60s}) {
+      Pair p;
+      p.warm_up();
+      end(p);
+      p.sim.run_for(pause);
+      EXPECT_LE(time_to_give_up(p, SDR_OP_WRITE), 2 * 20ms);
+      EXPECT_TRUE(is_blank(p.remote));
+    }
+  }
+}
+
+TEST(GonePeer, IsReportedOnceAnOutageEnds) {
   Pair p;
   p.warm_up();
+  p.net.path.impair({.down = true});
   p.b.reset();
-  EXPECT_LE(time_to_give_up(p, SDR_OP_WRITE), 8100ms);
-  EXPECT_TRUE(is_blank(p.remote));
+  p.sim.after(10s, [&] { p.net.path.impair({}); });
+  EXPECT_LT(time_to_give_up(p, SDR_OP_WRITE), 12s);
 }
 
 TEST(SilentPeer, DeadlineFollowsALongTimeout) {
   QpOptions qp;
-  qp.attr.timeout = 20;
+  qp.attr.timeout = 22;
   qp.attr.retry_cnt = 2;
   Pair p({.qp = qp});
   p.warm_up();
   p.net.path.impair({.down = true});
-  EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE), about(3 * Time{4096LL << 20}));
+  EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE), about(3 * Time{4096LL << 22}));
 }
 
 TEST(SilentPeer, DeadlineFollowsALongRoundTrip) {
   Pair p({.path = {.rtt = 600ms}});
+  p.net.a.config.peer_timeout_s = 0;
   p.warm_up();
   p.net.path.impair({.down = true});
   EXPECT_THAT(time_to_give_up(p, SDR_OP_WRITE), about(16 * 600ms));
@@ -79,14 +109,16 @@ TEST(SilentPeer, IsNoticedWhenEveryPacketWasAcknowledged) {
   EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
 }
 
-TEST(SilentPeer, ShortOutageIsNoError) {
-  Pair p;
-  p.post(SDR_OP_WRITE, 0, Pair::kMemory);
-  p.sim.at(45ms, [&] { p.net.path.impair({.down = true}); });
-  p.sim.at(2500ms, [&] { p.net.path.impair({}); });
-  p.sim.drain();
-  EXPECT_GT(p.sim.now(), 2500ms);
-  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
+TEST(SilentPeer, OutageIsNoError) {
+  for (const Time outage : {2s, 6s, 28s}) {
+    Pair p;
+    p.post(SDR_OP_WRITE, 0, Pair::kMemory);
+    p.sim.at(45ms, [&] { p.net.path.impair({.down = true}); });
+    p.sim.at(outage, [&] { p.net.path.impair({}); });
+    p.sim.drain(outage + 2s);
+    EXPECT_GT(p.sim.now(), outage);
+    EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
+  }
 }
 
 TEST(SilentPeer, LeavesNoTimerRunning) {
@@ -122,6 +154,25 @@ TEST(Pairing, WaitsForAPeerThatIsNotReady) {
   p.sim.drain(100ms);
   EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
   EXPECT_THAT(p.b.events, ElementsAre(SDR_EVENT_FIRST_REQUEST));
+}
+
+TEST(Pairing, OutlastsAnOutageThatBeginsWhenOneEndIsPaired) {
+  Pair p;
+  p.b.reset();
+  p.sim.run_for(15ms);
+  p.a.reset();
+  ASSERT_TRUE(p.b.connect(p.net.a, p.a.qpn()));
+  p.net.path.reverse->impair.down = true;
+  p.sim.run_for(10s);
+  p.net.path.reverse->impair.down = false;
+  ASSERT_TRUE(p.a.connect(p.net.b, p.b.qpn()));
+  p.sim.after(15ms, [&] { p.net.path.forward->impair.down = true; });
+  p.sim.after(15s, [&] { p.net.path.forward->impair.down = false; });
+  p.post(SDR_OP_WRITE, 0, 8);
+  p.sim.run_for(10s);
+  ASSERT_TRUE(p.a.core().pairing.paired && !p.b.core().pairing.paired);
+  p.sim.drain();
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
 }
 
 TEST(Pairing, CostsOneRoundTrip) {

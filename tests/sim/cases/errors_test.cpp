@@ -75,7 +75,7 @@ TEST_P(Errors, FailsInItsTurnAndChangesNoByte) {
   for (const bool relaxed : {false, true}) {
     Pair p({.path = {.impair = kRough}});
     p.remote.options.relaxed = relaxed;
-    const Region &from = p.net.a.add_region(30000), &to = p.net.b.add_region(30000);
+    const Region &from = p.net.a.add_region(30000, {.fast = true}), &to = p.net.b.add_region(30000);
     const SendRequest good{
         .op = SDR_OP_WRITE, .local = {from.sge(0, from.size)}, .remote = to.sge(0, to.size)};
     const QpPair bystander = connect(p.net.a, p.net.b);
@@ -195,6 +195,22 @@ void send_against_depth_one(std::uint64_t count) {
 TEST(Rnr, QueueOfDepthOneLosesNoWakeUp) { send_against_depth_one(10'000); }
 
 TEST(FullRnr, MillionSendsAgainstDepthOne) { send_against_depth_one(1'000'000); }
+
+TEST(Errors, KeyOfASharedReceiveBelongsToItsQueuesDomain) {
+  for (const std::uint32_t length : {8, 50000}) {
+    for (const std::uint32_t region_pd : {0, 1}) {
+      Pair p;
+      Srq& srq = p.net.b.add_srq(1);
+      Qp &a = p.net.a.add_qp(), &b = p.net.b.add_qp({.srq = &srq});
+      ASSERT_TRUE(a.connect(p.net.b, b.qpn()) && b.connect(p.net.a, a.qpn()));
+      p.remote.options.pd = region_pd;
+      srq.post_recv({.local = {p.remote.sge(0, length)}});
+      a.post_send(p.request(SDR_OP_SEND, 0, length));
+      p.sim.drain();
+      EXPECT_THAT(statuses(b.received), ElementsAre(region_pd == 1 ? SDR_OK : SDR_LOC_PROT_ERR));
+    }
+  }
+}
 
 }  // namespace
 }  // namespace sdr::sim

@@ -80,7 +80,6 @@ TEST_F(Malformed, HeaderFields) {
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.header.type = 99; }));
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.header.path = SDR_MAX_PATHS; }));
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(SDR_MAX_PACKET); }));
-  expect_drop(SDR_DROP_NO_FLOW, changed([](Forged& f) { ++f.header.flow_id; }));
   expect_drop(SDR_DROP_OUT_OF_WINDOW, changed([](Forged& f) { f.header.dsn += 1U << 30; }));
 }
 
@@ -89,11 +88,44 @@ TEST_F(Malformed, Bodies) {
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(10); }));
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.assign(1000, 0xff); }));
   for (const std::uint8_t type :
-       {SDR_PKT_PARITY, SDR_PKT_ACK, SDR_PKT_HO, SDR_PKT_HELLO, SDR_PKT_DATAGRAM})
+       {SDR_PKT_PARITY, SDR_PKT_ACK, SDR_PKT_HO, SDR_PKT_HELLO, SDR_PKT_DATAGRAM, SDR_PKT_SLICE,
+        SDR_PKT_NOTICE, SDR_PKT_NOTICE_ACK})
     expect_drop(SDR_DROP_MALFORMED, changed([type](Forged& f) {
                   f.header.type = type;
                   f.body.resize(3);
                 }));
+}
+
+TEST_F(Malformed, UnknownFlowGetsOneShortAnswer) {
+  const Counters before = net.b.counters();
+  for (int i = 0; i < 100; ++i)
+    inject(net.b, net.a, changed([](Forged& f) { ++f.header.flow_id; }));
+  EXPECT_EQ(net.b.drops(SDR_DROP_NO_FLOW), 100);
+  EXPECT_EQ(net.b.counter(SDR_CNT_XMIT_BYTES), before[SDR_CNT_XMIT_BYTES] + SDR_HDR_BYTES);
+}
+
+TEST_F(Malformed, RestartOfAnotherFlowOrFromAnotherAddress) {
+  Forged restart{.header = {.flow_id = data.header.flow_id, .type = SDR_PKT_RESTART}};
+  expect_drop(SDR_DROP_NO_FLOW, restart.seal(), net.a, sim.add_host());
+  ++restart.header.flow_id;
+  expect_drop(SDR_DROP_NO_FLOW, restart.seal(), net.a, net.b);
+}
+
+TEST_F(Malformed, Slices) {
+  const auto slice = [this](std::uint16_t offset, std::size_t len, std::uint16_t whole_len) {
+    return changed([=](Forged& f) {
+      const sdr_wire_slice head{htobe16(offset), htobe16(whole_len), 0};
+      f.header.type = SDR_PKT_SLICE;
+      f.body.resize(sizeof(head) + len);
+      std::memcpy(f.body.data(), &head, sizeof(head));
+    });
+  };
+  expect_drop(SDR_DROP_MALFORMED, slice(0, 0, 1000));
+  expect_drop(SDR_DROP_MALFORMED, slice(1, 128, 1000));
+  expect_drop(SDR_DROP_MALFORMED, slice(0, 127, 1000));
+  expect_drop(SDR_DROP_MALFORMED, slice(896, 128, 1000));
+  expect_drop(SDR_DROP_MALFORMED, slice(0, 128, SDR_MAX_PACKET));
+  expect_drop(SDR_DROP_PAYLOAD_CRC, slice(0, 1000, 1000));
 }
 
 TEST_F(Malformed, RightPacketFromAnotherAddress) {

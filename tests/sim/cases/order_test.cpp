@@ -121,6 +121,49 @@ TEST(Order, ReadsIntoTheSameMemoryLandInOrder) {
   EXPECT_EQ(std::memcmp(&p.local.bytes[0], &p.remote.bytes[39 * 20000UL], 20000), 0);
 }
 
+TEST(Order, ReadsIntoTwoMappingsOfTheSameMemoryLandInOrder) {
+  Pair p({.path = {.impair = kRough}});
+  const Region& alias = p.net.a.add_alias(p.local);
+  fill_pattern(p.remote.bytes, 12345);
+  for (std::uint64_t i = 0; i < 40; ++i)
+    p.a.post_send({.op = SDR_OP_READ,
+                   .local = {(i % 2 ? alias : p.local).sge(i / 2 * 20000, 20000)},
+                   .remote = p.remote.sge(i * 20000, 20000)});
+  p.sim.drain();
+  for (std::uint64_t i = 1; i < 40; i += 2)
+    EXPECT_EQ(std::memcmp(&p.local.bytes[i / 2 * 20000], &p.remote.bytes[i * 20000], 20000), 0);
+}
+
+// The model of RC checks each store.
+TEST(Order, NoAlignedUnitOfAWriteIsTorn) {
+  for (const std::uint32_t mtu : {1280, 1500, 9000}) {
+    Pair p({.path = {.impair = kRough}, .host = {.mtu = mtu}});
+    for (const std::uint64_t offset : {0, 1, 4, 8, 64, 127}) {
+      p.post(SDR_OP_WRITE, offset, 100);
+      p.post(SDR_OP_WRITE, offset, 50000);
+    }
+    p.sim.drain();
+    EXPECT_TRUE(p.arrived(0, 50127));
+  }
+}
+
+TEST(Order, OnlyAFencedInvalidationWaitsForWrites) {
+  for (const std::uint32_t flags : {0U, static_cast<std::uint32_t>(SDR_WR_FENCE)}) {
+    Pair p;
+    p.warm_up();
+    p.local.options.fast = true;
+    const Time start = p.sim.now();
+    for (int i = 0; i < 50; ++i) {
+      p.post(SDR_OP_WRITE, 0, 100);
+      p.a.post_send({.op = SDR_OP_LOCAL_INV, .flags = flags, .remote = {.key = p.local.key}});
+      p.a.post_send({.op = SDR_OP_LOCAL, .flags = 0, .remote = {.key = p.local.key}});
+    }
+    p.sim.drain();
+    EXPECT_EQ(statuses(p.a.sent), std::vector(50, SDR_OK));
+    EXPECT_EQ((p.sim.now() - start) / 20ms, flags ? 50 : 1);
+  }
+}
+
 TEST(Order, FencedWriteCarriesWhatTheReadBrought) {
   Pair p({.path = {.impair = kRough}});
   fill_pattern(std::span(p.remote.bytes).first(50000), 999);
@@ -135,6 +178,7 @@ TEST(Order, FencedWriteCarriesWhatTheReadBrought) {
 
 TEST(Order, LocalOperationsRunInTheirTurn) {
   Pair p({.path = {.impair = kRough}});
+  p.local.options.fast = true;
   p.local.valid = false;
   const sdr_sge key{.key = p.local.key};
   p.a.post_send({.op = SDR_OP_LOCAL, .remote = key});

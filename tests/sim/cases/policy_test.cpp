@@ -170,10 +170,15 @@ TEST(Policy, BacklogOfSmallMessagesIsPackedIntoWindowsOfTwenty) {
   LongPath path({});
   path.net.a.lock_code(SDR_CODE_XOR);
   Bulk bulk(connect(path.net.a, path.net.b), {.message_bytes = 1 * KiB, .depth = 8192});
-  path.sim.run_for(4s);
+  // The first round trip has short packets.
+  path.sim.run_for(500ms);
+  const double first_data = path.count(SDR_CNT_EC_DATA_BYTES);
+  const double first_groups = path.count(SDR_CNT_EC_GROUPS);
+  path.sim.run_for(3500ms);
   const double data = path.count(SDR_CNT_EC_DATA_BYTES);
   EXPECT_GT(data / (data + path.count(SDR_CNT_EC_PARITY_BYTES)), 0.94);
-  EXPECT_NEAR(data / path.count(SDR_CNT_EC_GROUPS), 20 * 8900, 20 * 500);
+  EXPECT_NEAR((data - first_data) / (path.count(SDR_CNT_EC_GROUPS) - first_groups), 20 * 8900,
+              20 * 500);
 }
 
 TEST(Policy, WrongParityIsCountedAndNeverPlaced) {

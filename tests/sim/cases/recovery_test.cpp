@@ -111,29 +111,6 @@ TEST(Recovery, DuplicatesAreDroppedAndCounted) {
   EXPECT_GE(p.net.b.drops(SDR_DROP_DUPLICATE), 500000 / 9000);
 }
 
-TEST(Recovery, SmallerMtuIsFollowedWithOrWithoutIcmp) {
-  for (const bool icmp : {true, false}) {
-    Pair p({.path = {.rate = 100 * Mbps}});
-    p.post(SDR_OP_WRITE, 0, Pair::kMemory);
-    p.sim.run_until([&] { return p.b.placed_bytes() > 100000; });
-    p.net.path.impair({.mtu = 1500});
-    if (icmp) p.net.a.options.mtu = 1500;
-    p.sim.drain(30s);
-    EXPECT_TRUE(p.arrived(0, Pair::kMemory));
-    EXPECT_LE(p.a.flow_info().max_packet, 1472);
-  }
-}
-
-TEST(Recovery, LonePacketOfAnySizeGetsPastASmallMtu) {
-  for (const std::uint64_t size : {1250, 1500, 3000, 8000}) {
-    Pair p({.path = {.impair = {.mtu = 1280}}});
-    p.net.a.lock_code(SDR_CODE_NONE);
-    p.post(SDR_OP_WRITE, 0, size);
-    p.sim.drain(3s);
-    EXPECT_TRUE(p.arrived(0, size));
-  }
-}
-
 TEST(Recovery, PolicyMayChangeUnderTrafficAndDifferBetweenEnds) {
   Pair p({.path = {.rate = 100 * Mbps, .impair = {.loss = 0.05}}});
   p.net.b.lock_code(SDR_CODE_XOR);

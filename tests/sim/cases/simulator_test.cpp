@@ -8,7 +8,7 @@ namespace {
 struct Sink : Node {
   explicit Sink(EventQueue& queue) : events(queue) {}
   void receive(Packet packet) override {
-    ids.push_back(packet.fragment_id);
+    ids.push_back(packet.serial);
     times.push_back(events.now());
     marks += packet.congestion_mark;
   }
@@ -24,7 +24,7 @@ struct Wire {
   Wire(const PortOptions& options, std::uint32_t count, Time gap = {})
       : sink(events), port(events, sink, options, 1) {
     for (std::uint32_t id = 0; id < count; ++id) {
-      port.send({.frame_bytes = 1250, .fragment_id = id, .ecn_capable = true});
+      port.send({.frame_bytes = 1250, .serial = id, .ecn_capable = true});
       while (events.step((id + 1) * gap)) {
       }
       events.skip_to((id + 1) * gap);

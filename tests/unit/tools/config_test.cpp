@@ -55,6 +55,18 @@ TEST(Config, ReadsTheReleasedFiles) {
             "dmabuf=Y sdr0@eth_a");
 }
 
+TEST(Config, TimeoutsAndDriverLists) {
+  EXPECT_EQ(meaning("[transport]\npeer_timeout = 45"), "peer_timeout=45");
+  EXPECT_EQ(meaning("[transport]\npeer_timeout = 2000ms"), "peer_timeout=2");
+  EXPECT_EQ(meaning("[offload]\ndma_drivers = ioatdma , idxd"), "dma_drivers=ioatdma,idxd");
+  EXPECT_EQ(meaning("[offload]\ndma_drivers = None"), "dma_drivers=none");
+  for (const char* value : {"1500ms", "86401", "-1"})
+    EXPECT_TRUE(complaint(std::string("[transport]\npeer_timeout = ") + value).starts_with("f:2:"))
+        << value;
+  for (const std::string& value : {std::string("a b"), std::string("$(x)"), std::string(64, 'a')})
+    EXPECT_TRUE(complaint("[offload]\ndma_drivers = " + value).starts_with("f:2:")) << value;
+}
+
 TEST(Config, TheInstalledFileSetsNothing) {
   EXPECT_EQ(meaning(source("userspace-tools/system/sdr-rdma.conf")), "");
 }
