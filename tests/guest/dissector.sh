@@ -3,6 +3,7 @@
 # The Wireshark dissector reads what the module sends, and finds in it what the test asked for.
 # kernels: 6.12
 # tier: full
+# part: host
 # timeout: 900
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
@@ -10,7 +11,7 @@
 # One line a frame, and one column a field, whose values in a batch are split by commas.
 TABLE=/run/fields.tsv
 FIELDS=(sdr.{segment.{op,msn,offset,len,total},parity.{code,m},ack.max_packet,block.arrived,ho.txn}
-	sdr.{hello.max_packet,datagram.qkey,echo.magic,trimmed,other_version} _ws.lua.error _ws.malformed)
+	sdr.{hello.max_packet,notice.qpn,notice_ack.id,datagram.qkey,echo.magic,trimmed,other_version} _ws.lua.error _ws.malformed)
 
 # Both directions at b, which is behind a trimming port. Wireshark runs no Lua for root.
 setup() {
@@ -54,7 +55,7 @@ test_no_packet_defeats_it() {
 
 test_losses_are_shown() {
 	local field
-	for field in sdr.trimmed sdr.ho.txn sdr.block.arrived; do
+	for field in sdr.trimmed sdr.ho.txn sdr.block.arrived sdr.notice.qpn sdr.notice_ack.id; do
 		expect $field "$(values $field)" != ''
 	done
 }

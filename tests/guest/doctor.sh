@@ -3,6 +3,7 @@
 # Each fault that "sdr-rdma doctor" knows is made, found, and undone.
 # kernels: 6.12
 # tier: full
+# part: host
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 
@@ -109,16 +110,16 @@ test_peer_without_a_device() {
 	finds 'port +10.0.2.1 refuses UDP port 4792' "$(addr b)"
 }
 
-# Stands in for a later release, which answers the same echo.
+# Stands in for an earlier release, which answers the same echo.
 test_peer_with_another_wire_version() {
 	# shellcheck disable=SC2016
 	ip netns exec b perl -MSocket -e 'socket(S, AF_INET, SOCK_DGRAM, 0); bind(S, sockaddr_in(4792, INADDR_ANY)) or die $!;
 		open(READY, ">/run/answering");
 		while ($from = recv(S, $_, 65536, 0)) {
-			send(S, pack("CCna12NN", 2, 255, length, substr($_, 4, 12), 9000, 0), 0, $from) }' &
+			send(S, pack("CCna12NN", 1, 255, length, substr($_, 4, 12), 9000, 0), 0, $from) }' &
 	trap 'kill $!' EXIT
 	wait_until 20 test -e /run/answering
-	finds 'wire_version +the peer has wire version 2, and this host has 1' "$(addr b)"
+	finds 'wire_version +the peer has wire version 1, and this host has 2' "$(addr b)"
 }
 
 # rxe works only in the initial namespace, so here b asks about a.

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Hand-made packets: malformed ones, echoes, and those that a switch has trimmed.
-# kernels: 6.12
+# kernels: 6.12 backports
 # tier: quick
+# part: network
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 
@@ -41,8 +42,10 @@ test_malformed_packets_are_counted_by_reason() {
 		6 bad-echo 100 malformed
 	END
 	expect port_rcv_errors "$(counter a port_rcv_errors)" -eq 30
-	expect "packets sent in answer" "$(counter a port_xmit_packets)" -eq 0
-	dmesg | grep 'sdr_a: fd00:1::fe sent wire version 65, but this host speaks version 1'
+	# Only the six that name an unknown flow may be answered, each with a bare header.
+	expect "packets sent in answer" "$(counter a port_xmit_packets)" -le 6
+	expect "words sent in answer" "$(counter a port_xmit_data)" -eq $((9 * $(counter a port_xmit_packets)))
+	dmesg | grep 'sdr_a: fd00:1::fe sent wire version 66, but this host speaks version 2'
 }
 
 # The sizes put packet boundaries inside the skb's fragments, and across them.
@@ -58,8 +61,8 @@ test_only_datagrams_need_the_udp_checksum() {
 }
 
 test_echo() {
-	expect reply "$(to_a echo --size 24)" = 'bytes=24 version=1 received=24 max_packet=8972'
-	expect reply "$(IP_VERSION=6 to_a echo --size 20000)" = 'bytes=24 version=1 received=20000 max_packet=8952'
+	expect reply "$(to_a echo --size 24)" = 'bytes=24 version=2 received=24 max_packet=8972'
+	expect reply "$(IP_VERSION=6 to_a echo --size 20000)" = 'bytes=24 version=2 received=20000 max_packet=8952'
 }
 
 # A packet that names no flow has passed IP, UDP and the header's check.

@@ -3,6 +3,7 @@
 # Addresses, routes and what packets look like on the way.
 # kernels: 6.12
 # tier: full
+# part: network
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 
@@ -86,40 +87,6 @@ test_two_devices_in_one_namespace() {
 	devices_up
 	transfer_on_both_versions
 	expect "packets that reached the wrong device" $(($(counter a drop_no_flow) + $(counter b drop_no_flow))) -eq 0
-}
-
-# narrow_hop: the router's way to b takes 1400 bytes. tbf cuts GSO batches up before it.
-narrow_hop() {
-	net_up
-	devices_up
-	net_path rtt=5
-	ip -n r -batch - <<-END
-		route add 10.0.2.1 dev to_b mtu lock 1400
-		route add fd00:2::1 dev to_b mtu lock 1400
-	END
-}
-
-test_smaller_mtu_with_icmp() {
-	narrow_hop
-	transfer_on_both_versions
-	[[ $(ip route get "$(addr b 4)") == *'mtu 1400'* ]] || fail "IPv4 did not learn the MTU"
-	[[ $(ip route get "$(addr b 6)") == *'mtu 1400'* ]] || fail "IPv6 did not learn the MTU"
-	expect mtu_reductions "$(counter a mtu_reductions)" -eq 0
-}
-
-test_smaller_mtu_without_icmp() {
-	narrow_hop
-	on r nft -f - <<-END
-		table inet silent {
-			chain output {
-				type filter hook output priority 0
-				icmp type destination-unreachable drop
-				icmpv6 type packet-too-big drop
-			}
-		}
-	END
-	transfer_on_both_versions
-	expect mtu_reductions "$(counter a mtu_reductions)" -ge 2
 }
 
 test_taken_port_is_reported() {

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # DMA engines, through the driver in tests/dmaengine, and dma-buf regions.
-# kernels: 6.12
+# kernels: 6.12 backports rt
 # tier: quick
+# part: device
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 
@@ -25,7 +26,20 @@ setup() {
 	parameter max_rate 200
 	parameter congestion_control fixed
 	parameter dma_threshold 1024
+	parameter dma_drivers other,sdr_test_dma
 	engine_up
+}
+
+test_no_engine_is_used_by_default() {
+	devices_down
+	modprobe -r --wait 20000 sdr_rdma
+	devices_up
+	parameter dma_threshold 1024
+	verify mixed reads
+	parameter dma_drivers sdr_test
+	verify mixed reads
+	expect "bytes through the engine" $(($(counter a dma_copy_bytes) + $(counter b dma_copy_bytes))) -eq 0
+	setup
 }
 
 test_copies() {

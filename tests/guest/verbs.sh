@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # The device does what the verbs specify, for good input and bad.
-# kernels: 6.12
+# kernels: 6.12 backports rt
 # tier: quick
+# part: device
 # timeout: 900
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
@@ -14,11 +15,11 @@ setup() {
 }
 
 test_ipv4() {
-	device_tests '' '-Long*:Offload*:Teardown*'
+	device_tests '' '-Long*:Offload*:Outage*:Teardown*'
 }
 
 test_ipv6() {
-	IP_VERSION=6 device_tests ipv6/ "$(amount 'Datagrams.*' '-Long*:Offload*:Teardown*')"
+	IP_VERSION=6 device_tests ipv6/ "$(amount 'Datagrams.*' '-Long*:Offload*:Outage*:Teardown*')"
 }
 
 # This removes a device, so it comes last.

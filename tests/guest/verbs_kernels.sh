@@ -3,6 +3,7 @@
 # The device tests and a short checked transfer, on the debug kernel and the oldest one.
 # kernels: debug 6.1
 # tier: full
+# part: device
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 
@@ -13,7 +14,7 @@ setup() {
 
 # The debug kernel has neither huge pages nor seccomp.
 test_device() {
-	device_tests '' '-Long*:Offload*:Teardown*:*HugePages:SystemCalls.*'
+	device_tests '' '-Long*:Offload*:Outage*:Teardown*:*HugePages:SystemCalls.*'
 }
 
 test_data() {

@@ -141,6 +141,25 @@ TEST_F(Refused, ReceiveWithWrongKey) {
   EXPECT_EQ(link.b.received().status, IBV_WC_LOC_PROT_ERR);
 }
 
+TEST_F(Refused, SharedReceiveWithKeyOfTheQpsDomain) {
+  const auto srq = b.make_srq(1);
+  const auto pd = own(ibv_alloc_pd(b.context.get()), "ibv_alloc_pd");
+  const auto of_qp = alias(target, pd.get(), kAllAccess);
+  const Buffer inbox(b, kBytes);
+  for (const ibv_qp_type type : {IBV_QPT_RC, IBV_QPT_UD}) {
+    ibv_ah_attr route = a.route_to(b.gid);
+    const auto ah = own(ibv_create_ah(a.pd.get(), &route), "ibv_create_ah");
+    Connection link(a, b, {.type = type}, {.type = type, .pd = pd.get(), .srq = srq.get()});
+    const auto receive_into = [&](ibv_sge sge) {
+      check(try_post_receive(srq.get(), sge, 0), "ibv_post_srq_recv");
+      link.a.run(Request::send({source.sge(0, 100)}).to(ah.get(), link.b.number()));
+      return link.b.received().status;
+    };
+    EXPECT_EQ(receive_into(inbox.whole()), IBV_WC_SUCCESS);
+    EXPECT_EQ(receive_into({target.whole().addr, kBytes, of_qp->lkey}), IBV_WC_LOC_PROT_ERR);
+  }
+}
+
 TEST_F(Refused, SendWithNoReceive) {
   for (const std::uint8_t retries : {0, 3}) {
     Connection link(a, b, {.rnr_retry = retries});
@@ -157,7 +176,6 @@ TEST_F(Refused, AccessErrorIsReportedAtTheResponder) {
   EXPECT_EQ(link.b.state(), IBV_QPS_ERR);
 }
 
-// All three wait at once, since each takes several seconds.
 TEST_F(Refused, SilentPeers) {
   Qp never_answered(a);
   const Qp never_ready(b);

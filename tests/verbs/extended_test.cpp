@@ -151,10 +151,13 @@ TEST_F(Extended, ParentDomainsShareTheirDomainAndHoldIt) {
   EXPECT_EQ(refusal(ibv_alloc_parent_domain(a.context.get(), &attr)), EINVAL);
 }
 
-TEST_F(Extended, DataIsNotPromisedInOrder) {
+TEST_F(Extended, OnlyAlignedUnitsOfWritesArePromisedInOrder) {
+  constexpr int kReturnCaps = 1, kAligned128Bytes = 2;
   const Connection link(a, b);
   for (const ibv_wr_opcode opcode : {IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ}) {
     EXPECT_EQ(ibv_query_qp_data_in_order(link.b.get(), opcode, 0), 0);
+    EXPECT_EQ(ibv_query_qp_data_in_order(link.b.get(), opcode, kReturnCaps),
+              opcode == IBV_WR_RDMA_WRITE ? kAligned128Bytes : 0);
   }
 }
 

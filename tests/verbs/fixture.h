@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The fixture of the device tests. VERBS_A and VERBS_B name two ports as DEVICE:GID_INDEX.
-// Suites whose names start with "Long" belong to the full tier. "Offload" and "Teardown" ones need
-// a set-up of their own.
+// Suites whose names start with "Long" belong to the full tier. "Offload", "Outage" and "Teardown"
+// ones need a set-up of their own.
 #pragma once
 
 #include <gtest/gtest.h>

@@ -41,6 +41,17 @@ TEST_F(Regions, WithAnAddressOfTheirOwn) {
   EXPECT_TRUE(target.copy(0x40 + 5000, 100) == source.copy(0, 100));
 }
 
+TEST_F(Regions, OfNoBytes) {
+  for (std::uint8_t* start :
+       {&target.bytes[0], &target.bytes[100], static_cast<std::uint8_t*>(nullptr)}) {
+    const auto mr = own(ibv_reg_mr(b.pd.get(), start, 0, kAllAccess), "reg");
+    const Remote remote{reinterpret_cast<std::uintptr_t>(start), mr->rkey};
+    EXPECT_EQ(write_to(remote, 0), IBV_WC_SUCCESS);
+    EXPECT_EQ(write_to(remote, 1), IBV_WC_REM_ACCESS_ERR);
+  }
+  EXPECT_TRUE(is_clear(target));
+}
+
 TEST_F(Regions, OnHugePages) {
   const Buffer huge(b, 4 * kMiB, kAllAccess, MAP_HUGETLB);
   constexpr std::size_t kAcrossPages = 2 * kMiB - 12345;
@@ -192,6 +203,29 @@ TEST_F(Windows, Type2ServesOnlyItsQpUntilInvalidated) {
   EXPECT_EQ(write(link.a, rkey), IBV_WC_SUCCESS);
   EXPECT_EQ(link.b.run(Request::invalidate(rkey)), IBV_WC_SUCCESS);
   EXPECT_EQ(write(link.a, rkey), IBV_WC_REM_ACCESS_ERR);
+}
+
+// The SEND cannot complete without a receive.
+TEST_F(Windows, Type2IsInvalidatedWithoutWaitingUnlessFenced) {
+  for (const unsigned flags : {0U, unsigned{IBV_SEND_FENCE}}) {
+    const auto window = make(IBV_MW_TYPE_2);
+    const std::uint32_t rkey = bind_type_2(window.get(), range());
+    const Buffer flag(a, 8, kAllAccess | IBV_ACCESS_RELAXED_ORDERING);
+    const Buffer one(b, 8);
+    one.bytes[0] = 1;
+    link.b.post(Request::send({}).unsignalled());
+    link.b.post(Request::invalidate(rkey).with(flags));
+    link.b.post(Request::write({one.whole()}, flag.remote()));
+    if (flags)
+      linger();
+    else
+      wait_until("the WRITE behind it", [&] { return flag.word(0) != 0; });
+    EXPECT_EQ(flag.word(0), flags ? 0U : 1U);
+    EXPECT_FALSE(try_completion(link.b.get()->send_cq));
+    link.a.post_receive({});
+    for (const auto opcode : {IBV_WC_LOCAL_INV, IBV_WC_RDMA_WRITE})
+      EXPECT_EQ(link.b.sent().opcode, opcode);
+  }
 }
 
 TEST_F(Windows, Type2IsInvalidatedByThePeerAfterItsWrites) {

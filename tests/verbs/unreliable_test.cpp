@@ -104,11 +104,26 @@ TEST_F(Datagrams, LongerThanTheMtuFail) {
   EXPECT_EQ(link.a.run(datagram(mtu() + 1)), IBV_WC_LOC_LEN_ERR);
 }
 
-TEST_F(Datagrams, LongerThanTheirReceiveFailThere) {
+TEST_F(Datagrams, LongerThanTheirReceiveAreDroppedAndLeaveItPosted) {
   link.b.post_receive({target.sge(0, kGrhBytes + 99)});
   ASSERT_EQ(link.a.run(datagram(100)), IBV_WC_SUCCESS);
-  EXPECT_EQ(link.b.received().status, IBV_WC_LOC_LEN_ERR);
+  linger();
   EXPECT_TRUE(is_clear(target));
+  ASSERT_EQ(link.a.run(datagram(99)), IBV_WC_SUCCESS);
+  const ibv_wc wc = link.b.received();
+  EXPECT_EQ(wc.status, IBV_WC_SUCCESS);
+  EXPECT_EQ(wc.byte_len, kGrhBytes + 99);
+}
+
+TEST_F(Datagrams, LongerThanASharedReceiveLeaveItToOtherQps) {
+  const auto srq = b.make_srq(1);
+  const QpOptions ud{.type = IBV_QPT_UD}, shared{.type = IBV_QPT_UD, .srq = srq.get()};
+  Connection first(a, b, ud, shared), second(a, b, ud, shared);
+  ASSERT_EQ(try_post_receive(srq.get(), target.sge(0, kGrhBytes + 99), 0), 0);
+  ASSERT_EQ(link.a.run(datagram(100).to(ah.get(), first.b.number())), IBV_WC_SUCCESS);
+  linger();
+  ASSERT_EQ(link.a.run(datagram(99).to(ah.get(), second.b.number())), IBV_WC_SUCCESS);
+  EXPECT_EQ(second.b.received().byte_len, kGrhBytes + 99);
 }
 
 // The router forwards no multicast, so the members are on the sender's host.

@@ -9,3 +9,6 @@ target_link_libraries(sdr_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(sdr_incast incast.cpp)
 target_link_libraries(sdr_incast PRIVATE sdr_verbs_lib)
+
+add_executable(sdr_rounds rounds.cpp)
+target_link_libraries(sdr_rounds PRIVATE sdr_verbs_lib)

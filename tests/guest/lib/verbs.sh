@@ -7,17 +7,28 @@ with_ports() {
 	VERBS_A=$(device a):$(gid_index a) VERBS_B=$(device b):$(gid_index b) "$@"
 }
 
-# device_tests PREFIX FILTER: runs sdr_verbs_tests, and records each case under PREFIX.
+# device_tests PREFIX FILTER: runs sdr_verbs_tests, and records each case under PREFIX as it ends.
 device_tests() {
-	local report=$STATE/report.json status=0 result name
-	rm -f "$report"
-	with_ports sdr_verbs_tests --gtest_brief=1 --gtest_filter="$2" --gtest_output=json:"$report" || status=$?
-	expect "cases that $2 picks" "$(jq .tests "$report")" -gt 0
-	while read -r result name; do
-		record "$result" "$1$name"
-	done < <(jq -r '.testsuites[].testsuite[] |
-		"\(if .failures then "fail" elif .result == "SKIPPED" then "skip" else "pass" end) \(.classname).\(.name)"' "$report")
-	return $status
+	local filter=$2 name line count=0
+	[[ $filter == *-* ]] || filter+=-
+	for name in ${SDR_DONE:-}; do
+		if [[ $name == "$SUITE/$1"* ]]; then filter+=:${name#"$SUITE/$1"} count=1; fi
+	done
+	local -r running=$(head -n 1 /out/running)
+	local -A results=([OK]=pass [FAILED]=fail [SKIPPED]=skip)
+	while read -r line; do
+		if [[ $line =~ ^\[\ RUN\ +\]\ (.*) ]]; then
+			printf '%s\n' "$running" "$SUITE/$1${BASH_REMATCH[1]}" >/out/running
+		elif [[ $line =~ ^\[\ +(OK|FAILED|SKIPPED)\ +\]\ ([^ ]*)\ \([0-9]+\ ms\)$ ]]; then
+			echo "$running" >/out/running
+			record "${results[${BASH_REMATCH[1]}]}" "$1${BASH_REMATCH[2]}"
+			count=$((count + 1))
+		else
+			echo "$line"
+		fi
+	done < <(with_ports sdr_verbs_tests --gtest_filter="$filter" 2>&1)
+	wait $! || return
+	expect "cases that $2 picks" $count -gt 0
 }
 
 # net_path_hostile: loses, reorders, duplicates and corrupts, all at once.
@@ -66,4 +77,24 @@ objects_are() {
 connections() {
 	server_start b sdr_connect --listen --count "$1" @addr@
 	client_run a sdr_connect --count "$1" "$(addr b)"
+}
+
+HOG_GROUP=/sys/fs/cgroup/hog
+
+# hog_start FLOWS: fills QPs at b that post no receives, and whose owner may use 64 MiB.
+hog_start() {
+	local word
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p $HOG_GROUP
+	echo 64M >$HOG_GROUP/memory.max
+	coproc HOG { with_ports sdr_hog "$1" $HOG_GROUP; }
+	read -r word <&"${HOG[0]}"
+	expect "the hog" "$word" = sending
+}
+
+# hog_finish: it posts its receives, and all that was sent must arrive.
+hog_finish() {
+	local input=${HOG[1]} pid=$HOG_PID
+	exec {input}>&-
+	wait "$pid"
 }

@@ -111,8 +111,8 @@ ibv_async_event Host::event() const {
 }
 
 Memory::Memory(std::size_t size, int mmap_flags) {
-  void* base =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | mmap_flags, -1, 0);
+  if (!(mmap_flags & MAP_SHARED)) mmap_flags |= MAP_PRIVATE;
+  void* base = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | mmap_flags, -1, 0);
   check(base == MAP_FAILED ? errno : 0, "mmap");
   bytes = {static_cast<std::uint8_t*>(base), size};
 }
@@ -266,13 +266,14 @@ void Qp::to_init() {
   check(ibv_modify_qp(get(), &attr, mask), "ibv_modify_qp to INIT");
 }
 
-void Qp::to_rtr(const Qp& peer) {
+void Qp::to_rtr(const ibv_gid& peer, std::uint32_t peer_qpn) {
   ibv_qp_attr attr{.qp_state = IBV_QPS_RTR,
                    .path_mtu = IBV_MTU_1024,
-                   .dest_qp_num = peer.number(),
-                   .ah_attr = host_.route_to(peer.host_.gid),
+                   .dest_qp_num = peer_qpn,
+                   .ah_attr = host_.route_to(peer),
                    .max_dest_rd_atomic = kReadsInFlight,
                    .min_rnr_timer = kRnrTimer};
+  attr.ah_attr.grh.traffic_class = options_.traffic_class;
   int mask = IBV_QP_STATE;
   if (options_.type != IBV_QPT_UD) {
     mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;

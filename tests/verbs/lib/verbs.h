@@ -157,6 +157,7 @@ struct QpOptions {
   unsigned access = kRemoteAccess;
   std::uint8_t rnr_retry = 7;
   bool signal_all = false;
+  std::uint8_t traffic_class = 0;
 };
 
 // A QP with a CQ for each of its queues. It starts in RESET.
@@ -171,7 +172,8 @@ class Qp {
 
   void to_init();
   // A UD QP ignores `peer`.
-  void to_rtr(const Qp& peer);
+  void to_rtr(const Qp& peer) { to_rtr(peer.host_.gid, peer.number()); }
+  void to_rtr(const ibv_gid& peer, std::uint32_t peer_qpn);
   void to_rts();
   void connect(const Qp& peer);
   // For the transitions that need no other attribute.

@@ -15,7 +15,8 @@ const std::map<std::string, void (*)(Stage&)> kScenarios{
     {"atomic-flag", data_then_atomic}, {"immediate", data_then_immediate},
     {"last-byte", last_byte},          {"writes", overlapping_writes},
     {"reads", overlapping_reads},      {"changing", changing_memory},
-    {"counter", shared_counter},
+    {"counter", shared_counter},       {"units", aligned_units},
+    {"aliased", aliased_reads},
 };
 
 struct Options {

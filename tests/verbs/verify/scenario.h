@@ -57,5 +57,7 @@ void overlapping_writes(Stage& stage);
 void overlapping_reads(Stage& stage);
 void changing_memory(Stage& stage);
 void shared_counter(Stage& stage);
+void aligned_units(Stage& stage);
+void aliased_reads(Stage& stage);
 
 }  // namespace verbs::verify

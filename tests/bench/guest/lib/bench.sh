@@ -25,7 +25,7 @@ enter_guest() {
 		local out=$BUILD/bench/guest-$BENCH status=0
 		[[ -x $BUILD/bin/sdr_idle ]] || die "$BUILD is not built; 'make bench BENCH=$BENCH' does that"
 		rm -rf "$out"
-		KERNEL=6.12 ICOUNT=$1 MEM=4G LIMIT=${LIMIT:-7200} OUT=$out "$TOP/scripts/guest-run" "$0" >&2 || status=$?
+		KERNEL=6.12 ICOUNT=$1 MEM=${MEM:-4G} LIMIT=${LIMIT:-7200} OUT=$out "$TOP/scripts/guest-run" "$0" >&2 || status=$?
 		[[ ! -e $out/figures ]] || cat "$out/figures"
 		exit $status
 	fi
