@@ -20,7 +20,7 @@ configure = cmake -S . -B $1 --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX
 MAKEFLAGS += --no-print-directory
 # Each step is parallel within itself, and a step's set-up must come before it.
 .NOTPARALLEL:
-.PHONY: all modules product user install deb check lint test test-full demo bench clean help configure
+.PHONY: all modules product user optimised install deb check lint test test-full demo bench clean help configure
 
 all: modules product ## Build the modules for kernel KVER, the provider and the tools
 
@@ -36,6 +36,9 @@ configure:
 
 user: configure ## Build them with the test programs, as guests need them
 	@cmake --build $(BUILD) -j $(JOBS)
+
+optimised: configure ## Build the benchmarks that need no guest, and the long campaign
+	@cmake --build $(BUILD) -j $(JOBS) --target optimised
 
 install: all ## Install the modules, the provider and the tools, under DESTDIR if it is set
 	install -D -m 644 -t $(MODULE_DIR) \
@@ -55,7 +58,7 @@ lint: lint-setup ## Run the linters
 test: test-setup ## Set up, then run each kind of test briefly
 	@scripts/run-tests
 
-test-full: packages-full packages-arm64 packages-deb test-setup ## Run the long tests: every part, or those in PART
+test-full: packages-full packages-arm64 packages-deb test-setup optimised ## Run the long tests: every part, or those in PART
 	@$(if $(filter all packages,$(PART)),scripts/build-debs)
 	@scripts/run-tests $(PART)
 
@@ -63,7 +66,7 @@ demo: packages-build packages-check packages-guest configure guest-modules-6.12 
 	@cmake --build $(BUILD) -j $(JOBS) --target sdr sdr_idle sdr_report
 	@scripts/run-benchmarks demo
 
-bench: guest-setup packages-bench ## Set up, then run every benchmark but the demo, or those in BENCH, and draw plots
+bench: guest-setup packages-bench optimised ## Set up, then run every benchmark but the demo, or those in BENCH, and draw plots
 	@scripts/run-benchmarks $(BENCH)
 	@scripts/plot.py $(BUILD)/bench/*.json
 

@@ -2,12 +2,15 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Benchmarks in user space and the long campaign, which the quick tier does not run.
+add_custom_target(optimised)
+
 add_subdirectory(unit)
 add_subdirectory(sim)
 add_subdirectory(fuzz)
 add_subdirectory(verbs)
 add_subdirectory(net)
-add_subdirectory(bench)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(bench/guest)
 add_subdirectory(apps)
 

@@ -17,13 +17,13 @@ void sdr_end_tell(struct sdr_qp *qp)
 	struct sdr_requester *req = &qp->req;
 	struct sdr_request *oldest =
 		list_first_entry_or_null(&req->started, struct sdr_request, link);
+	const u64 completed_msn = oldest ? oldest->node.key : req->next_msn;
 	const struct sdr_wire_end end = {
 		.qpn = cpu_to_be32(qp->peer_qpn),
 		.nonce = cpu_to_be32(pairing->peer_nonce),
 		.sender_nonce = cpu_to_be32(pairing->nonce),
 		.msn = cpu_to_be32(qp->resp.msn + pairing->nonce),
-		.completed_msn =
-			cpu_to_be32((oldest ? oldest->node.key : req->next_msn) + pairing->peer_nonce),
+		.completed_msn = cpu_to_be32(completed_msn + pairing->peer_nonce),
 		.refusal = qp->resp.refusal,
 		.flags = pairing->used ? SDR_END_USED : 0,
 	};

@@ -11,7 +11,8 @@
  */
 static u64 honest_cost(const struct sdr_qp *qp)
 {
-	return qp->credit.reserved + 2 * qp->req.overlap_bytes + (u64)(3 + qp->writes) * PACKET_COST;
+	return qp->credit.reserved + 2 * qp->req.overlap_bytes +
+	       (u64)(3 + qp->writes) * PACKET_COST;
 }
 
 bool sdr_hold_charge(struct sdr_qp *qp, u32 cost)

@@ -38,7 +38,7 @@ enum sdr_status {
 	SDR_RNR_RETRY_EXC_ERR = 13,
 };
 
-/* The right that one access needs. All but the first and the last have the values of enum ib_access_flags. */
+/* The right that one access needs. All but the first and last are enum ib_access_flags. */
 #define SDR_ACCESS_LOCAL_READ 0
 #define SDR_ACCESS_LOCAL_WRITE BIT(0)
 #define SDR_ACCESS_REMOTE_WRITE BIT(1)

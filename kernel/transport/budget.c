@@ -65,7 +65,8 @@ struct sdr_share sdr_source_share(const struct sdr_source *source, u64 own_bytes
 
 		share.busy_bytes = min(share.busy_bytes, left / 4 * 3);
 		share.idle_bytes = min(share.idle_bytes,
-				       div64_u64(upper, IDLE_PARTS + atomic64_read(&budget->users)));
+				       div64_u64(upper,
+						 IDLE_PARTS + atomic64_read(&budget->users)));
 	}
 	return share;
 }

@@ -510,7 +510,7 @@ static void speed_up_bursts(struct sdr_cc *cc)
 	m->burst_rate = max(m->burst_rate, min(rate, limit));
 }
 
-/* A burst that queues for half a round trip has shown the link's rate. A longer one would overflow. */
+/* A burst that queues for half a round trip shows the link's rate. A longer one would overflow. */
 static void slow_down_bursts(struct sdr_cc *cc)
 {
 	struct sdr_cc_model *m = &cc->model;

@@ -188,7 +188,8 @@ void sdr_mtu_lost(struct sdr_mtu *mtu, u32 path, u32 len, u32 resends)
 	len = min(len, mtu->packet_bytes);
 	mtu->doubt_bytes[path] = mtu->doubts[path] ? max_t(u32, mtu->doubt_bytes[path], len) : len;
 	/* A lone packet takes another path each time, so its own losses count too. */
-	mtu->doubts[path] = min_t(u32, max_t(u32, mtu->doubts[path], resends) + 1, DOUBTS_FOR_TRIAL);
+	resends = max_t(u32, mtu->doubts[path], resends);
+	mtu->doubts[path] = min_t(u32, resends + 1, DOUBTS_FOR_TRIAL);
 	if (mtu->doubts[path] < DOUBTS_FOR_TRIAL || mtu->trial_bytes)
 		return;
 	mtu->path = path;

@@ -85,7 +85,7 @@ static void enter(struct sdr_flow *flow, struct sdr_notice *notice, u32 flags)
 	/* Even a resent probe could set going what the peer holds. */
 	if (under_way || flags & SDR_END_UNFINISHED)
 		withhold(notices, notice);
-	notice->recent = notices->pending.first;
+	notice->recent = !!notices->pending.first;
 	if (!notice->recent)
 		notices->round_ns = now_ns;
 	notices->silent_rounds = 0;

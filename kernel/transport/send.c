@@ -141,7 +141,8 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	agenda->ack_pending = flow->ack_ns != SDR_NEVER;
 	agenda->reports = has_reports(flow);
 	agenda->withheld_marks = flow->notices.withheld_marks;
-	if (unlikely(now_ns >= sdr_mtu_deadline_ns(&flow->mtu, agenda->resends || agenda->sources))) {
+	if (unlikely(now_ns >= sdr_mtu_deadline_ns(&flow->mtu,
+						   agenda->resends || agenda->sources))) {
 		agenda->probe = true;
 		agenda->size_probe = true;
 		return true;
@@ -425,6 +426,7 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 	struct sdr_batch *batch = &fill->batch;
 	const struct sdr_frame *frame = batch->frames;
 	const struct sdr_draft *draft;
+	const bool first = !flow->books.delivered_bytes;
 	u32 probe_bytes = 0;
 
 	if (unlikely(agenda->size_probe)) {
@@ -436,11 +438,13 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 	}
 	prepare_batch(flow, agenda);
 	spin_unlock(&flow->lock);
-	if (probe_bytes) {
+	if (probe_bytes)
 		sdr_batch_add_probe(fill, probe_bytes);
-		/* GSO and GRO join this one to it, and a Linux router drops the two as one. */
+	/* GSO and GRO join this one to it, and a Linux router drops the two as one. The very first
+	 * trial does without, since many flows may start at once.
+	 */
+	if (probe_bytes && !first)
 		sdr_batch_add_probe(fill, SDR_HDR_BYTES);
-	}
 	if (agenda->probe)
 		sdr_batch_add_probe(fill, SDR_HDR_BYTES);
 	else

@@ -52,7 +52,8 @@ static bool fill_in(struct sdr_partial *partial, u32 offset, const u8 *data, u32
 
 	memcpy(partial->body + offset, data, len);
 	for (unit = 0; whole && unit * SDR_SLICE_UNIT < partial->len; unit++)
-		whole = (unit >= first && unit < end) || partial->present[unit / 64] >> unit % 64 & 1;
+		whole = (unit >= first && unit < end) ||
+			partial->present[unit / 64] >> unit % 64 & 1;
 	for (unit = first; !whole && unit < end; unit++)
 		partial->present[unit / 64] |= BIT_ULL(unit % 64);
 	return whole;

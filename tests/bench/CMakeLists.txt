@@ -8,6 +8,7 @@ pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 add_executable(sdr_bench_codec codec.cpp)
 target_link_libraries(sdr_bench_codec PRIVATE sdr_core PkgConfig::ISAL CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+add_dependencies(optimised sdr_bench_codec)
 
 # Benchmarks in the simulator: sim_NAME.cpp becomes sdr_bench_NAME.
 add_library(sdr_sim_bench STATIC EXCLUDE_FROM_ALL sim_bench.cpp)
@@ -17,6 +18,7 @@ target_link_libraries(sdr_sim_bench PUBLIC sdr_sim
 function(sdr_add_sim_bench name)
   add_executable(sdr_bench_${name} sim_${name}.cpp)
   target_link_libraries(sdr_bench_${name} PRIVATE sdr_sim_bench)
+  add_dependencies(optimised sdr_bench_${name})
 endfunction()
 
 sdr_add_sim_bench(bulk)

@@ -86,11 +86,12 @@ TEST(Budget, OwnerThatPostsNoReceivesPaysAloneAndItsPeersOnlyWait) {
     sim.run_for(1s);
     const double alone = bystander.measure_trend(1s);
 
+    const std::uint32_t bytes = 128 * MiB / flows;
     std::vector<QpPair> hogs;
     for (Host* sender : std::span(net.senders).first(flows)) {
       const QpPair qps{sender->add_qp(), server.add_qp({.account = &owner})};
       ASSERT_TRUE(qps.a.connect(server, qps.b.qpn()) && qps.b.connect(*sender, qps.a.qpn()));
-      qps.a.post_send({.local = {sender->add_region(32 * MiB, {.hollow = true}).sge(0, 32 * MiB)}});
+      qps.a.post_send({.local = {sender->add_region(bytes, {.hollow = true}).sge(0, bytes)}});
       hogs.push_back(qps);
     }
     sim.run_for(1s);
@@ -99,7 +100,7 @@ TEST(Budget, OwnerThatPostsNoReceivesPaysAloneAndItsPeersOnlyWait) {
     bystander.stop();
 
     for (const QpPair& qps : hogs)
-      qps.b.post_recv({.local = {server.add_region(32 * MiB, {.hollow = true}).sge(0, 32 * MiB)}});
+      qps.b.post_recv({.local = {server.add_region(bytes, {.hollow = true}).sge(0, bytes)}});
     sim.drain(30s);
     for (const QpPair& qps : hogs) EXPECT_THAT(statuses(qps.a.sent), ElementsAre(SDR_OK));
     EXPECT_EQ(server.drops(SDR_DROP_OVER_BUDGET), 0);
