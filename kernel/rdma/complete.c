@@ -59,7 +59,7 @@ static void land(struct sdr_qp *qp, struct sdr_request *fetch, struct sdr_piece 
 		fetch->status = SDR_LOC_PROT_ERR;
 }
 
-static bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
+static __always_inline bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
 {
 	if (request == qp->req.sending)
 		return false;
@@ -69,10 +69,9 @@ static bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
 	       request->node.key < qp->req.acked_msn;
 }
 
-/* Whether the request needs something of a peer that has ended. */
-static bool is_orphan(const struct sdr_qp *qp, const struct sdr_request *request)
+static noinline bool needs_peer(const struct sdr_qp *qp, const struct sdr_request *request)
 {
-	if (likely(qp->pairing.peer == SDR_PEER_PRESENT) || is_done(qp, request))
+	if (!request || is_done(qp, request))
 		return false;
 	/* UC promises no delivery, so it fails only if it cannot send. */
 	if (!qp->reliable)
@@ -82,6 +81,12 @@ static bool is_orphan(const struct sdr_qp *qp, const struct sdr_request *request
 	if (request->answered && request->arrived == request->length)
 		return false;
 	return qp->pairing.peer == SDR_PEER_GONE || request->node.key >= qp->req.acked_msn;
+}
+
+/* Whether there is a request, and it needs something of a peer that has ended. */
+static inline bool is_orphan(const struct sdr_qp *qp, const struct sdr_request *request)
+{
+	return unlikely(qp->pairing.peer != SDR_PEER_PRESENT) && needs_peer(qp, request);
 }
 
 /* Does one step of work on the oldest request, if there is any. */
@@ -124,7 +129,7 @@ void sdr_requester_run(struct sdr_qp *qp)
 			continue;
 		if (qp->state != SDR_QP_CONNECTED)
 			return;
-		if (!sdr_request_start(qp) && !(oldest(req) && is_orphan(qp, oldest(req))))
+		if (!sdr_request_start(qp) && !is_orphan(qp, oldest(req)))
 			break;
 	}
 	if (steps == SDR_WORK_STEPS)

@@ -8,6 +8,8 @@
 #include "rdma/internal.h"
 
 #define MSN_WINDOW BIT(30)
+/* These wait only for their turn to be answered. Billing them would cost a tenth of their rate. */
+#define UNBILLED_FETCHES 255
 
 static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 48 <=
 	      (SDR_RESERVE_BYTES - SDR_MAX_PACKET) / SDR_MAX_UNITS, "the reserve must suffice");
@@ -88,11 +90,12 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 					const struct sdr_segment *seg)
 {
 	const bool charged = msn != qp->resp.msn;
+	const bool billed = msn - qp->resp.msn > (sdr_op_is_fetch(seg->op) ? UNBILLED_FETCHES : 0);
 	struct sdr_message *msg;
 
 	if (charged && !sdr_hold_charge(qp, SDR_MESSAGE_COST))
 		return NULL;
-	msg = sdr_rx_alloc(rx, charged ? qp->source.account : NULL, sizeof(*msg));
+	msg = sdr_rx_alloc(rx, billed ? qp->source.account : NULL, sizeof(*msg));
 	*msg = (struct sdr_message){
 		.after_msn = seg->barrier ? msn + 1 - min_t(u64, seg->barrier, msn + 1) : 0,
 		.addr = seg->addr,

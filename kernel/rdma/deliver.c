@@ -34,7 +34,7 @@ static enum sdr_drop take_segment(struct sdr_qp *qp, struct sdr_rx *rx, struct s
 		break;
 	case SDR_SEG_PROBE:
 		sdr_credit_probed(qp, seg);
-		sdr_qp_want_report(qp, SDR_REPORT_URGENT);
+		sdr_qp_want_report(qp, SDR_REPORT_LAZY);
 		break;
 	default:
 		drop = sdr_responder_request(qp, rx, seg);

@@ -53,10 +53,9 @@ static bool emit_bare(struct sdr_qp *qp, struct sdr_fill *fill, struct sdr_segme
 static void emit_report(struct sdr_qp *qp, struct sdr_fill *fill)
 {
 	struct sdr_segment report = report_of(qp, sdr_fill_outlook(fill)->now_ns);
-	const u32 hints = sdr_emit_coding_hints(qp);
-	/* Nobody waits for a lazy report, and the next one says it all again. */
-	const u32 report_hints =
-		qp->report == SDR_REPORT_URGENT ? hints | SDR_HINT_EXPOSED | SDR_HINT_END : 0;
+	/* Nobody waits for a probe or a lazy report, and the next one says it all again. */
+	const u32 hints = qp->report == SDR_REPORT_URGENT ?
+			  sdr_emit_coding_hints(qp) | SDR_HINT_EXPOSED | SDR_HINT_END : 0;
 
 	if (qp->turns.asked_ns)
 		sdr_turns_pass(&qp->turns, false, sdr_fill_outlook(fill)->now_ns);
@@ -67,9 +66,9 @@ static void emit_report(struct sdr_qp *qp, struct sdr_fill *fill)
 			.key = qp->req.report_serial,
 		};
 
-		qp->watch.probe_due = !emit_bare(qp, fill, &probe, hints);
+		qp->watch.probe_due = !emit_bare(qp, fill, &probe, 0);
 	}
-	if (!qp->watch.probe_due && emit_bare(qp, fill, &report, report_hints))
+	if (!qp->watch.probe_due && emit_bare(qp, fill, &report, hints))
 		qp->report = SDR_REPORT_NONE;
 	else
 		sdr_source_want_report(&qp->source, true);

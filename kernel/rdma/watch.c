@@ -48,7 +48,7 @@ void sdr_watch_begin(struct sdr_qp *qp)
 void sdr_watch_probe(struct sdr_qp *qp)
 {
 	qp->watch.probe_due = true;
-	sdr_qp_want_report(qp, SDR_REPORT_URGENT);
+	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
 }
 
 static void give_up(struct sdr_qp *qp)

@@ -99,6 +99,9 @@ static void grow(struct sdr_cc *cc, u32 acked_bytes)
 	step = min_t(u64, cc->packet_bytes, cc->packet_bytes / 16 + d->window_bytes / 32);
 	if (d->empty_rounds > 4)
 		step += d->window_bytes >> (10 - min(d->empty_rounds, 7u));
+	/* When a crowd has left, rounds of one packet are too rare to wait for several. */
+	if (d->window_bytes < cc->packet_bytes && cc->last_rtt_ns < target_rtt(cc))
+		step += d->window_bytes / 2;
 	d->window_bytes += div64_u64(min_t(u64, step, U32_MAX) * acked_bytes,
 				     max_t(u64, d->window_bytes, cc->packet_bytes));
 }

@@ -13,6 +13,7 @@
 /* A flow that lingers may outlive its process. Beyond so many, one stays only for last words. */
 #define MAX_LINGERING_FLOWS 1024
 #define LAST_WORDS_ROUNDS 8
+#define PROBE_GAP_NS NSEC_PER_MSEC
 
 void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 		   u64 __percpu *counters, struct sdr_totals *totals)
@@ -24,6 +25,7 @@ void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 	host->totals = totals;
 	host->hash_seed = sdr_random();
 	host->nr_flows = 0;
+	host->probe_turn_ns = 0;
 	memset(host->restart_ns, 0, sizeof(host->restart_ns));
 	atomic64_set(&host->flight_bytes, 0);
 	spin_lock_init(&host->lock);
@@ -226,6 +228,15 @@ void sdr_flow_send_hello(struct sdr_flow *flow, u8 *packet, u32 len, u32 turn)
 			      packet, len);
 }
 
+/* A host that opens many flows at once would fill its own link with their size probes. */
+static u64 take_probe_turn(struct sdr_host *host, u64 now_ns)
+{
+	const u64 turn_ns = max(READ_ONCE(host->probe_turn_ns), now_ns);
+
+	WRITE_ONCE(host->probe_turn_ns, turn_ns + PROBE_GAP_NS);
+	return turn_ns;
+}
+
 static void establish(struct sdr_flow *flow, const struct sdr_terms *peer, u64 rtt_ns)
 {
 	const u64 now_ns = sdr_now_ns(), first = sdr_first_number(flow->id);
@@ -241,6 +252,7 @@ static void establish(struct sdr_flow *flow, const struct sdr_terms *peer, u64 r
 	flow->books.peer_max_packet = peer->max_packet;
 	sdr_mtu_init(&flow->mtu,
 		     min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), peer->max_packet));
+	flow->mtu.idle_probe_ns = take_probe_turn(flow->host, now_ns);
 	sdr_cc_init(&flow->cc, flow->host->config, sdr_mtu_expected_bytes(&flow->mtu), rtt_ns,
 		    now_ns);
 	sdr_coding_init(&flow->coding, first, now_ns);

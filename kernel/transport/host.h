@@ -64,6 +64,7 @@ struct sdr_host {
 	struct list_head by_id[SDR_FLOW_BUCKETS];
 	struct list_head by_address[SDR_FLOW_BUCKETS];
 	u64 restart_ns[SDR_RESTART_BUCKETS];	/* When an unknown flow may next be answered. */
+	u64 probe_turn_ns;	/* For the next new flow to probe its size while idle. */
 	u32 hash_seed;
 	u32 nr_flows;
 };

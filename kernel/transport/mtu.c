@@ -42,7 +42,7 @@ static void begin_trial(struct sdr_mtu *mtu, u32 bytes)
 	mtu->strikes = 0;
 	mtu->unanswered = 0;
 	mtu->probe_ns = 0;
-	mtu->eager = true;
+	mtu->idle_probe_ns = 0;
 }
 
 static void rest(struct sdr_mtu *mtu, u64 now_ns)
@@ -50,7 +50,7 @@ static void rest(struct sdr_mtu *mtu, u64 now_ns)
 	const bool content = mtu->packet_bytes == mtu->ceiling_bytes && !mtu->impassable;
 
 	mtu->trial_bytes = 0;
-	mtu->eager = false;
+	mtu->idle_probe_ns = SDR_NEVER;
 	mtu->searched = true;
 	mtu->probe_ns = content ? SDR_NEVER : now_ns + mtu->pause_ns;
 	mtu->pause_ns = min_t(u64, 2 * mtu->pause_ns, MAX_PAUSE_NS);
@@ -82,7 +82,6 @@ void sdr_mtu_init(struct sdr_mtu *mtu, u32 limit_bytes)
 		.ceiling_bytes = fit(limit_bytes),
 		.packet_bytes = fit(min_t(u32, limit_bytes, BASE_BYTES)),
 		.pause_ns = FIRST_PAUSE_NS,
-		.eager = true,
 	};
 }
 
@@ -146,12 +145,12 @@ static void fail(struct sdr_mtu *mtu, u64 now_ns)
 	narrow_search(mtu, now_ns);
 }
 
-/* The path may be dead, or the whole network, so the trial goes on only beside data. */
+/* The path may be dead, or the whole network, so the trial soon goes on only beside data. */
 static void leave_unanswered(struct sdr_mtu *mtu, u64 now_ns)
 {
-	mtu->eager = false;
 	if (++mtu->unanswered < MAX_UNANSWERED)
 		return;
+	mtu->idle_probe_ns = SDR_NEVER;
 	if (mtu->trial_bytes == mtu->packet_bytes) {
 		mtu->doubts[mtu->path] = 0;
 		rest(mtu, now_ns);

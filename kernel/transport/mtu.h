@@ -21,6 +21,7 @@ struct sdr_mtu {
 	u32 trial_bytes;	/* What probes are testing; or 0. */
 	u32 failed_bytes;	/* In a search: the least size that is known to fail. */
 	u64 probe_ns;		/* No probe goes before this. */
+	u64 idle_probe_ns;	/* Nor before this, if no data goes. */
 	u64 pause_ns;		/* Between searches. */
 	/* For each path: losses since a packet as long as the longest of them arrived. */
 	u16 doubt_bytes[SDR_MAX_PATHS];
@@ -29,7 +30,6 @@ struct sdr_mtu {
 	u8 strikes;
 	u8 unanswered;
 	bool flying;		/* A probe is. */
-	bool eager;		/* The next probe goes even if no data does. */
 	bool searched;
 	bool impassable;
 };
@@ -39,7 +39,9 @@ void sdr_mtu_set_limits(struct sdr_mtu *mtu, u32 limit_bytes, u32 hint_bytes, u6
 /* When the next probe is due, if the flow is @busy with data and if it is not. */
 static inline u64 sdr_mtu_deadline_ns(const struct sdr_mtu *mtu, bool busy)
 {
-	return !mtu->flying && (busy || mtu->eager) ? mtu->probe_ns : U64_MAX;
+	if (mtu->flying)
+		return U64_MAX;
+	return busy || mtu->probe_ns > mtu->idle_probe_ns ? mtu->probe_ns : mtu->idle_probe_ns;
 }
 
 /* The length of the probe that is due on mtu->path, or 0 if none is needed after all. */

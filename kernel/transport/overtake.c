@@ -17,6 +17,8 @@
  */
 #define FALL_SAMPLES 64
 #define FALL_ROUNDS 4
+/* Those that overtake are the first to arrive, so a quartile starts at the slowest of these. */
+#define FIRST_SAMPLES 32
 /* Behind a spraying switch, uneven queues also let packets overtake. Proof is a second case, after
  * queues have had time to drain, that is faster than the quartile has been at any time between.
  */
@@ -48,12 +50,15 @@ static void follow(struct sdr_quartile *usual, u64 transit_ns, u64 rtt_ns, u64 n
 	/* No packet saves two round trips: the route has changed, or the clocks have drifted. */
 	if (unlikely(!usual->moved_ns) || under_ns > min_t(u64, 2 * rtt_ns, MAX_DELAY_NS))
 		usual->transit_ns = transit_ns;
+	else if (unlikely(usual->samples < FIRST_SAMPLES))
+		usual->transit_ns += excess(transit_ns, usual->transit_ns);
 	else if (under_ns)
 		usual->transit_ns -= min(under_ns, step_ns);
 	else
 		usual->transit_ns += min(transit_ns - usual->transit_ns, step_ns / 3);
 	usual->least_ns -= excess(usual->least_ns, usual->transit_ns);
 	usual->moved_ns = now_ns;
+	usual->samples += usual->samples < FIRST_SAMPLES;
 }
 
 static void note_overtaking(struct sdr_overtaking *over, const struct sdr_quartile *usual,

@@ -12,6 +12,7 @@ struct sdr_trip {
 };
 
 struct sdr_quartile {
+	u32 samples;		/* Counted only at first. */
 	u64 transit_ns;
 	u64 least_ns;			/* Since the first case of overtaking. */
 	u64 moved_ns;			/* 0 before the first sample. */

@@ -98,6 +98,19 @@ TEST(Congestion, OvertakingPacketsAndAcksAreNoShorterRoute) {
   }
 }
 
+// The first flight is of many short packets, so one that overtakes is the first to be timed.
+TEST(FullCongestion, FirstPacketToArriveDoesNotSetTheUsualDelay) {
+  const PathOptions path{
+      .rate = 100 * Mbps, .rtt = 180ms, .impair = {.loss = 0.03, .overtake = 0.05}};
+  int slow = 0;
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const TwoHosts net = two_hosts(sim, path);
+    slow += steady(net.a, net.b, path.rate, path.rtt, 18s, 9s).goodput < 0.5;
+  }
+  EXPECT_LE(slow, 1);
+}
+
 TEST(Congestion, PacketsThatAreHeldBackAreNoLongerRoute) {
   PathOptions path = kPath;
   path.impair = {.reorder = 0.1, .reorder_delay = 2 * path.rtt};
