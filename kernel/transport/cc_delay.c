@@ -14,7 +14,7 @@
 #include "transport/cc_ops.h"
 
 #define INITIAL_PACKETS 10
-#define MIN_WINDOW_SHIFT 6
+#define MIN_WINDOW_SHIFT 4
 /* Whatever the signals say, a packet may leave this often, up to the initial window. */
 #define LONGEST_PAUSE_NS (4 * NSEC_PER_MSEC)
 #define TARGET_QUEUE_NS (8 * NSEC_PER_USEC)

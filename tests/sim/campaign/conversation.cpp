@@ -26,7 +26,7 @@ std::uint32_t length_of(const SendRequest& request) {
 
 }  // namespace
 
-Conversation::Conversation(Simulator& sim, Random& random, const Weather& weather, Tally& tally,
+Conversation::Conversation(Simulator& sim, Random& random, Weather& weather, Tally& tally,
                            std::array<Host*, 2> hosts, const std::vector<Shared>& shared)
     : sim_(sim),
       random_(random),
@@ -137,10 +137,23 @@ void Conversation::host_restarted(const Host& host) {
     }
 }
 
+// Its peer holds its requests, and posts their receives only long after.
+void Conversation::fail_unheard(End& end) {
+  const Time wait = 2 * weather_.rtt() + moment();
+  const Time stall = wait + from_seconds(random_.log_uniform(1, 30));
+  peer_of(end).stalled_until = sim_.now() + stall;
+  for (int i = 0; i < 3; ++i) post(end);
+  later(wait, [this, &end, stall] {
+    weather_.cut(stall, true);
+    disturbed_ = true;
+    end.qp->fail();
+  });
+}
+
 void Conversation::disturb() {
   End& end = any_end();
   if (!end.connected) return;
-  switch (random_.below(8)) {
+  switch (random_.below(9)) {
     case 0:
       reconnect();
       break;
@@ -164,6 +177,9 @@ void Conversation::disturb() {
       break;
     case 5:
       end.stalled_until = sim_.now() + from_seconds(random_.log_uniform(0.01, 60));
+      break;
+    case 6:
+      fail_unheard(end);
       break;
     default: {
       sdr_qp_attr attr = end.qp->options().attr;

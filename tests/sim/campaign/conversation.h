@@ -30,7 +30,7 @@ class Conversation {
  public:
   static constexpr std::uint64_t kLargestMessage = 512 * KiB;
 
-  Conversation(Simulator& sim, Random& random, const Weather& weather, Tally& tally,
+  Conversation(Simulator& sim, Random& random, Weather& weather, Tally& tally,
                std::array<Host*, 2> hosts, const std::vector<Shared>& shared);
   Conversation(const Conversation&) = delete;
 
@@ -84,6 +84,7 @@ class Conversation {
   void reconnect();
   void reset(End& end);
   void reset_alone(End& end);
+  void fail_unheard(End& end);
   void connect(End& end);
   std::uint32_t draw_size();
   sdr_sge draw_range(const Region& region, std::uint32_t size);
@@ -99,7 +100,7 @@ class Conversation {
 
   Simulator& sim_;
   Random& random_;
-  const Weather& weather_;
+  Weather& weather_;
   Tally& tally_;
   bool reliable_;
   bool prompt_;  // Receives are posted first, so RNR retries may be 0.

@@ -123,7 +123,10 @@ void Weather::begin_outage() {
   const Time span =
       from_seconds(random_.chance(0.3) ? random_.log_uniform(2, 120)
                                        : seconds(rtt_) * random_.log_uniform(0.1, 100));
-  const bool everywhere = random_.chance(0.5);
+  cut(span, random_.chance(0.5));
+}
+
+void Weather::cut(Time span, bool everywhere) {
   const Port* chosen = &any_port();
   for (Port* port : ports_) {
     if (!everywhere && port != chosen) continue;

@@ -12,6 +12,8 @@ class Weather {
 
   // Changes one thing: an impairment, an MTU, a setting or the supply of memory.
   void change();
+  // Takes one port down for a while, or all.
+  void cut(Time span, bool everywhere);
   // From now on the network is good enough that every request must succeed.
   void calm();
   // Whether a live peer may rightly have seemed silent, at some time since `since`.
