@@ -93,7 +93,7 @@ struct sdr_segment {
 	u32 barrier;		/* How far before it is the message that it must not pass; or 0. */
 	u32 offset;
 	u32 total;
-	u32 key;		/* A SEND's receive; a report's serial; in a probe, the last seen. */
+	u32 key;		/* A SEND's receive; a report's serial; a probe's last seen. */
 	u32 imm;		/* In a report: the status of a refusal. */
 	u16 len;
 	u8 op;

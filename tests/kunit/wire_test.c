@@ -3,6 +3,7 @@
 #include <linux/hex.h>
 
 #include "peer.h"
+#include "transport/flow.h"
 #include "uapi/sdr_echo.h"
 #include "wire_vectors.h"
 
@@ -178,15 +179,23 @@ static void wire_trimmed_header_is_returned(struct kunit *test)
 
 static void wire_returned_header_brings_a_resend(struct kunit *test)
 {
+	struct bytes *packet = bytes_of(test, VECTOR_PACKET_HO);
+	struct sdr_wire_ho *ho = (struct sdr_wire_ho *)(packet->data + SDR_HDR_BYTES);
+	struct sdr_hdr hdr;
+
 	peer_pair_as(test, &end_a, &end_b, true);
 	peer.deaf = true;
 	mock_post_send((struct sdr_wqe){ .op = SDR_OP_WRITE }, 0, 8);
 	peer.deaf = false;
-	receive(test, VECTOR_PACKET_HO_AFTER_PROBES);
+	/* Size probes took the first transmission numbers. */
+	ho->txn = cpu_to_be32(mock->link.flow->books.history.next_txn - 1);
+	KUNIT_ASSERT_EQ(test, sdr_wire_get_header(packet->data, packet->len, &hdr), SDR_DROP_NONE);
+	sdr_wire_seal(packet->data, &hdr);
+	mock_receive(packet->data, packet->len);
 	mock_wait(SETTLE_NS);
 	KUNIT_EXPECT_EQ(test, mock_counter(SDR_CNT_HO_RETRANSMITS), 1);
 	KUNIT_EXPECT_EQ(test, peer.nr_heard, 1);
-	receive(test, VECTOR_PACKET_HO_AFTER_PROBES);
+	mock_receive(packet->data, packet->len);
 	KUNIT_EXPECT_EQ(test, mock_drops(SDR_DROP_STALE_HO), 1);
 }
 
