@@ -5,8 +5,8 @@
  * flow sends again on that CPU, so a short stack of spare pages on each CPU saves nearly all calls
  * to the page allocator, and the clearing that it may do.
  */
-#include <linux/local_lock.h>
 #include <linux/mm.h>
+#include <linux/local_lock.h>
 #include <linux/sizes.h>
 
 #include "net/buffer.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/spinlock.h>
 #include <linux/local_lock.h>
 
 #ifndef local_lock_nested_bh

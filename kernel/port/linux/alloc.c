@@ -5,6 +5,8 @@
  * The allocator, with the clearing that it may do, would be a tenth of their packets' cost, so each
  * CPU keeps a few of both. Bottom halves are disabled.
  */
+/* Under PREEMPT_RT, local_lock.h needs this and does not include it. */
+#include <linux/spinlock.h>
 #include <linux/local_lock.h>
 #include <linux/sizes.h>
 
