@@ -45,15 +45,22 @@ static void begin_trial(struct sdr_mtu *mtu, u32 bytes)
 	mtu->idle_probe_ns = 0;
 }
 
+/* Losses may call for trials of the present size at any rate, and must not put the search off. */
+static void end_trial(struct sdr_mtu *mtu)
+{
+	mtu->trial_bytes = 0;
+	mtu->probe_ns = mtu->search_ns;
+	mtu->idle_probe_ns = SDR_NEVER;
+}
+
 static void rest(struct sdr_mtu *mtu, u64 now_ns)
 {
 	const bool content = mtu->packet_bytes == mtu->ceiling_bytes && !mtu->impassable;
 
-	mtu->trial_bytes = 0;
-	mtu->idle_probe_ns = SDR_NEVER;
 	mtu->searched = true;
-	mtu->probe_ns = content ? SDR_NEVER : now_ns + mtu->pause_ns;
+	mtu->search_ns = content ? SDR_NEVER : now_ns + mtu->pause_ns;
 	mtu->pause_ns = min_t(u64, 2 * mtu->pause_ns, MAX_PAUSE_NS);
+	end_trial(mtu);
 }
 
 static void narrow_search(struct sdr_mtu *mtu, u64 now_ns)
@@ -115,9 +122,11 @@ u32 sdr_mtu_plan_probe(struct sdr_mtu *mtu, u64 now_ns)
 	} else if (!mtu->trial_bytes && mtu->packet_bytes < mtu->ceiling_bytes) {
 		mtu->failed_bytes = mtu->ceiling_bytes + SDR_CUT_BYTES;
 		begin_trial(mtu, mtu->ceiling_bytes);
-	} else if (!mtu->trial_bytes ||
-		   (mtu->trial_bytes == mtu->packet_bytes && !mtu->doubts[mtu->path])) {
+	} else if (!mtu->trial_bytes) {
 		rest(mtu, now_ns);
+		return 0;
+	} else if (mtu->trial_bytes == mtu->packet_bytes && !mtu->doubts[mtu->path]) {
+		end_trial(mtu);
 		return 0;
 	}
 	return mtu->trial_bytes + SDR_PREFIX_BYTES;
@@ -128,7 +137,7 @@ static void pass(struct sdr_mtu *mtu, u64 now_ns)
 	mtu->impassable = false;
 	mtu->doubts[mtu->path] = 0;
 	if (mtu->trial_bytes == mtu->packet_bytes) {
-		rest(mtu, now_ns);
+		end_trial(mtu);
 		return;
 	}
 	mtu->packet_bytes = mtu->trial_bytes;
@@ -153,7 +162,10 @@ static void leave_unanswered(struct sdr_mtu *mtu, u64 now_ns)
 	mtu->idle_probe_ns = SDR_NEVER;
 	if (mtu->trial_bytes == mtu->packet_bytes) {
 		mtu->doubts[mtu->path] = 0;
-		rest(mtu, now_ns);
+		if (mtu->impassable)
+			rest(mtu, now_ns);
+		else
+			end_trial(mtu);
 	}
 	mtu->unanswered = 0;
 	mtu->path = (mtu->path + 1) % SDR_MAX_PATHS;

@@ -22,6 +22,7 @@ struct sdr_mtu {
 	u32 failed_bytes;	/* In a search: the least size that is known to fail. */
 	u64 probe_ns;		/* No probe goes before this. */
 	u64 idle_probe_ns;	/* Nor before this, if no data goes. */
+	u64 search_ns;		/* When the next search is due. */
 	u64 pause_ns;		/* Between searches. */
 	/* For each path: losses since a packet as long as the longest of them arrived. */
 	u16 doubt_bytes[SDR_MAX_PATHS];

@@ -429,6 +429,9 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 	const bool first = !flow->books.delivered_bytes;
 	u32 probe_bytes = 0;
 
+	/* The step was planned before the number of paths was read. */
+	if (unlikely(fill->path >= flow->paths.count))
+		fill->path = 0;
 	if (unlikely(agenda->size_probe)) {
 		flow->mtu.path %= flow->paths.count;
 		fill->path = flow->mtu.path;

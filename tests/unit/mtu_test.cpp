@@ -70,6 +70,15 @@ TEST_F(Mtu, PacketsGrowWithinSixteenSecondsOfTheHopsEnd) {
   EXPECT_TRUE(fits(kJumbo));
 }
 
+TEST_F(Mtu, BurstsOfLossDoNotPutTheGrowthOff) {
+  run(1472, 10000);
+  for (int second = 0; second < 17; second++) {
+    for (int i = 0; i < 3; i++) sdr_mtu_lost(&mtu_, second % 2, mtu_.packet_bytes, 0);
+    run(kJumbo, 100);
+  }
+  EXPECT_TRUE(fits(kJumbo));
+}
+
 TEST_F(Mtu, ALowerLimitOrHintCountsAtOnce) {
   run(kJumbo, 2);
   sdr_mtu_set_limits(&mtu_, 4000, 4000, now_ns_);
