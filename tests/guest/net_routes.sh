@@ -59,7 +59,7 @@ sent_bytes() {
 
 test_multipath_route_is_sprayed() {
 	local first second
-	ip -n r link add to_a2 mtu 9000 up type veth peer name eth_a2 mtu 9000 netns 1
+	ip -n r link add to_a2 address 02:00:00:01:00:fe mtu 9000 up type veth peer name eth_a2 mtu 9000 netns 1
 	ip -n r -batch - <<-END
 		address add 10.1.0.254/24 dev to_a2
 		address add fd01::fe/64 dev to_a2 nodad
@@ -68,6 +68,8 @@ test_multipath_route_is_sprayed() {
 		link set eth_a2 up
 		address add 10.1.0.1/24 dev eth_a2
 		address add fd01::1/64 dev eth_a2 nodad
+		# IPv6 finds no neighbour in a link's first second or two.
+		neighbour replace fd01::fe lladdr 02:00:00:01:00:fe dev eth_a2
 		route add 10.0.2.1 nexthop via 10.0.1.254 nexthop via 10.1.0.254
 		route add fd00:2::1 nexthop via fd00:1::fe nexthop via fd01::fe
 	END
