@@ -48,6 +48,8 @@ TEST_F(TeardownOfDevice, RequestIsFlushedOrRefusedButNeverBoth) {
   const auto srq = a.make_srq(8);
   Connection own(a, b);
   Connection shared(a, b, {.srq = srq.get()}, {});
+  Connection failed(a, b);
+  failed.a.move(IBV_QPS_ERR);
   // Each SEND waits at a, so that posting its receive takes a doorbell.
   for (Connection* link : {&own, &shared}) {
     link->b.post(Request::write({}, {}));
@@ -59,20 +61,27 @@ TEST_F(TeardownOfDevice, RequestIsFlushedOrRefusedButNeverBoth) {
   const auto receive = [&] { return own.a.try_post_receive({}); };
   HeldPost held_send(send);
   HeldPost held_receive(receive);
+  HeldPost held_failed([&] { return failed.a.try_post_receive({}); });
   HeldPost held_shared([&] { return try_post_receive(srq.get(), source.whole(), 0); });
 
   const std::string name = ibv_get_device_name(srq->context->device);
   ASSERT_EQ(std::system(("rdma link delete " + name).c_str()), 0);
   EXPECT_EQ(held_send.finish(), 0);
   EXPECT_EQ(held_receive.finish(), 0);
+  EXPECT_EQ(held_failed.finish(), 0);
   EXPECT_EQ(held_shared.finish(), 0);
   EXPECT_EQ(send(), EIO);
   EXPECT_EQ(receive(), EIO);
 
-  for (ibv_cq* cq : {own.a.get()->send_cq, own.a.get()->recv_cq}) {
+  for (ibv_cq* cq : {own.a.get()->send_cq, failed.a.get()->recv_cq}) {
     EXPECT_EQ(try_completion(cq).value_or(ibv_wc{}).status, IBV_WC_WR_FLUSH_ERR);
     EXPECT_FALSE(try_completion(cq));
   }
+  // If the removal is slow to begin, the peer's probe wakes the QP, and the SEND gets its receive.
+  const auto taken = try_completion(own.a.get()->recv_cq);
+  ASSERT_TRUE(taken);
+  EXPECT_TRUE(taken->status == IBV_WC_WR_FLUSH_ERR || taken->status == IBV_WC_SUCCESS);
+  EXPECT_FALSE(try_completion(own.a.get()->recv_cq));
 }
 
 }  // namespace
