@@ -82,13 +82,14 @@ std::uint64_t sum_instructions(const std::filesystem::path& profile, bool payloa
   return sum;
 }
 
-double count(const Row& row, const char* part) {
+double count(const Bench& bench, const Row& row, const char* part) {
   const auto self = std::filesystem::read_symlink("/proc/self/exe");
   const auto profile = std::filesystem::temp_directory_path() / fmt::format("sdr-{}", getpid());
   const std::string command = fmt::format(
       "{}={} valgrind -q --tool=callgrind --instr-atstart=no --collect-atstart=no "
-      "--compress-strings=no --compress-pos=no --callgrind-out-file='{}' '{}' --filter '^{}$'",
-      kPartVariable, part, profile.string(), self.string(), describe(row));
+      "--compress-strings=no --compress-pos=no --callgrind-out-file='{}' '{}' --filter '^{}$' "
+      "--seed {}",
+      kPartVariable, part, profile.string(), self.string(), describe(row), bench.options().seed);
   const std::unique_ptr<FILE, decltype(&pclose)> output(popen(command.c_str(), "r"), pclose);
   std::array<char, 32> line{};
   if (!output || !std::fgets(line.data(), line.size(), output.get()))
@@ -103,9 +104,10 @@ double count(const Row& row, const char* part) {
 void measure(const Bench& bench, const Row& row, bool lock_share) {
   if (const char* part = std::getenv(kPartVariable))
     send_packets(bench, row, std::string_view(part) == "locked");
-  const double all = count(row, "all");
+  const double all = count(bench, row, "all");
   bench.report("a packet", all, "instructions");
-  if (lock_share) bench.report("under the flow's lock", 100 * count(row, "locked") / all, "%");
+  if (lock_share)
+    bench.report("under the flow's lock", 100 * count(bench, row, "locked") / all, "%");
 }
 
 }  // namespace

@@ -150,10 +150,22 @@ void Conversation::fail_unheard(End& end) {
   });
 }
 
+// Its data and its first notice are lost, and the path is back in time for the parity.
+void Conversation::fail_before_parity(End& end) {
+  const Time gap = from_seconds(seconds(weather_.rtt()) * random_.log_uniform(1e-4, 0.1));
+  end.qp->host().lock_code(SDR_CODE_MDS, 16, 8);
+  weather_.cut(gap, true);
+  post(end);
+  later(gap / 2, [this, &end] {
+    disturbed_ = true;
+    end.qp->fail();
+  });
+}
+
 void Conversation::disturb() {
   End& end = any_end();
   if (!end.connected) return;
-  switch (random_.below(9)) {
+  switch (random_.below(10)) {
     case 0:
       reconnect();
       break;
@@ -180,6 +192,9 @@ void Conversation::disturb() {
       break;
     case 6:
       fail_unheard(end);
+      break;
+    case 7:
+      fail_before_parity(end);
       break;
     default: {
       sdr_qp_attr attr = end.qp->options().attr;

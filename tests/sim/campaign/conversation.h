@@ -85,6 +85,7 @@ class Conversation {
   void reset(End& end);
   void reset_alone(End& end);
   void fail_unheard(End& end);
+  void fail_before_parity(End& end);
   void connect(End& end);
   std::uint32_t draw_size();
   sdr_sge draw_range(const Region& region, std::uint32_t size);
