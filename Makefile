@@ -60,6 +60,7 @@ test: test-setup ## Set up, then run each kind of test briefly
 
 test-full: packages-full packages-arm64 packages-deb test-setup optimised ## Run the long tests: every part, or those in PART
 	@$(if $(filter all packages,$(PART)),scripts/build-debs)
+	@$(if $(filter all apps,$(PART)),scripts/debian13 true)
 	@scripts/run-tests $(PART)
 
 demo: packages-build packages-check packages-guest configure guest-modules-6.12 ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
