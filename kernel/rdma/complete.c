@@ -83,10 +83,19 @@ static noinline bool needs_peer(const struct sdr_qp *qp, const struct sdr_reques
 	return qp->pairing.peer == SDR_PEER_GONE || request->node.key >= qp->req.acked_msn;
 }
 
-/* Whether there is a request, and it needs something of a peer that has ended. */
-static inline bool is_orphan(const struct sdr_qp *qp, const struct sdr_request *request)
+static noinline bool is_grace_over(struct sdr_qp *qp)
 {
-	return unlikely(qp->pairing.peer != SDR_PEER_PRESENT) && needs_peer(qp, request);
+	if (sdr_now_ns() >= qp->pairing.grace_ns)
+		return true;
+	sdr_qp_resume_at(qp, qp->pairing.grace_ns);
+	return false;
+}
+
+/* Whether there is a request, and it must fail now because its peer has ended. */
+static inline bool is_orphan(struct sdr_qp *qp, const struct sdr_request *request)
+{
+	return unlikely(qp->pairing.peer != SDR_PEER_PRESENT) && needs_peer(qp, request) &&
+	       is_grace_over(qp);
 }
 
 /* Does one step of work on the oldest request, if there is any. */

@@ -6,8 +6,14 @@
  *
  * What the QP had completed may drain first: UC requests, and the responses before a refusal, so
  * that the error falls on the request that caused it.
+ *
+ * Open requests fail only after a grace. Programs such as ibv_srq_pingpong send more than their
+ * peer waits for, and count on finishing with their other QPs before the surplus times out.
  */
 #include "rdma/internal.h"
+
+/* Several times as long as the other QPs' reports are held back on a short path. */
+#define MIN_GRACE_NS (2 * NSEC_PER_MSEC)
 
 static_assert(sizeof(struct sdr_wire_end) == SDR_LAST_WORDS_BYTES, "a notice carries it");
 
@@ -73,6 +79,9 @@ static enum sdr_drop take_end(struct sdr_qp *qp, const struct sdr_wire_end *end,
 	if (pairing->peer == SDR_PEER_GONE)
 		return SDR_DROP_NONE;
 
+	if (pairing->peer == SDR_PEER_PRESENT)
+		pairing->grace_ns = sdr_now_ns() +
+				    max_t(u64, sdr_flow_rtt_ns(qp->source.flow), MIN_GRACE_NS);
 	if (draining && pairing->used) {
 		pairing->peer = SDR_PEER_DRAINING;
 		sdr_responder_close(qp, qp->reliable ? qp->resp.msn :

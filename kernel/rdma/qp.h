@@ -41,6 +41,7 @@ enum sdr_peer_state {
 
 struct sdr_pairing {
 	u64 retry_ns;
+	u64 grace_ns;		/* Until then, no request fails because the peer has ended. */
 	u32 nonce;
 	u32 peer_nonce;
 	u8 tries;

@@ -142,6 +142,28 @@ TEST(End, ReportLeavesBeforeAReceiverHangsUp) {
   EXPECT_EQ(statuses(p.a.sent), std::vector(8, SDR_OK));
 }
 
+// As ibv_srq_pingpong does: each side sends more than it needs, and leaves when it has enough.
+TEST(End, SurplusRequestFailsOnlyAfterTheOtherQpsHaveCompleted) {
+  for (const Time rtt : {Time{20us}, Time{20ms}}) {
+    Pair p({.path = {.rtt = rtt}});
+    const QpPair other = connect(p.net.a, p.net.b);
+    p.warm_up();
+    other.b.post_recv({.local = {p.remote.sge(0, 64)}});
+    other.b.on_recv = [&](const Completion&) {
+      p.sim.after(1us, [&] { p.b.reset(); });
+      p.sim.after(200us, [&] { other.b.reset(); });
+    };
+    p.post(SDR_OP_SEND, 0, 64);
+    other.a.post_send(p.request(SDR_OP_SEND, 0, 64));
+    p.sim.run_until([&] { return !other.a.sent.empty(); });
+    p.sim.run_for(1ms);
+    EXPECT_THAT(statuses(other.a.sent), ElementsAre(SDR_OK));
+    EXPECT_THAT(p.a.sent, IsEmpty());
+    p.sim.run_for(rtt + 1ms);
+    EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
+  }
+}
+
 TEST(End, WhatUcHadCompletedStillArrivesButNotAfterAnOutage) {
   for (const Time outage : {0s, 10s}) {
     Ending p({.reliable = false});
