@@ -304,6 +304,7 @@ static void undo_dip(struct sdr_cc *cc, const struct sdr_cc_tally *tally, u64 no
 	struct sdr_cc_model *m = &cc->model;
 
 	sdr_cc_loss_relearn(cc, tally);
+	m->undone = true;
 	m->proven = false;
 	m->safe_bytes = m->undo_bytes;
 	decrease(cc, SDR_CC_GROW, m->undo_bytes, now_ns);
@@ -312,12 +313,17 @@ static void undo_dip(struct sdr_cc *cc, const struct sdr_cc_tally *tally, u64 no
 }
 
 /* Start-up grows so fast that an overflow costs a large part of a round. The floor is barely known
- * by then, and its dip is too short to tell a loss of 1% from none.
+ * by then, and its dip is too short to tell a loss of 1% from none, or a burst from a rise. A lossy
+ * path is excused once, or a policer could raise the floor step by step.
  */
 static bool alarm_was_chance(const struct sdr_cc_model *m)
 {
-	return m->dip_from_startup && m->dips == 1 && m->loss.floor < 4 * CLEAN_FLOOR &&
-	       m->alarm.lost_bytes < m->alarm.bytes / STARTUP_OVERFLOW_SHARE;
+	u32 share = SDR_CC_ONE / STARTUP_OVERFLOW_SHARE +
+		    min_t(u32, m->loss.floor + m->loss.floor / 2, SDR_CC_ONE / 16);
+
+	return m->dip_from_startup && m->dips == 1 &&
+	       (!m->undone || m->loss.floor < 4 * CLEAN_FLOOR) &&
+	       m->alarm.lost_bytes < sdr_cc_scale(m->alarm.bytes, share);
 }
 
 static void end_dip(struct sdr_cc *cc, u64 now_ns)

@@ -73,6 +73,7 @@ struct sdr_cc_model {
 	u64 safe_bytes;		/* The pipe that the bottleneck was last seen to carry. */
 	u32 dips;
 	bool dip_from_startup;
+	bool undone;		/* A dip has been taken back, and the floor learnt anew. */
 
 	/* ECN, in this round */
 	u32 packets;

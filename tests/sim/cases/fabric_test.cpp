@@ -60,6 +60,19 @@ TEST(Congestion, ADipFromStartUpEndsAtTheRateDelivered) {
   EXPECT_GT(bulk.measure(4s, 1s), 0.8 * path.rate);
 }
 
+TEST(Congestion, BurstsOfRandomLossDoNotEndStartUp) {
+  const PathOptions path{.rate = 1 * Gbps, .rtt = 180ms, .impair = {.loss = 0.05, .burst = 4}};
+  for (std::uint64_t seed = 1; seed <= 16; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const TwoHosts net = two_hosts(sim, path);
+    Bulk bulk(connect(net.a, net.b), {.message_bytes = 64 * KiB, .depth = 2048});
+    sim.run_for(3s);
+    const auto before = net.a.counter(SDR_CNT_XMIT_BYTES);
+    sim.run_for(500ms);
+    EXPECT_GT(16.0 * (net.a.counter(SDR_CNT_XMIT_BYTES) - before), path.rate / 2) << seed;
+  }
+}
+
 // The route gets longer, and for some seconds that seems a queue which no cut drains.
 TEST(Congestion, RandomLossBehindAFalseQueueLeavesAWindow) {
   Simulator sim({.checks = Checks::order});
