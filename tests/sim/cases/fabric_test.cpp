@@ -67,9 +67,7 @@ TEST(Congestion, BurstsOfRandomLossDoNotEndStartUp) {
     const TwoHosts net = two_hosts(sim, path);
     Bulk bulk(connect(net.a, net.b), {.message_bytes = 64 * KiB, .depth = 2048});
     sim.run_for(3s);
-    const auto before = net.a.counter(SDR_CNT_XMIT_BYTES);
-    sim.run_for(500ms);
-    EXPECT_GT(16.0 * (net.a.counter(SDR_CNT_XMIT_BYTES) - before), path.rate / 2) << seed;
+    EXPECT_GT(bulk.measure_trend(500ms), path.rate / 2) << seed;
   }
 }
 
