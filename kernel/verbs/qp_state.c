@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The states, attributes and events of queue pairs. */
 
+#include <linux/sched/mm.h>
+
 #include "rdma/driver.h"
 #include "verbs/device.h"
 #include "verbs/ops.h"
@@ -8,6 +10,7 @@
 
 #define SDR_MAX_TIMER_CODE 31
 #define SDR_MAX_RETRY_CODE 7
+#define SDR_CONNECT_RETRIES 8
 
 void sdr_vqp_event(struct sdr_vqp *qp, enum ib_event_type type)
 {
@@ -170,12 +173,32 @@ static int sdr_qp_advance(struct sdr_vqp *qp, enum ib_qp_state next, const struc
 	return 0;
 }
 
+static int sdr_qp_change(struct sdr_vqp *qp, const struct ib_qp_attr *attr, int mask,
+			 const struct sdr_origin *route)
+{
+	enum ib_qp_state next;
+	int err = 0;
+
+	sdr_vqp_lock(qp);
+	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+	if (!ib_modify_qp_is_ok(qp->state, next, qp->type, mask))
+		err = -EINVAL;
+	else if (next == IB_QPS_ERR)
+		sdr_vqp_fail(qp);
+	else if (next != IB_QPS_RESET)
+		err = sdr_qp_advance(qp, next, attr, mask, route);
+	sdr_vqp_unlock(qp);
+	if (!err && next == IB_QPS_RESET)
+		sdr_vqp_reset(qp);
+	return err;
+}
+
 int sdr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
 	struct mutex *modify_lock = &to_sdr_ibqp(ibqp)->modify_lock;
 	struct sdr_vqp *qp = to_sdr_vqp(ibqp);
+	int retries = SDR_CONNECT_RETRIES;
 	struct sdr_origin route = {};
-	enum ib_qp_state next;
 	int err;
 
 	err = sdr_qp_check_values(attr, mask);
@@ -186,17 +209,9 @@ int sdr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 		return err;
 
 	mutex_lock(modify_lock);
-	sdr_vqp_lock(qp);
-	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
-	if (!ib_modify_qp_is_ok(qp->state, next, qp->type, mask))
-		err = -EINVAL;
-	else if (next == IB_QPS_ERR)
-		sdr_vqp_fail(qp);
-	else if (next != IB_QPS_RESET)
-		err = sdr_qp_advance(qp, next, attr, mask, &route);
-	sdr_vqp_unlock(qp);
-	if (!err && next == IB_QPS_RESET)
-		sdr_vqp_reset(qp);
+	/* Connecting allocates under spinlocks, where it cannot wait for memory to be reclaimed. */
+	while ((err = sdr_qp_change(qp, attr, mask, &route)) == -ENOMEM && retries--)
+		memalloc_retry_wait(GFP_KERNEL);
 	mutex_unlock(modify_lock);
 	return err;
 }
