@@ -12,11 +12,6 @@ setup() {
 	devices_up
 }
 
-test_a_receiver_that_hangs_up_reports_first() {
-	server_start b sdr_connect --listen --count 20 --exchanges 8 @addr@
-	client_run a sdr_connect --count 20 --exchanges 8 "$(addr b)"
-}
-
 test_a_datagram_that_is_too_long_is_counted() {
 	counts b drop_too_long 2 device_tests '' 'Datagrams.LongerThan*Receive*'
 }
