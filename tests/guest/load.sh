@@ -52,13 +52,13 @@ test_no_cpu_to_spare() {
 
 # A traffic class that nothing has used gets a new flow at each end.
 test_flows_are_charged_to_their_process() {
-	local tracing=/sys/kernel/tracing
+	local tracing=/sys/kernel/tracing event=/sys/kernel/tracing/events/kmem/kmem_cache_alloc
 	[[ -e $tracing/trace ]] || mount -t tracefs none $tracing
-	echo 'bytes_req > 8192' >$tracing/events/kmem/kmalloc/filter
-	echo 1 >$tracing/events/kmem/kmalloc/enable
+	echo 'bytes_req > 8192' >$event/filter
+	echo 1 >$event/enable
 	perftest ib_write_bw -s 8 -n 5 --tclass 32
-	echo 0 >$tracing/events/kmem/kmalloc/enable
-	expect "charged flows" "$(grep -c 'call_site=\(sdr_source_attach\|flow_\).*__GFP_ACCOUNT' $tracing/trace)" -eq 2
+	echo 0 >$event/enable
+	expect "charged flows" "$(grep -c '\[sdr_rdma\].*__GFP_ACCOUNT' $tracing/trace)" -eq 2
 }
 
 # perftest sizes its queues from the depth: here 64 send rings of 1 MiB or more.
