@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # A receiver that hangs up sends the report that it was holding back. It holds one only after eight
 # answers within 100 us each, which an emulated guest gives only when its clock counts instructions.
-# kernels: 6.12
+# kernels: 6.12 backports rt
 # tier: quick
 # part: device
 # guest: ICOUNT=0
