@@ -37,9 +37,9 @@ static u64 usual_rtt_ns(const struct sdr_overtaking *over)
 	return clamp_t(s64, over->out.transit_ns + over->back.transit_ns, 1, MAX_DELAY_NS);
 }
 
-static u64 margin_ns(const struct sdr_overtaking *over, u64 rtt_ns)
+static u64 margin_ns(const struct sdr_overtaking *over, u64 rtt_ns, u32 eighths)
 {
-	return max_t(u64, min(usual_rtt_ns(over), rtt_ns) / 8, MIN_MARGIN_NS);
+	return max_t(u64, min(usual_rtt_ns(over), rtt_ns) / 8 * eighths, MIN_MARGIN_NS);
 }
 
 static void follow(struct sdr_quartile *usual, u64 transit_ns, u64 rtt_ns, u64 now_ns)
@@ -64,7 +64,7 @@ static void follow(struct sdr_quartile *usual, u64 transit_ns, u64 rtt_ns, u64 n
 static void note_overtaking(struct sdr_overtaking *over, const struct sdr_quartile *usual,
 			    u64 transit_ns, u64 rtt_ns, u64 now_ns)
 {
-	const u64 clear_ns = 2 * margin_ns(over, rtt_ns);
+	const u64 clear_ns = margin_ns(over, rtt_ns, 2);
 
 	if (over->settled_ns && now_ns < over->settled_ns + LAPSE_ROUNDS * rtt_ns) {
 		over->proven |= now_ns >= over->settled_ns &&
@@ -83,7 +83,7 @@ static u64 add_trip(struct sdr_overtaking *over, struct sdr_quartile *usual,
 	if (unlikely(over->doubting)) {
 		const u64 under_ns = excess(usual->transit_ns, trip.transit_ns);
 
-		return under_ns > margin_ns(over, rtt_ns) ? under_ns : 0;
+		return under_ns > margin_ns(over, rtt_ns, 1) ? under_ns : 0;
 	}
 	/* Order is also lost when a packet is held back. Those that pass it take the usual time. */
 	if (!excess(newest->sent_ns, trip.sent_ns) || !newest->sent_ns)

@@ -109,6 +109,17 @@ TEST(Congestion, OvertakingPacketsAndAcksAreNoShorterRoute) {
   }
 }
 
+// Taken for a queue, this delay would make every random loss look like an overflow.
+TEST(Congestion, OvertakingIsSeenOnAPathOfFewMilliseconds) {
+  const PathOptions path{
+      .rate = 400 * Mbps, .rtt = 2500us, .impair = {.loss = 0.03, .overtake = 0.05}};
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const TwoHosts net = two_hosts(sim, path);
+    EXPECT_GT(steady(net.a, net.b, path.rate, path.rtt, 1s, 500ms).goodput, 0.8) << seed;
+  }
+}
+
 // The first flight is of many short packets, so one that overtakes is the first to be timed.
 TEST(FullCongestion, FirstPacketToArriveDoesNotSetTheUsualDelay) {
   const PathOptions path{
