@@ -177,6 +177,7 @@ void Host::take_arrivals() {
   sdr_rx* rx = HostDriver::state(*this).rx.get();
   rx_timer_.cancel();
   HostDriver::enter(*this);
+  Time oldest = Time::max();
   for (Packet& packet : arrivals_) {
     const std::uint8_t ecn = packet.congestion_mark ? kEcnMarked
                              : packet.ecn_capable   ? kEcnCapable
@@ -185,7 +186,7 @@ void Host::take_arrivals() {
                           .peer = sim_.hosts_[packet.source].addr_,
                           .tclass = static_cast<u8>((packet.tclass & ~kEcnMarked) | ecn),
                           .hop_limit = 64};
-    arrivals_sent_ = std::min(packet.sent, arrivals_sent_.value_or(Time::max()));
+    arrivals_sent_ = oldest = std::min(packet.sent, oldest);
     ++counters_[SDR_CNT_RCV_PACKETS];
     counters_[SDR_CNT_RCV_BYTES] += packet.length;
     sdr_rx_packet(rx, &core_.host, &from, packet.payload().data(), packet.length);

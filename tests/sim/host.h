@@ -59,6 +59,8 @@ class Host : public Node {
   bool timer_armed() const;
   // While the core takes packets: when the oldest of them was sent.
   std::optional<Time> arrivals_sent() const { return arrivals_sent_; }
+  // The core has turned from the packet to sending, as a hello or a change of flow lets it.
+  void note_sending() { arrivals_sent_.reset(); }
 
   Simulator& sim() const { return sim_; }
   std::uint16_t number() const { return number_; }

@@ -97,6 +97,7 @@ void sdr_drv_link_timer(sdr_link* link, u64 deadline_ns) {
 }
 
 void sdr_drv_link_route(sdr_link* link, sdr_route* route) {
+  link->host.note_sending();
   route->hinted_packet = route->max_packet = HostDriver::max_packet(link->host);
   route->single_path = link->host.options.single_path;
 }
