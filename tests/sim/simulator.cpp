@@ -176,6 +176,11 @@ void Simulator::check_idle() {
   fail_allocations(0);
   for (Port& port : ports_) port.impair = {};
   const auto quiet = [this] { return events_.empty(); };
+  // A forged packet can leave a hole in a message. The QP that holds the rest watches its peer.
+  if (options().checks == Checks::safety && !try_run_until(quiet, kIdleLimit))
+    for (Host& host : hosts_)
+      for (Qp& qp : host.qps_)
+        if (qp.core().resp.messages.first) qp.reset();
   if (!try_run_until(quiet, kIdleLimit))
     return violate("a timer still runs, long after the last request completed");
 
