@@ -98,38 +98,39 @@ TEST(Congestion, QueueOnTheWayBackCutsNothing) {
   EXPECT_GT(qps.a.flow_info().window_bytes, before * 8 / 10);
 }
 
+struct Overtaken {
+  double goodput;
+  Time min_rtt;
+};
+
+Overtaken run_overtaken(std::uint64_t seed, double rate, Time rtt, Time warm_up, Time span) {
+  Simulator sim({.seed = seed, .checks = Checks::order});
+  const TwoHosts net =
+      two_hosts(sim, {.rate = rate, .rtt = rtt, .impair = {.loss = 0.03, .overtake = 0.05}});
+  const double goodput = steady(net.a, net.b, rate, rtt, warm_up, span).goodput;
+  return {goodput, Time(net.a.flows().at(0).min_rtt_ns)};
+}
+
 TEST(Congestion, OvertakingPacketsAndAcksAreNoShorterRoute) {
-  const PathOptions path{
-      .rate = 400 * Mbps, .rtt = 10ms, .impair = {.loss = 0.03, .overtake = 0.05}};
+  const Time rtt = 10ms;
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
-    Simulator sim({.seed = seed, .checks = Checks::order});
-    const TwoHosts net = two_hosts(sim, path);
-    EXPECT_GT(steady(net.a, net.b, path.rate, path.rtt, 1s, 1s).goodput, 0.8) << seed;
-    EXPECT_GT(Time(net.a.flows().at(0).min_rtt_ns), path.rtt * 2 / 3) << seed;
+    const Overtaken flow = run_overtaken(seed, 400 * Mbps, rtt, 1s, 1s);
+    EXPECT_GT(flow.goodput, 0.8) << seed;
+    EXPECT_GT(flow.min_rtt, rtt * 2 / 3) << seed;
   }
 }
 
 // Taken for a queue, this delay would make every random loss look like an overflow.
 TEST(Congestion, OvertakingIsSeenOnAPathOfFewMilliseconds) {
-  const PathOptions path{
-      .rate = 400 * Mbps, .rtt = 2500us, .impair = {.loss = 0.03, .overtake = 0.05}};
-  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
-    Simulator sim({.seed = seed, .checks = Checks::order});
-    const TwoHosts net = two_hosts(sim, path);
-    EXPECT_GT(steady(net.a, net.b, path.rate, path.rtt, 1s, 500ms).goodput, 0.8) << seed;
-  }
+  for (std::uint64_t seed = 1; seed <= 8; ++seed)
+    EXPECT_GT(run_overtaken(seed, 400 * Mbps, 2500us, 1s, 500ms).goodput, 0.8) << seed;
 }
 
 // The first flight is of many short packets, so one that overtakes is the first to be timed.
 TEST(FullCongestion, FirstPacketToArriveDoesNotSetTheUsualDelay) {
-  const PathOptions path{
-      .rate = 100 * Mbps, .rtt = 180ms, .impair = {.loss = 0.03, .overtake = 0.05}};
   int slow = 0;
-  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
-    Simulator sim({.seed = seed, .checks = Checks::order});
-    const TwoHosts net = two_hosts(sim, path);
-    slow += steady(net.a, net.b, path.rate, path.rtt, 18s, 9s).goodput < 0.5;
-  }
+  for (std::uint64_t seed = 1; seed <= 20; ++seed)
+    slow += run_overtaken(seed, 100 * Mbps, 180ms, 18s, 9s).goodput < 0.5;
   EXPECT_LE(slow, 1);
 }
 
