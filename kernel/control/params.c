@@ -502,6 +502,11 @@ SDR_CUSTOM(congestion_control, "auto (default), model, delay, or fixed once max_
 SDR_NUMBER(max_rate, 0644, "Most Mb/s of each flow (default 0: no cap)",
 	   .value = &sdr_settings.core.max_rate_mbps, .max = SDR_MAX_RATE_MBPS,
 	   .allowed = rate_is_allowed);
+SDR_NUMBER(initial_rate, 0644, "Mb/s at which a flow to a new peer starts (default 4)",
+	   .value = &sdr_settings.core.initial_rate_mbps, .max = SDR_MAX_RATE_MBPS);
+SDR_NUMBER(max_random_loss, 0644, "Most loss that is not taken for congestion (default 0.1)",
+	   .value = &sdr_settings.core.max_random_loss_ppm, .max = SDR_PPM / 2,
+	   .unit = SDR_UNIT_PPM);
 SDR_NUMBER(paths, 0644, "UDP source ports of each flow (default 16)",
 	   .value = &sdr_settings.core.paths, .min = 1, .max = SDR_MAX_PATHS);
 SDR_NUMBER(peer_timeout, 0644, "Seconds to wait for a peer that falls silent (default 30)",

@@ -18,6 +18,8 @@
 #define CLEAN_NS (2 * NSEC_PER_SEC)
 /* What a lossless past may weigh against a first loss. */
 #define CLEAN_PACKETS 20000
+/* A path that loses 0.5% passes so many in a row once in 150 times. */
+#define TRIED_PACKETS 1000
 
 static void tally_add(struct sdr_tally *sum, const struct sdr_tally *part)
 {
@@ -78,6 +80,27 @@ void sdr_estimate_add(struct sdr_estimate *est, u32 packets, bool lost, u64 now_
 	slot->packets += packets;
 }
 
+void sdr_estimate_retract(struct sdr_estimate *est)
+{
+	memset(est->slots, 0, sizeof(est->slots));
+	est->run = 0;
+}
+
+void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_tally *sum)
+{
+	u32 i;
+
+	*sum = est->older;
+	for (i = 0; i < SDR_ESTIMATE_SLOTS; i++)
+		tally_add(sum, &est->slots[i]);
+}
+
+void sdr_estimate_restore(struct sdr_estimate *est, const struct sdr_tally *sum, u64 now_ns)
+{
+	est->older = *sum;
+	est->last_loss_ns = now_ns;
+}
+
 static bool loss_has_risen(const struct sdr_tally *older, const struct sdr_tally *recent)
 {
 	return older->packets &&
@@ -112,6 +135,7 @@ void sdr_estimate_read(struct sdr_estimate *est, u64 now_ns, struct sdr_loss *lo
 	*loss = (struct sdr_loss){ .burst_x16 = 16 };
 	if (!sum.bursts || !sum.packets) {
 		est->gap_packets = 0;
+		loss->untried = sum.packets < TRIED_PACKETS;
 		return;
 	}
 	if (!est->gap_packets || now_ns - est->last_loss_ns < WINDOW_NS)

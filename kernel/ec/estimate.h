@@ -30,10 +30,16 @@ struct sdr_loss {
 	u32 ppm;		/* 0 only if the path is taken to lose nothing. */
 	u32 high_ppm;		/* A standard deviation above it. */
 	u32 burst_x16;
+	bool untried;		/* Nothing was lost, but too few packets say so. */
 };
 
 /* Takes the fate of the next @packets packets, in the order in which they were sent. */
 void sdr_estimate_add(struct sdr_estimate *est, u32 packets, bool lost, u64 now_ns);
 void sdr_estimate_read(struct sdr_estimate *est, u64 now_ns, struct sdr_loss *loss);
+/* The losses of the last moments were congestion, so no parity should answer them. */
+void sdr_estimate_retract(struct sdr_estimate *est);
+/* These two carry the estimate from one flow to the next, which starts zeroed. */
+void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_tally *sum);
+void sdr_estimate_restore(struct sdr_estimate *est, const struct sdr_tally *sum, u64 now_ns);
 
 #endif

@@ -9,6 +9,9 @@
  * The code is none if nothing is lost or a resend is about as quick as parity; XOR if loss is below
  * the threshold and XOR meets the target at a sensible overhead; and MDS otherwise. A stronger code
  * is taken at once, and a weaker one only after it would have done with room to spare for a while.
+ *
+ * A sparse flow would need minutes to see its first loss, and a starting one has seen nothing yet.
+ * So until the path has been tried, the last packets of their queues are coded for a loss of 1%.
  */
 #include "ec/odds.h"
 #include "ec/policy.h"
@@ -22,6 +25,8 @@
 #define SATURATED_FAIL_PPB (SDR_PPB / 10)
 /* XOR is worth its lower CPU cost while it adds no more than a tenth. */
 #define XOR_DATA_PER_PARITY 10
+/* What a path is taken to lose until it has been tried. */
+#define PRESUMED_LOSS_PPM (PPM / 100)
 /* Bounds the encoding that closing one set of lanes sets off. */
 #define MAX_STRIPE_PACKETS 800
 
@@ -110,6 +115,10 @@ static void plan_sizing(const struct sdr_ec_config *config, const struct sdr_fac
 	sizing->code = plan->code == SDR_CODE_MDS ? SDR_CODE_MDS : SDR_CODE_XOR;
 	sizing->loss_ppm = min(coarse(facts->saturated ? facts->loss.ppm : facts->loss.high_ppm),
 			       PPM / 2);
+	if (plan->guards_tails) {
+		sizing->code = SDR_CODE_MDS;
+		sizing->loss_ppm = PRESUMED_LOSS_PPM;
+	}
 	sizing->burst_x16 = 16;
 	if (is_bursty(&facts->loss))
 		sizing->burst_x16 = coarse(burst_in_lane(facts->loss.burst_x16, plan->lanes));
@@ -133,6 +142,12 @@ static void plan_batching(const struct sdr_ec_config *config, const struct sdr_f
 					 SDR_MIN_BATCH), plan->max_batch_k);
 }
 
+static bool resend_is_cheaper(const struct sdr_facts *facts, const struct sdr_plan *plan,
+			      u32 margin_pct)
+{
+	return facts->rtt_ns * margin_pct < 400 * min_t(u64, plan->idle_ns, NSEC_PER_MSEC);
+}
+
 /* Fills in the plan for @code. */
 static void plan_for(const struct sdr_ec_config *config, const struct sdr_facts *facts,
 		     enum sdr_code code, struct sdr_plan *plan)
@@ -141,6 +156,8 @@ static void plan_for(const struct sdr_ec_config *config, const struct sdr_facts 
 
 	*plan = (struct sdr_plan){ .code = code, .lanes = 1, .saturated = facts->saturated };
 	plan_times(config, facts, plan);
+	plan->guards_tails = facts->loss.untried && facts->has_room && !READ_ONCE(config->manual) &&
+			     !resend_is_cheaper(facts, plan, 100);
 	packets = per_interval(facts->rate_pps, plan->wait_ns);
 	if (is_bursty(&facts->loss))
 		plan->lanes = clamp_t(u64, min_t(u64, facts->loss.burst_x16 / 6, packets / 16), 1,
@@ -195,7 +212,7 @@ static enum sdr_code code_for(const struct sdr_ec_config *config, const struct s
 		return SDR_CODE_NONE;
 	plan_for(config, facts, SDR_CODE_NONE, &plan);
 	*reason = "a resend is cheaper";
-	if (facts->rtt_ns * margin_pct < 400 * min_t(u64, plan.idle_ns, NSEC_PER_MSEC))
+	if (resend_is_cheaper(facts, &plan, margin_pct))
 		return SDR_CODE_NONE;
 	*reason = "loss is at the threshold";
 	if (loss_ppm >= READ_ONCE(config->switch_threshold_ppm))

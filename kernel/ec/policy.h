@@ -21,6 +21,7 @@ struct sdr_facts {
 	u32 packet_bytes;
 	bool small_messages;	/* Most packets hold nothing else. */
 	bool saturated;		/* The flow keeps the path full, so parity displaces data. */
+	bool has_room;		/* It is starting, or uses little of its share. */
 };
 
 /* All that the parity of a group depends on, besides its size. */
@@ -49,6 +50,7 @@ struct sdr_plan {
 	u64 wait_ns;		/* or after a message ended in it, */
 	u64 life_ns;		/* or after it opened. */
 	bool saturated;
+	bool guards_tails;	/* With no code, the end of the queue is coded all the same. */
 	bool locked;		/* Everything is coded. */
 };
 

@@ -116,6 +116,7 @@ destroy_workqueue:
 void sdr_net_exit(void)
 {
 	sdr_sockets_exit();
+	sdr_backlogs_exit();
 	destroy_workqueue(sdr_workqueue);
 	sdr_receive_exit();
 	sdr_buffers_exit();

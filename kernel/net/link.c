@@ -105,7 +105,7 @@ static void free_link(struct work_struct *work)
 	sdr_arena_release(&link->arena);
 	sdr_routes_flush(&link->routes);
 	local_bh_enable();
-	kfree(link);
+	sdr_backlog_release(link);
 
 	if (atomic_dec_and_test(&ep->links))
 		wake_up_var(&ep->links);
@@ -128,6 +128,7 @@ struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_flow *flow,
 	link->deadline_ns = SDR_NEVER;
 	link->armed_ns = SDR_NEVER;
 	sdr_ends_init(&link->routes.ends, &key->local, &key->peer, key->tclass);
+	sdr_backlog_init(&link->backlog);
 	spin_lock_init(&link->timer_lock);
 	hrtimer_setup(&link->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	INIT_WORK(&link->run_work, run_deferred);
@@ -183,8 +184,8 @@ void sdr_drv_buf_commit(struct sdr_link *link, const struct sdr_buf *buf, u32 le
 	sdr_arena_commit(&link->arena, len);
 }
 
-void sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
+bool sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
 {
-	sdr_transmit_batch(link->ep, &link->routes.ends,
-			   sdr_routes_get(&link->routes, link->ep, batch->entropy), batch);
+	return sdr_transmit_batch(link, sdr_routes_get(&link->routes, link->ep, batch->entropy),
+				  batch);
 }

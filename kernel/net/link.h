@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/workqueue.h>
 
+#include "net/backlog.h"
 #include "net/buffer.h"
 #include "net/routing.h"
 #include "offload/loan.h"
@@ -17,6 +18,7 @@ struct sdr_link {
 	bool closed;
 	int cpu;		/* For deferred work, while that is pinned. */
 	struct sdr_loans loans;
+	struct sdr_backlog backlog;
 
 	/* These belong to whoever sends for the flow. */
 	struct sdr_arena arena;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A run of frames of one size, and a shorter one after it, becomes one GSO skb that points into
- * the frames' pages. No socket owns the skbs: the flow's window bounds them.
+ * the frames' pages. No socket owns the skbs, but a link counts those of its data.
  *
  * Nothing is fragmented. What is too long for the route is discarded.
  */
@@ -9,6 +9,7 @@
 #include <net/ip6_checksum.h>
 #include <net/udp.h>
 
+#include "net/link.h"
 #include "net/settings.h"
 #include "net/socket.h"
 #include "net/transmit.h"
@@ -24,6 +25,7 @@ struct sdr_envelope {
 	struct sdr_endpoint *ep;
 	const struct sdr_ends *ends;
 	struct dst_entry *dst;
+	struct sdr_link *owner;	/* Or NULL. */
 	u32 max_packet;		/* Of the route. */
 	bool may_exceed;
 	u16 source_port;
@@ -51,6 +53,7 @@ static void envelope_init(struct sdr_envelope *env, struct sdr_endpoint *ep,
 	env->source_port = sdr_source_port(hop->entropy);
 	env->hop_limit = hop->hop_limit;
 	env->may_exceed = false;
+	env->owner = NULL;
 	env->dsfield = ends->tclass | ecn;
 	if (!ends->tclass && !dst_xfrm(hop->dst))
 		env->dsfield |= dscp << SDR_DSCP_SHIFT;
@@ -141,6 +144,8 @@ static int output(const struct sdr_envelope *env, struct sk_buff *skb, u32 packe
 			return -EMSGSIZE;
 		}
 		sk = sdr_sockets_prober(env->ep, env->v4);
+	} else if (env->owner) {
+		sdr_backlog_own(env->owner, skb, env->dst->dev);
 	}
 
 	udp = __skb_push(skb, sizeof(*udp));
@@ -253,25 +258,29 @@ static u32 batch_dscp(const struct sdr_batch *batch)
 	return READ_ONCE(sdr_settings.dscp_control);
 }
 
-void sdr_transmit_batch(struct sdr_endpoint *ep, const struct sdr_ends *ends,
-			const struct sdr_hop *hop, const struct sdr_batch *batch)
+bool sdr_transmit_batch(struct sdr_link *link, const struct sdr_hop *hop,
+			const struct sdr_batch *batch)
 {
 	struct sdr_envelope env;
+	bool taken = true;
 	u32 done, n;
 
 	if (unlikely(!hop || !batch->count)) {
 		put_frames(batch->frames, batch->count);
-		sdr_count(&ep->host, SDR_CNT_XMIT_DISCARDS, batch->count);
-		return;
+		sdr_count(&link->ep->host, SDR_CNT_XMIT_DISCARDS, batch->count);
+		return true;
 	}
-	envelope_init(&env, ep, ends, hop, batch_dscp(batch),
+	envelope_init(&env, link->ep, &link->routes.ends, hop, batch_dscp(batch),
 		      batch->control ? INET_ECN_NOT_ECT : INET_ECN_ECT_0);
+	/* ACKs keep their own hashes, and so pass the flow's data in a fair queue. */
+	env.owner = batch->control ? NULL : link;
 	/* A flow has proven its size, or is trying to. */
 	env.may_exceed = sdr_hop_is_hinted(hop, env.v4);
 	for (done = 0; done < batch->count; done += n) {
 		n = run_length(&env, &batch->frames[done], batch->count - done);
-		output(&env, frames_to_skb(&env, &batch->frames[done], n), n);
+		taken &= output(&env, frames_to_skb(&env, &batch->frames[done], n), n) != -ENOBUFS;
 	}
+	return taken;
 }
 
 int sdr_transmit_copy(struct sdr_endpoint *ep, const struct sdr_ends *ends,

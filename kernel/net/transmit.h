@@ -7,8 +7,8 @@
 #include "transport/driver.h"
 
 /* As sdr_drv_link_send(). @hop is NULL if there is no route. */
-void sdr_transmit_batch(struct sdr_endpoint *ep, const struct sdr_ends *ends,
-			const struct sdr_hop *hop, const struct sdr_batch *batch);
+bool sdr_transmit_batch(struct sdr_link *link, const struct sdr_hop *hop,
+			const struct sdr_batch *batch);
 
 /* One packet outside any flow. */
 struct sdr_loose_packet {

@@ -55,7 +55,8 @@ static void emit_report(struct sdr_qp *qp, struct sdr_fill *fill)
 	struct sdr_segment report = report_of(qp, sdr_fill_outlook(fill)->now_ns);
 	/* Nobody waits for a probe or a lazy report, and the next one says it all again. */
 	const u32 hints = qp->report == SDR_REPORT_URGENT ?
-			  sdr_emit_coding_hints(qp) | SDR_HINT_EXPOSED | SDR_HINT_END : 0;
+			  sdr_emit_coding_hints(qp) | SDR_HINT_EXPOSED | SDR_HINT_TAIL |
+			  SDR_HINT_END : 0;
 
 	if (qp->turns.asked_ns)
 		sdr_turns_pass(&qp->turns, false, sdr_fill_outlook(fill)->now_ns);

@@ -56,8 +56,11 @@ static inline u32 sdr_emit_message_hints(const struct sdr_qp *qp, u32 total)
  */
 static inline u32 sdr_emit_backlog_hint(struct sdr_outlook *outlook, u64 backlog_bytes)
 {
+	const u64 exposed_bytes = outlook->bdp_bytes + outlook->bdp_bytes / 4;
+
 	outlook->queue_bytes = backlog_bytes;
-	return backlog_bytes <= outlook->bdp_bytes + outlook->bdp_bytes / 4 ? SDR_HINT_EXPOSED : 0;
+	return (backlog_bytes <= exposed_bytes ? SDR_HINT_EXPOSED : 0) |
+	       (backlog_bytes <= SDR_TAIL_BYTES ? SDR_HINT_TAIL : 0);
 }
 
 #endif

@@ -2,65 +2,62 @@
 /* What the sender makes of ACKs and of returned headers. */
 #include "transport/flow.h"
 
-struct reading {
-	struct sdr_cc_event event;
-	struct sdr_sent *newest;	/* The last sent of the packets that newly arrived. */
-	u64 clock_ns;			/* The peer's, when the ACK left. */
-	u64 gain_ns;			/* What the ACK saved by overtaking. */
-};
-
-/* An ACK that overtakes leaves those behind it nothing to time, so it is timed as a usual one. */
-static void take_clock(struct sdr_flow *flow, u64 clock_ns, struct reading *reading)
+/* Parity counts too. */
+static bool carries_data(const struct sdr_sent *sent)
 {
-	const u64 now_ns = reading->event.now_ns;
-	const struct sdr_trip trip = { clock_ns, now_ns - clock_ns };
-	struct sdr_paths *paths = &flow->paths;
-	const u64 usual_rtt_ns = sdr_overtaking_begin_doubt(&paths->overtaking);
-
-	if (unlikely(usual_rtt_ns) && sdr_cc_doubt_rtt(&flow->cc, usual_rtt_ns, now_ns))
-		sdr_paths_forget_delays(paths);
-	reading->clock_ns = clock_ns;
-	reading->gain_ns =
-		sdr_overtaking_add_ack(&paths->overtaking, trip, paths->rtt.smooth_ns, now_ns);
-	reading->event.return_queue_ns =
-		sdr_paths_measure_return(paths, trip.transit_ns + reading->gain_ns);
+	if (sent->buf.data)
+		return sent->hints & SDR_HINT_DATA;
+	return sent->len > SDR_HDR_BYTES && !(sent->flags & SDR_SENT_SIZE_PROBE);
 }
 
-static void take_echo(struct sdr_flow *flow, const struct sdr_wire_echo *echo,
-		      struct reading *reading)
+static bool is_missing(struct sdr_flow *flow, const struct sdr_wire_ack *ack,
+		       const struct sdr_wire_block *blocks, u64 txn)
+{
+	const __be32 first = cpu_to_be32(round_down(txn, SDR_BLOCK_TXNS));
+	u32 i;
+
+	for (i = 0; i < ack->nr_blocks; i++)
+		if (blocks[i].first_txn == first)
+			return !(be64_to_cpu(blocks[i].arrived) & BIT_ULL(txn % SDR_BLOCK_TXNS));
+	return sdr_history_flying(&flow->books.history, txn);
+}
+
+static void take_echo(struct sdr_flow *flow, const struct sdr_wire_ack *ack,
+		      const struct sdr_wire_block *blocks, const struct sdr_wire_echo *echo,
+		      u64 now_ns)
 {
 	struct sdr_history *history = &flow->books.history;
 	const u64 txn = sdr_seq_expand(be32_to_cpu(echo->txn), history->next_txn);
 	const struct sdr_sent *sent = sdr_history_flying(history, txn);
 	const u32 age_ns = be32_to_cpu(echo->age_ns);
-	struct sdr_cc_event *event = &reading->event;
-	struct sdr_paths *paths = &flow->paths;
-	struct sdr_trip trip;
-	u64 rtt_ns;
+	struct sdr_sample sample;
 
-	if (!sent || age_ns == U32_MAX || event->now_ns <= sent->sent_ns + age_ns)
+	if (!sent || age_ns == U32_MAX || now_ns <= sent->sent_ns + age_ns)
 		return;
-	trip = (struct sdr_trip){ sent->sent_ns, reading->clock_ns - age_ns - sent->sent_ns };
-	/* Until there is doubt, the first sample of each ACK is enough to watch. */
-	if ((!event->rtt_ns || paths->overtaking.doubting) &&
-	    sdr_overtaking_add_echo(&paths->overtaking, &paths->path[sent->path].newest_echo, trip,
-				    paths->rtt.smooth_ns, event->now_ns))
-		return;
-	rtt_ns = event->now_ns - sent->sent_ns - age_ns + reading->gain_ns;
-	rtt_ns = sdr_paths_measure(paths, sent->path, rtt_ns, trip.transit_ns);
-	if (!event->rtt_ns || rtt_ns < event->rtt_ns)
-		event->rtt_ns = rtt_ns;
+	sample = (struct sdr_sample){
+		.sent_ns = sent->sent_ns,
+		.rtt_ns = now_ns - sent->sent_ns - age_ns,
+		.transit_ns = be64_to_cpu(ack->clock_ns) - age_ns - sent->sent_ns,
+		.sent_bytes = sent->sent_bytes,
+		.train_ns = sent->train_ns,
+		.len = sent->len,
+		.path = sent->path,
+		.data = carries_data(sent) && txn > flow->paths.path[sent->path].newest_txn,
+		.ahead = sent->sent_bytes && is_missing(flow, ack, blocks, txn - 1),
+	};
+	sdr_estimator_add_sample(&flow->est, &sample);
+	sdr_paths_add_queue(&flow->paths, sent->path, flow->est.path[sent->path].queue_ns);
 }
 
 /* Takes the first of the arrivals in @bits, and those after it that left in the same batch. Returns
  * the rest.
  */
 static u64 take_arrivals(struct sdr_flow *flow, struct sdr_block *block, u64 bits,
-			 struct reading *reading)
+			 struct sdr_delivery *event)
 {
 	struct sdr_sent *first = &block->sent[__ffs64(bits)], *sent = first, *last;
 	struct sdr_path *path = &flow->paths.path[first->path];
-	const u64 now_ns = reading->event.now_ns;
+	const u64 now_ns = event->now_ns;
 	u32 packets = 0, bytes = 0, longest = 0;
 
 	do {
@@ -84,12 +81,15 @@ static u64 take_arrivals(struct sdr_flow *flow, struct sdr_block *block, u64 bit
 		path->newest_txn = block->node.key + last->slot;
 		path->newest_rtt_ns = now_ns - min(last->sent_ns, now_ns);
 	}
-	if (!reading->newest || last->sent_ns >= reading->newest->sent_ns)
-		reading->newest = last;
+	/* A packet that was held back says nothing of how long the others wait. */
+	if (first->sent_ns + flow->est.base.ns / 4 >= event->newest_sent_ns)
+		event->wait_ns = max(event->wait_ns, now_ns - min(first->sent_ns, now_ns));
+	flow->books.newest_sent_ns = max(flow->books.newest_sent_ns, last->sent_ns);
+	flow->books.backoff = 0;
 	sdr_paths_add_flight(&flow->paths, first->path, -(s64)bytes);
 	sdr_paths_arrived(&flow->paths, first->path, packets, 0);
-	reading->event.acked_bytes += bytes;
-	reading->event.acked_packets += packets;
+	event->acked_bytes += bytes;
+	event->acked_packets += packets;
 	return bits;
 }
 
@@ -103,7 +103,7 @@ static void take_rebuild(struct sdr_flow *flow, struct sdr_sent *sent)
 }
 
 static void take_block(struct sdr_flow *flow, const struct sdr_wire_block *wire,
-		       struct reading *reading)
+		       struct sdr_delivery *event)
 {
 	struct sdr_history *history = &flow->books.history;
 	const u64 arrived = be64_to_cpu(wire->arrived), rebuilt = be64_to_cpu(wire->rebuilt);
@@ -115,7 +115,7 @@ static void take_block(struct sdr_flow *flow, const struct sdr_wire_block *wire,
 	if (!block)
 		return;
 	for (bits = arrived & block->flying; bits;)
-		bits = take_arrivals(flow, block, bits, reading);
+		bits = take_arrivals(flow, block, bits, event);
 	for (bits = rebuilt & block->flying; bits; bits &= bits - 1)
 		take_rebuild(flow, &block->sent[__ffs64(bits)]);
 	for (bits = (arrived | rebuilt) & block->queued; bits; bits &= bits - 1) {
@@ -124,34 +124,14 @@ static void take_block(struct sdr_flow *flow, const struct sdr_wire_block *wire,
 	}
 	for (bits = arrived & block->lost; bits; bits &= bits - 1) {
 		sdr_count(flow->host, SDR_CNT_SPURIOUS_LOSSES, 1);
-		sdr_loss_reordered(flow, &block->sent[__ffs64(bits)], reading->event.now_ns);
+		sdr_loss_reordered(flow, &block->sent[__ffs64(bits)], event->now_ns);
 	}
 	block->lost &= ~arrived;
 }
 
-static void sample_rate(struct sdr_books *books, struct reading *reading)
-{
-	const struct sdr_sent *newest = reading->newest;
-	struct sdr_cc_event *event = &reading->event;
-
-	event->prior_delivered_bytes = newest->delivered_bytes;
-	event->interval_ns = max(newest->sent_ns - newest->first_sent_ns,
-				 event->now_ns - min(newest->delivered_ns, event->now_ns));
-	event->sent_ns = newest->sent_ns;
-	event->app_limited = newest->flags & SDR_SENT_APP_LIMITED;
-
-	books->delivered_bytes += event->acked_bytes;
-	books->delivered_ns = event->now_ns;
-	books->first_sent_ns = max(books->first_sent_ns, newest->sent_ns);
-	books->newest_sent_ns = max(books->newest_sent_ns, newest->sent_ns);
-	books->backoff = 0;
-	if (books->delivered_bytes > books->app_limited_until)
-		books->app_limited_until = 0;
-}
-
 /* The fields that a newer ACK replaces. */
 static void take_state(struct sdr_flow *flow, const struct sdr_wire_ack *ack,
-		       struct sdr_cc_event *event)
+		       struct sdr_delivery *event)
 {
 	const u32 serial = be32_to_cpu(ack->serial), ce_packets = be32_to_cpu(ack->ce_packets);
 	struct sdr_books *books = &flow->books;
@@ -162,9 +142,9 @@ static void take_state(struct sdr_flow *flow, const struct sdr_wire_ack *ack,
 	books->peer_next_dsn = be32_to_cpu(ack->next_dsn);
 	books->peer_free_bytes = (u64)be32_to_cpu(ack->free_kib) << 10;
 	books->peer_max_packet = be16_to_cpu(ack->max_packet);
-	event->ce_packets = min(ce_packets - books->peer_ce_packets, books->nr_flying);
+	event->marked_packets = min(ce_packets - books->peer_ce_packets, books->nr_flying);
 	books->peer_ce_packets = ce_packets;
-	sdr_count(flow->host, SDR_CNT_ECN_MARKS, event->ce_packets);
+	sdr_count(flow->host, SDR_CNT_ECN_MARKS, event->marked_packets);
 }
 
 static bool claims_unsent(const struct sdr_flow *flow, const struct sdr_wire_ack *ack,
@@ -185,7 +165,11 @@ static bool claims_unsent(const struct sdr_flow *flow, const struct sdr_wire_ack
 
 enum sdr_drop sdr_ack_receive(struct sdr_flow *flow, const u8 *body, u32 len, u64 now_ns)
 {
-	struct reading reading = { .event.now_ns = now_ns };
+	struct sdr_delivery event = {
+		.now_ns = now_ns,
+		.inflight_bytes = flow->books.inflight_bytes,
+		.newest_sent_ns = flow->books.newest_sent_ns,
+	};
 	const struct sdr_wire_block *blocks;
 	const struct sdr_wire_echo *echoes;
 	struct sdr_wire_ack ack;
@@ -203,20 +187,21 @@ enum sdr_drop sdr_ack_receive(struct sdr_flow *flow, const u8 *body, u32 len, u6
 	if (claims_unsent(flow, &ack, blocks))
 		return SDR_DROP_BAD_ACK;
 
-	take_state(flow, &ack, &reading.event);
-	take_clock(flow, be64_to_cpu(ack.clock_ns), &reading);
+	take_state(flow, &ack, &event);
+	sdr_estimator_add_ack(&flow->est, now_ns - be64_to_cpu(ack.clock_ns), now_ns);
 	for (i = 0; i < ack.nr_echoes; i++)
-		take_echo(flow, &echoes[i], &reading);
+		take_echo(flow, &ack, blocks, &echoes[i], now_ns);
 	for (i = 0; i < ack.nr_blocks; i++)
-		take_block(flow, &blocks[i], &reading);
-	if (reading.newest)
-		sample_rate(&flow->books, &reading);
-	sdr_loss_settle(flow, &reading.event);
+		take_block(flow, &blocks[i], &event);
+	/* What the host's own queue refused counts once the path is known to work. */
+	event.marked_packets += min(flow->books.refused_packets, event.acked_packets);
+	flow->books.refused_packets = 0;
+	sdr_loss_settle(flow, &event);
 	return SDR_DROP_NONE;
 }
 
 static bool take_trim(struct sdr_flow *flow, const struct sdr_wire_ho *ho,
-		      struct sdr_cc_event *event)
+		      struct sdr_delivery *event)
 {
 	struct sdr_history *history = &flow->books.history;
 	struct sdr_sent *sent;
@@ -225,7 +210,8 @@ static bool take_trim(struct sdr_flow *flow, const struct sdr_wire_ho *ho,
 	if (!sent ||
 	    (sent->buf.data && ((struct sdr_wire_hdr *)sent->buf.data)->prefix.dsn != ho->dsn))
 		return false;
-	event->trimmed_bytes += sent->len;
+	event->marked_packets++;
+	sdr_sent_block(sent)->uncounted |= BIT_ULL(sent->slot);
 	flow->books.backoff = 0;
 	sdr_paths_arrived(&flow->paths, sent->path, 0, 1);
 	sdr_books_requeue(flow, sent, SDR_REPAIR_HO);
@@ -235,7 +221,7 @@ static bool take_trim(struct sdr_flow *flow, const struct sdr_wire_ho *ho,
 enum sdr_drop sdr_ho_receive(struct sdr_flow *flow, const u8 *body, u32 len, u64 now_ns)
 {
 	const struct sdr_wire_ho *ho = (const struct sdr_wire_ho *)body;
-	struct sdr_cc_event event = { .now_ns = now_ns };
+	struct sdr_delivery event = { now_ns, flow->books.inflight_bytes };
 
 	lockdep_assert_held(&flow->lock);
 	if (!len || len % sizeof(*ho))

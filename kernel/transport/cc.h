@@ -1,74 +1,80 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Congestion control: events go in, a window and a pacing rate come out.
- * Called under the flow's lock. Bytes are UDP payload, parity included; rates are bytes a second.
+/* Congestion control: the estimator's facts go in, and a pace and a window come out.
+ * All of it is under the flow's lock.
  */
 #ifndef SDR_CC_H
 #define SDR_CC_H
 
-#include "transport/cc_state.h"
-#include "transport/config.h"
+#include "transport/estimator.h"
 
-/* What an ACK, an HO packet or the loss timer taught the sender. */
-struct sdr_cc_event {
-	u64 now_ns;
-	u64 inflight_bytes;	/* After this event. */
-	u64 srtt_ns;
-	u64 return_queue_ns;	/* The part of rtt_ns that the ACK spent in queues. */
-	u64 mean_return_queue_ns;
-	u64 rtt_ns;		/* The least sample in this ACK, less the ACK's delay; or 0. */
-	u64 delivered_bytes;	/* Since the flow began. */
-	u32 acked_bytes;
-	u32 acked_packets;
-	u32 lost_bytes;		/* Before repair by parity, and without trims. */
-	u32 trimmed_bytes;
-	u32 ce_packets;
+/* What a run of packets says about the path's own loss. */
+enum sdr_verdict {
+	SDR_VERDICT_FAIR,	/* It met no congestion. */
+	SDR_VERDICT_DOUBTFUL,
+	SDR_VERDICT_CONGESTED,	/* Nor are the last few runs to be trusted. */
+};
 
-	/* The flight of the newest packet that this ACK covers. Valid if interval_ns is not 0. */
-	u64 prior_delivered_bytes;	/* delivered_bytes when it was sent. */
-	u64 interval_ns;		/* The longer of the times to send and to acknowledge. */
-	u64 sent_ns;
-	bool app_limited;
+enum sdr_cc_state {
+	SDR_CC_STARTUP,
+	SDR_CC_GROW,
+	SDR_CC_DRAIN,
+	SDR_CC_COMPETE,
+	SDR_CC_CHECK,
+};
+
+/* What has last refused the flow's packets. */
+enum sdr_cc_bound {
+	SDR_CC_UNBOUND,
+	SDR_CC_BUFFER,
+	SDR_CC_POLICER,
 };
 
 struct sdr_cc {
+	u64 pacing_rate;	/* Never 0. */
 	u64 window_bytes;	/* A packet may go while less than this is in flight. */
-	u64 pacing_rate;		/* Never 0. */
-	u64 bottleneck_rate;
-	u64 min_rtt_ns;
-	u64 answered_ns;	/* It needs no news of lost packets that were sent before this. */
-	bool congested;		/* Losses are the flow's own doing, so parity cannot help. */
-	const char *name;
+	u64 ack_bytes;		/* Ask for an ACK after so many. */
+	u32 batch_bytes;	/* What may leave at once. */
 
 	/* The rest is private. */
-	const struct sdr_config *config;
-	const struct sdr_cc_ops *ops;
 	u32 packet_bytes;
-	bool silent;		/* Nothing was acknowledged since a timeout. */
-	u64 srtt_ns;
-	u64 last_rtt_ns;
-	u64 own_srtt_ns;	/* The same two without the queues on the way back. */
-	u64 own_rtt_ns;
-	u64 sample_rate;		/* The latest delivery rate. */
-	u64 next_min_rtt_ns;	/* The least sample since min_rtt_epoch_ns. */
-	u64 min_rtt_epoch_ns;
-	u64 round_start_ns;
-	u64 nr_rounds;
-	struct sdr_cc_round rounds[SDR_CC_ROUNDS];	/* The present one first. */
-	union {
-		struct sdr_cc_model model;
-		struct sdr_cc_delay delay;
-	};
+	const struct sdr_config *config;
+	struct sdr_estimator *est;
+
+	enum sdr_cc_state state;
+	enum sdr_cc_bound bound;
+	u64 rate;
+	u64 threshold_ns;	/* A longer queue is drained. */
+	u64 cut_ns;		/* Packets from before the last cut say nothing new. */
+	u64 uncut_rate;		/* Before the last cut. */
+	u64 queued_rate;	/* Before the cuts for this queue. */
+	u64 lossy_rate;		/* Before the cuts for this loss; 0 if there is none. */
+	u64 start_queue_ns;	/* That ended the start, while it may yet prove to be jitter. */
+	u64 check_ns;		/* When the last check began. */
+	u32 cuts;		/* For this queue. */
+	u64 boost;		/* Multiplies growth. */
+	bool cut_for_loss;
+	bool silent;
 };
 
-void sdr_cc_init(struct sdr_cc *cc, const struct sdr_config *config, u32 packet_bytes,
-		 u64 rtt_ns, u64 now_ns);
-void sdr_cc_update(struct sdr_cc *cc, const struct sdr_cc_event *event);
-/* The flow sends again after nothing was in flight. */
+void sdr_cc_init(struct sdr_cc *cc, const struct sdr_config *config, struct sdr_estimator *est,
+		 u32 packet_bytes);
+void sdr_cc_update(struct sdr_cc *cc, const struct sdr_delivery *delivery);
+/* Takes the fate of the next packets, in the order in which they were sent. */
+enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 now_ns);
+/* The cuts so far were for something other than congestion. */
 void sdr_cc_restart(struct sdr_cc *cc, u64 now_ns);
 /* Tail probes went unanswered too. */
 void sdr_cc_timeout(struct sdr_cc *cc, u64 now_ns);
-/* Past samples may be false, and @rtt_ns is a usual one. Returns whether the minimum gave way. */
-bool sdr_cc_doubt_rtt(struct sdr_cc *cc, u64 rtt_ns, u64 now_ns);
-void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes);
+void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes, u64 now_ns);
+
+/* The flow's share of the bottleneck. */
+u64 sdr_cc_rate(const struct sdr_cc *cc);
+const char *sdr_cc_name(const struct sdr_cc *cc);
+
+/* Whether the flow has yet to meet a limit. */
+static inline bool sdr_cc_is_starting(const struct sdr_cc *cc)
+{
+	return cc->state == SDR_CC_STARTUP;
+}
 
 #endif

@@ -7,6 +7,8 @@
 /* Between the two, a flow stays as it was. */
 #define SATURATED_PERMILLE 700
 #define UNSATURATED_PERMILLE 600
+/* Under this, a flow can afford parity that may not be needed. */
+#define SPARSE_PERMILLE 50
 /* For so long after a queue has shown its tail, resends are worth their parity. */
 #define EXPOSED_ROUNDS 8
 
@@ -57,6 +59,14 @@ static bool lock_changed(const struct sdr_plan *plan, const struct sdr_ec_config
 					   plan->locked;
 }
 
+/* Whether the flow is sparse or starting, so that a tail's parity is a few packets a round trip. */
+static bool has_room(const struct sdr_flow *flow)
+{
+	if (max(flow->est.flight_bytes, flow->books.inflight_bytes) > 2 * SDR_TAIL_BYTES)
+		return false;
+	return sdr_cc_is_starting(&flow->cc) || flow->coding.load.share_permille < SPARSE_PERMILLE;
+}
+
 void sdr_coding_review(struct sdr_flow *flow, u64 now_ns)
 {
 	const struct sdr_ec_config *config = &flow->host->config->ec;
@@ -68,17 +78,18 @@ void sdr_coding_review(struct sdr_flow *flow, u64 now_ns)
 	if (now_ns < coding->review_ns && !lock_changed(plan, config))
 		return;
 	coding->review_ns = now_ns + REVIEW_NS;
-	measure_load(&coding->load, flow->paths.rtt.smooth_ns, now_ns);
+	measure_load(&coding->load, flow->est.srtt_ns, now_ns);
 	sdr_estimate_read(&coding->estimate, now_ns, &coding->loss);
 	facts = (struct sdr_facts){
 		.loss = coding->loss,
-		.rtt_ns = flow->paths.rtt.smooth_ns,
-		.jitter_ns = flow->paths.rtt.deviation_ns,
+		.rtt_ns = flow->est.srtt_ns,
+		.jitter_ns = flow->est.deviation_ns,
 		.rate_pps = coding->load.rate_pps,
 		.peer_free_bytes = flow->books.peer_free_bytes,
 		.packet_bytes = sdr_mtu_expected_bytes(&flow->mtu),
 		.small_messages = coding->load.large_pps < coding->load.rate_pps / 2,
 		.saturated = coding->load.saturated,
+		.has_room = has_room(flow),
 	};
 	sdr_policy_update(&coding->policy, config, &facts, now_ns);
 	if (plan->code != was) {
@@ -94,7 +105,7 @@ bool sdr_coding_wanted(struct sdr_flow *flow, u32 hints, u32 resends, u64 now_ns
 
 	if (!(hints & SDR_HINT_CODABLE) || resends > READ_ONCE(flow->host->config->ec.max_retry))
 		return false;
-	if (plan->locked || hints & (SDR_HINT_ALWAYS | SDR_HINT_EXPOSED))
+	if (plan->locked || hints & (SDR_HINT_ALWAYS | SDR_HINT_EXPOSED | SDR_HINT_TAIL))
 		return true;
 	return resends && now_ns - coding->exposed_ns < EXPOSED_ROUNDS * sdr_flow_rtt_ns(flow);
 }

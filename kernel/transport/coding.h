@@ -65,7 +65,10 @@ void sdr_coding_review(struct sdr_flow *flow, u64 now_ns);
 
 static inline bool sdr_coding_possible(const struct sdr_coding_state *coding, u32 hints)
 {
-	return coding->policy.plan.code != SDR_CODE_NONE || hints & SDR_HINT_ALWAYS;
+	const struct sdr_plan *plan = &coding->policy.plan;
+
+	return plan->code != SDR_CODE_NONE || hints & SDR_HINT_ALWAYS ||
+	       (plan->guards_tails && hints & SDR_HINT_TAIL);
 }
 
 /* Whether such a packet, resent so many times, should join a group. */

@@ -18,6 +18,8 @@ struct sdr_config {
 	struct sdr_ec_config ec;
 	u32 cc;			/* enum sdr_cc_choice */
 	u32 max_rate_mbps;	/* Of each flow; 0 is no cap. */
+	u32 initial_rate_mbps;	/* Of a flow that knows nothing of its path. */
+	u32 max_random_loss_ppm;	/* More is always taken for congestion. */
 	u32 paths;		/* 1 to SDR_MAX_PATHS */
 	u32 flow_budget_mib;	/* Held data, for one flow. */
 	u32 total_budget_mib;	/* Held data, for all flows together. */
@@ -28,6 +30,8 @@ static inline void sdr_config_defaults(struct sdr_config *config, u64 memory_byt
 {
 	memset(config, 0, sizeof(*config));
 	sdr_ec_config_defaults(&config->ec);
+	config->initial_rate_mbps = 4;
+	config->max_random_loss_ppm = 100000;
 	config->paths = SDR_MAX_PATHS;
 	config->peer_timeout_s = 30;
 	/* Ordered WRITEs at 5% loss hold about five round trips: 1.1 GiB at 10 Gb/s and 180 ms. */

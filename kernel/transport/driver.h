@@ -50,14 +50,21 @@ void sdr_drv_link_defer(struct sdr_link *link);
 /* Call sdr_flow_run() at this time, in place of any time asked for before. */
 void sdr_drv_link_timer(struct sdr_link *link, u64 deadline_ns);
 
+/* Whether less than @bytes of the link's packets wait in the host's own queues. If not, the driver
+ * calls sdr_flow_run() once that is so.
+ */
+bool sdr_drv_link_has_room(struct sdr_link *link, u32 bytes);
+
 /* One caller at a time uses the next four on a link. The first is called once a batch. */
 void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route);
 /* Finds @len bytes, after those of the last commit if it can. Each call ends the one before. */
 bool sdr_drv_buf_reserve(struct sdr_link *link, u32 len, struct sdr_buf *buf);
 /* Keeps the first @len reserved bytes, and gives the caller one reference to them. */
 void sdr_drv_buf_commit(struct sdr_link *link, const struct sdr_buf *buf, u32 len);
-/* Sends each frame whole or discards it, counts it, and consumes one reference to it. */
-void sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch);
+/* Sends each frame whole or discards it, counts it, and consumes one reference to it. Returns false
+ * if the host's own queue refused any.
+ */
+bool sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch);
 
 void sdr_drv_buf_get(const struct sdr_buf *buf);
 void sdr_drv_buf_put(const struct sdr_buf *buf);

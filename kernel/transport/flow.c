@@ -27,6 +27,7 @@ void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 	host->nr_flows = 0;
 	host->probe_turn_ns = 0;
 	memset(host->restart_ns, 0, sizeof(host->restart_ns));
+	memset(host->peers, 0, sizeof(host->peers));
 	atomic64_set(&host->flight_bytes, 0);
 	spin_lock_init(&host->lock);
 	for (i = 0; i < SDR_FLOW_BUCKETS; i++) {
@@ -75,6 +76,7 @@ static struct sdr_flow *flow_open(struct sdr_host *host, const struct sdr_flow_k
 	flow->pool_ns = SDR_NEVER;
 	flow->limit = SDR_LIMIT_PAIRING;
 	flow->out.outlook.flow = flow;
+	sdr_peers_recall(flow);
 
 	flow->link = sdr_drv_link_open(host, flow, key);
 	if (!flow->link) {
@@ -106,6 +108,8 @@ static void close_if_unused(struct sdr_flow *flow, u64 now_ns)
 	spin_lock(&flow->lock);
 	unused = !flow->closed && !flow->nr_sources && now_ns >= flow->linger_ns;
 	flow->closed |= unused;
+	if (unused)
+		sdr_peers_remember(flow);
 	spin_unlock(&flow->lock);
 	if (!unused)
 		return;
@@ -186,7 +190,7 @@ bool sdr_flow_is_impassable(const struct sdr_flow *flow)
 
 u64 sdr_flow_rtt_ns(const struct sdr_flow *flow)
 {
-	return READ_ONCE(flow->paths.rtt.smooth_ns);
+	return READ_ONCE(flow->est.srtt_ns);
 }
 
 void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms)
@@ -248,14 +252,19 @@ static void establish(struct sdr_flow *flow, const struct sdr_terms *peer, u64 r
 	flow->notices.next_id = first;
 	sdr_arrivals_init(&flow->arrivals, sdr_first_number(peer->id));
 	sdr_books_init(&flow->books, first, (u64)peer->free_kib << 10);
-	sdr_paths_init(&flow->paths, rtt_ns);
+	sdr_paths_init(&flow->paths, now_ns);
+	sdr_estimator_init(&flow->est, rtt_ns, now_ns);
 	flow->books.peer_max_packet = peer->max_packet;
 	sdr_mtu_init(&flow->mtu,
 		     min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), peer->max_packet));
 	flow->mtu.idle_probe_ns = take_probe_turn(flow->host, now_ns);
-	sdr_cc_init(&flow->cc, flow->host->config, sdr_mtu_expected_bytes(&flow->mtu), rtt_ns,
-		    now_ns);
 	sdr_coding_init(&flow->coding, first, now_ns);
+
+	sdr_peers_confirm(&flow->known, rtt_ns, now_ns);
+	flow->est.known_rate = flow->known.rate;
+	flow->est.losses.usual = flow->known.usual;
+	sdr_estimate_restore(&flow->coding.estimate, &flow->known.loss, now_ns);
+	sdr_cc_init(&flow->cc, flow->host->config, &flow->est, sdr_mtu_expected_bytes(&flow->mtu));
 }
 
 enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms *peer, u64 rtt_ns)
@@ -285,7 +294,7 @@ static u64 linger_ns(const struct sdr_flow *flow)
 		return 0;
 	if (!flow->retired && READ_ONCE(flow->host->nr_flows) <= MAX_LINGERING_FLOWS)
 		return LINGER_NS;
-	return LAST_WORDS_ROUNDS * (flow->paths.rtt.smooth_ns + sdr_flow_ack_delay_ns(flow));
+	return LAST_WORDS_ROUNDS * (flow->est.srtt_ns + sdr_flow_ack_delay_ns(flow));
 }
 
 static void leave_flow(struct sdr_source *source)

@@ -34,7 +34,6 @@ struct sdr_flow {
 	u64 peer_id;			/* Set once; 0 until the flow is established. */
 	u64 established_ns;
 	bool retired;			/* New sources get another flow. */
-	bool mtu_fell;		/* Since the last batch. */
 	bool dead;			/* The peer has lost it, so it sends no more. */
 	bool closed;
 	bool running;
@@ -58,10 +57,13 @@ struct sdr_flow {
 	struct sdr_books books;
 	struct sdr_paths paths;
 	struct sdr_mtu mtu;
+	struct sdr_known_peer known;
+	struct sdr_estimator est;
 	struct sdr_cc cc;
 	struct sdr_coding_state coding;
 
 	/* The runner's own. */
+	u64 pushed_back_ns;		/* Since when the host's own queue is full; or 0. */
 	u64 pace_ns;			/* When the next batch may leave. */
 	u64 retry_ns;			/* After memory ran out. */
 	u64 last_step_ns;
@@ -87,7 +89,7 @@ static inline u64 sdr_first_number(u64 id)
 /* The longest that an ACK is held back. The peer reckons much the same round trip. */
 static inline u64 sdr_flow_ack_delay_ns(const struct sdr_flow *flow)
 {
-	const u64 delay_ns = flow->paths.rtt.smooth_ns / 16;
+	const u64 delay_ns = flow->est.srtt_ns / 16;
 
 	if (delay_ns < 250 * NSEC_PER_USEC)
 		return 250 * NSEC_PER_USEC;
@@ -97,7 +99,7 @@ static inline u64 sdr_flow_ack_delay_ns(const struct sdr_flow *flow)
 /* How long the decoder keeps a group that nothing arrives for. */
 static inline u64 sdr_flow_pool_life_ns(const struct sdr_flow *flow)
 {
-	return flow->paths.rtt.smooth_ns + 100 * NSEC_PER_MSEC;
+	return flow->est.srtt_ns + 100 * NSEC_PER_MSEC;
 }
 
 static inline bool sdr_flow_is_up(const struct sdr_flow *flow)
@@ -139,5 +141,11 @@ u64 sdr_flow_pool_limit_bytes(const struct sdr_flow *flow);
 #define SDR_FLIGHT_STEP_BYTES (256 * 1024)
 /* Sets allowed_bytes. Under the flow's lock. */
 void sdr_flow_count_flight(struct sdr_flow *flow);
+
+/* peers.c. The first two are under the host's lock. */
+void sdr_peers_remember(const struct sdr_flow *flow);
+void sdr_peers_recall(struct sdr_flow *flow);
+/* Forgets what does not fit the round trip that pairing has measured. */
+void sdr_peers_confirm(struct sdr_known_peer *known, u64 rtt_ns, u64 now_ns);
 
 #endif

@@ -8,19 +8,17 @@
 
 #define SDR_BLOCK_TXNS 64
 
-#define SDR_SENT_APP_LIMITED BIT(0)
-#define SDR_SENT_REBUILT BIT(1)		/* It did not arrive, but needs no resend. */
-#define SDR_SENT_CODED BIT(2)
-#define SDR_SENT_SIZE_PROBE BIT(3)
+#define SDR_SENT_REBUILT BIT(0)		/* It did not arrive, but needs no resend. */
+#define SDR_SENT_CODED BIT(1)
+#define SDR_SENT_SIZE_PROBE BIT(2)
 
 struct sdr_sent {
 	struct list_head link;		/* In its path's flight, or in a queue of resends. */
 	struct sdr_buf buf;		/* Only for data that may need a resend. */
 	u64 sent_ns;
 	u64 guard_ns;			/* When its last parity left; SDR_NEVER until then. */
-	u64 delivered_bytes;		/* These three are the flow's when it was sent. */
-	u64 delivered_ns;
-	u64 first_sent_ns;
+	u64 sent_bytes;			/* These two are the flow's when its batch was sent. */
+	u64 train_ns;
 	u64 marks;			/* A bit for each source that has a unit in it. */
 	u32 group;
 	u16 len;
@@ -39,6 +37,7 @@ struct sdr_block {
 	u64 flying;			/* Its fate is not yet known. */
 	u64 queued;			/* It waits to be resent. */
 	u64 lost;			/* The path is believed to have lost it. */
+	u64 uncounted;			/* Its fate says nothing of how data fares. */
 	u64 unguarded;			/* It is coded, and its parity has not left. */
 	u64 last_sent_ns;
 	struct sdr_sent sent[SDR_BLOCK_TXNS];

@@ -7,11 +7,13 @@
 #ifndef SDR_HOST_H
 #define SDR_HOST_H
 
-#include "transport/config.h"
+#include "ec/estimate.h"
+#include "transport/estimator.h"
 #include "transport/wire.h"
 
 #define SDR_FLOW_BUCKETS 256
 #define SDR_RESTART_BUCKETS 64
+#define SDR_REMEMBERED_PEERS 128
 #define SDR_NEVER U64_MAX
 
 struct sdr_flow;
@@ -27,6 +29,16 @@ struct sdr_flow_key {
 	struct sdr_addr peer;
 	u8 tclass;
 	u8 peer_tclass;
+};
+
+/* What a flow had learnt when it closed. All zeroes knows nothing. */
+struct sdr_known_peer {
+	struct sdr_flow_key key;
+	u64 expiry_ns;
+	u64 rate;
+	u64 base_ns;
+	struct sdr_fates usual;
+	struct sdr_tally loss;
 };
 
 /* Where a datagram came from. */
@@ -60,9 +72,10 @@ struct sdr_host {
 	u64 __percpu *counters;	/* SDR_NR_COUNTERS of them. */
 	struct sdr_totals *totals;
 	atomic64_t flight_bytes;	/* Of all its flows, as of their last runs. */
-	spinlock_t lock;	/* Changes to the two tables. */
+	spinlock_t lock;	/* Changes to the three tables. */
 	struct list_head by_id[SDR_FLOW_BUCKETS];
 	struct list_head by_address[SDR_FLOW_BUCKETS];
+	struct sdr_known_peer peers[SDR_REMEMBERED_PEERS];
 	u64 restart_ns[SDR_RESTART_BUCKETS];	/* When an unknown flow may next be answered. */
 	u64 probe_turn_ns;	/* For the next new flow to probe its size while idle. */
 	u32 hash_seed;

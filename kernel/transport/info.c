@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "transport/flow.h"
 
-static void get_paths(const struct sdr_paths *paths, struct sdr_flow_info *info)
+static void get_paths(const struct sdr_flow *flow, struct sdr_flow_info *info)
 {
+	const struct sdr_paths *paths = &flow->paths;
 	u32 i;
 
 	info->nr_paths = paths->count;
@@ -10,8 +11,8 @@ static void get_paths(const struct sdr_paths *paths, struct sdr_flow_info *info)
 		const struct sdr_path *path = &paths->path[i];
 
 		info->paths[i] = (struct sdr_path_info){
-			.rtt_ns = path->rtt.smooth_ns,
-			.queue_ns = path->queue_ns,
+			.rtt_ns = flow->est.path[i].rtt_ns,
+			.queue_ns = flow->est.path[i].queue_ns,
 			.sent_packets = path->sent_packets,
 			.lost_packets = path->lost_packets,
 			.entropy = path->entropy,
@@ -30,14 +31,14 @@ void sdr_flow_get_info(struct sdr_flow *flow, struct sdr_flow_info *info)
 	info->held_bytes = atomic64_read(&flow->held_bytes);
 
 	spin_lock(&flow->lock);
-	info->rtt_ns = flow->paths.rtt.smooth_ns;
-	info->min_rtt_ns = flow->cc.min_rtt_ns;
-	info->jitter_ns = flow->paths.rtt.deviation_ns;
-	info->rate_bps = 8 * flow->cc.bottleneck_rate;
+	info->rtt_ns = flow->est.srtt_ns;
+	info->min_rtt_ns = flow->est.base.ns;
+	info->jitter_ns = flow->est.deviation_ns;
+	info->rate_bps = flow->peer_id ? 8 * sdr_cc_rate(&flow->cc) : 0;
 	info->window_bytes = flow->cc.window_bytes;
 	info->inflight_bytes = flow->books.inflight_bytes;
 	info->peer_free_bytes = flow->books.peer_free_bytes;
-	info->controller = flow->peer_id ? flow->cc.name : "none";
+	info->controller = flow->peer_id ? sdr_cc_name(&flow->cc) : "none";
 	info->loss_ppm = flow->coding.loss.ppm;
 	info->burst_x16 = flow->coding.loss.burst_x16;
 	info->max_packet = flow->mtu.packet_bytes;
@@ -48,7 +49,7 @@ void sdr_flow_get_info(struct sdr_flow *flow, struct sdr_flow_info *info)
 		info->m = plan->m;
 	}
 	info->limit = flow->limit;
-	get_paths(&flow->paths, info);
+	get_paths(flow, info);
 	spin_unlock(&flow->lock);
 }
 

@@ -47,7 +47,9 @@ static enum sdr_probe_fate probe_fate(const struct sdr_flow *flow, struct sdr_se
 
 	if (why != SDR_REPAIR_SACK || path->newest_txn < sdr_sent_txn(sent))
 		return SDR_PROBE_UNANSWERED;
-	if (flow->books.congested_ns >= sent->sent_ns || path->queue_ns > flow->cc.min_rtt_ns / 8)
+	if (flow->books.congested_ns >= sent->sent_ns ||
+	    flow->est.deviation_ns > flow->est.base.ns / 16 ||
+	    flow->est.srtt_ns > flow->est.base.ns + flow->est.base.ns / 8)
 		return SDR_PROBE_CROWDED_OUT;
 	return SDR_PROBE_LOST;
 }
@@ -57,7 +59,10 @@ void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_re
 	if (unlikely(sent->flags & SDR_SENT_SIZE_PROBE) &&
 	    sdr_mtu_probed(&flow->mtu, sent->len, probe_fate(flow, sent, why), sdr_now_ns())) {
 		sdr_count(flow->host, SDR_CNT_MTU_REDUCTIONS, 1);
-		flow->mtu_fell = true;
+		/* The controller took the losses at the narrow hop for congestion. */
+		sdr_cc_set_packet_bytes(&flow->cc, flow->mtu.packet_bytes, sdr_now_ns());
+		sdr_cc_restart(&flow->cc, sdr_now_ns());
+		flow->pace_ns = 0;
 	}
 	sdr_books_land(&flow->books, sdr_sent_block(sent), sent);
 	sdr_paths_add_flight(&flow->paths, sent->path, -(s64)sent->len);
@@ -77,7 +82,7 @@ void sdr_books_unqueue(struct sdr_sent *sent)
 void sdr_loss_reordered(struct sdr_flow *flow, const struct sdr_sent *sent, u64 now_ns)
 {
 	const u64 expected_ns = sent->sent_ns + flow->paths.path[sent->path].newest_rtt_ns;
-	const u64 late_ns = now_ns - min(expected_ns, now_ns), rtt_ns = flow->paths.rtt.smooth_ns;
+	const u64 late_ns = now_ns - min(expected_ns, now_ns), rtt_ns = flow->est.srtt_ns;
 	struct sdr_books *books = &flow->books;
 
 	if (2 * late_ns < books->reorder_ns)
@@ -89,7 +94,7 @@ void sdr_loss_reordered(struct sdr_flow *flow, const struct sdr_sent *sent, u64 
 
 static u64 reorder_window_ns(struct sdr_flow *flow, u64 now_ns)
 {
-	const u64 rtt_ns = flow->paths.rtt.smooth_ns;
+	const u64 rtt_ns = flow->est.srtt_ns;
 	struct sdr_books *books = &flow->books;
 
 	if (books->reorder_ns && now_ns >= books->reorder_fade_ns) {
@@ -102,10 +107,10 @@ static u64 reorder_window_ns(struct sdr_flow *flow, u64 now_ns)
 /* How long an ACK may take when nothing is known about the packet's own path. */
 static u64 patience_ns(const struct sdr_flow *flow)
 {
-	const struct sdr_rtt *rtt = &flow->paths.rtt;
+	const struct sdr_estimator *est = &flow->est;
 
-	return max(flow->paths.slowest_rtt_ns, rtt->smooth_ns) +
-	       max(4 * rtt->deviation_ns, rtt->smooth_ns / 8) + sdr_flow_ack_delay_ns(flow);
+	return max(est->slowest_rtt_ns, est->srtt_ns) +
+	       max(4 * est->deviation_ns, est->srtt_ns / 8) + sdr_flow_ack_delay_ns(flow);
 }
 
 static u64 overdue_ns(const struct sdr_flow *flow, struct sdr_sent *sent, u64 window_ns)
@@ -125,7 +130,7 @@ static u64 overdue_ns(const struct sdr_flow *flow, struct sdr_sent *sent, u64 wi
 		return due_ns;
 	if (newest_sent_ns < sent->guard_ns)
 		return SDR_NEVER;
-	return max(due_ns, sent->guard_ns + flow->paths.slowest_rtt_ns + window_ns +
+	return max(due_ns, sent->guard_ns + flow->est.slowest_rtt_ns + window_ns +
 			   sdr_flow_ack_delay_ns(flow));
 }
 
@@ -138,7 +143,7 @@ static void count_failed_group(struct sdr_flow *flow, u32 group)
 	*seen = group + 1;
 }
 
-static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_cc_event *event)
+static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, u64 now_ns)
 {
 	/* It was meant to be lost if it is too long, so this says nothing else about the path. */
 	if (unlikely(sent->flags & SDR_SENT_SIZE_PROBE)) {
@@ -150,12 +155,10 @@ static void mark_lost(struct sdr_flow *flow, struct sdr_sent *sent, struct sdr_c
 	if (sent->flags & SDR_SENT_CODED && sent->buf.data)
 		count_failed_group(flow, sent->group);
 	sdr_mtu_lost(&flow->mtu, sent->path, sent->len, sent->resends);
-	/* Probes of a path that is known to be down say nothing about the paths that carry data. */
-	if (flow->paths.path[sent->path].usable || sent->len > SDR_HDR_BYTES)
-		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
-	if (sdr_paths_lost(&flow->paths, sent->path, sdr_sent_txn(sent), sent->sent_ns,
-			   event->now_ns) && sent->sent_ns >= flow->cc.answered_ns)
-		event->lost_bytes += sent->len;
+	/* What a broken path loses says nothing about the others. */
+	if (!sdr_paths_lost(&flow->paths, sent->path, sdr_sent_txn(sent), sent->sent_ns, now_ns))
+		sdr_sent_block(sent)->uncounted |= BIT_ULL(sent->slot);
+	sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
 	sdr_books_requeue(flow, sent, SDR_REPAIR_SACK);
 }
 
@@ -164,9 +167,9 @@ static struct sdr_sent *first_flying(struct sdr_flow *flow, u32 path)
 	return list_first_entry_or_null(&flow->paths.path[path].flight, struct sdr_sent, link);
 }
 
-static void detect(struct sdr_flow *flow, struct sdr_cc_event *event)
+static void detect(struct sdr_flow *flow, u64 now_ns)
 {
-	const u64 window_ns = reorder_window_ns(flow, event->now_ns);
+	const u64 window_ns = reorder_window_ns(flow, now_ns);
 	struct sdr_books *books = &flow->books;
 	u32 i, budget = LOSSES_PER_CALL;
 	struct sdr_sent *sent;
@@ -176,17 +179,32 @@ static void detect(struct sdr_flow *flow, struct sdr_cc_event *event)
 		while ((sent = first_flying(flow, i)) && sent->sent_ns <= books->newest_sent_ns) {
 			const u64 due_ns = overdue_ns(flow, sent, window_ns);
 
-			if (due_ns > event->now_ns || !budget) {
+			if (due_ns > now_ns || !budget) {
 				books->loss_ns = min(books->loss_ns, due_ns);
 				break;
 			}
-			mark_lost(flow, sent, event);
+			mark_lost(flow, sent, now_ns);
 			budget--;
 		}
 	}
 }
 
-/* Hands settled packets to the loss estimate in sending order, so that it sees true bursts. */
+/* Only what met no congestion reaches the coding policy. */
+static void judge(struct sdr_flow *flow, const struct sdr_run *run, u64 now_ns)
+{
+	enum sdr_verdict verdict;
+
+	/* A probe that arrived still ends a run of losses. */
+	if (run->lost && !run->packets)
+		return;
+	verdict = sdr_cc_judge(&flow->cc, run, now_ns);
+	if (verdict == SDR_VERDICT_FAIR)
+		sdr_estimate_add(&flow->coding.estimate, run->packets, run->lost, now_ns);
+	else if (verdict == SDR_VERDICT_CONGESTED)
+		sdr_estimate_retract(&flow->coding.estimate);
+}
+
+/* Judges settled packets in sending order, so that bursts are seen as they were. */
 static void tally(struct sdr_flow *flow, u64 now_ns)
 {
 	struct sdr_history *history = &flow->books.history;
@@ -198,20 +216,25 @@ static void tally(struct sdr_flow *flow, u64 now_ns)
 		const u32 slot = history->tallied_txn % SDR_BLOCK_TXNS;
 		const bool lost = block->lost >> slot & 1;
 		const u64 ends = (block->flying | (lost ? ~block->lost : block->lost)) >> slot;
-		u32 run = ends ? __ffs64(ends) : SDR_BLOCK_TXNS - slot;
+		u32 run = ends ? __ffs64(ends) : SDR_BLOCK_TXNS - slot, uncounted;
 
 		run = min_t(u64, run, history->next_txn - history->tallied_txn);
-		if (!run)
+		/* A tail probe only presumes a loss, until a later packet has arrived. */
+		if (!run || (lost && block->sent[slot].sent_ns > flow->books.newest_sent_ns))
 			break;
-		if (!flow->cc.congested)
-			sdr_estimate_add(&flow->coding.estimate, run, lost, now_ns);
+		uncounted = hweight64(block->uncounted >> slot << (SDR_BLOCK_TXNS - run));
+		judge(flow, &(struct sdr_run){
+			.sent_ns = block->sent[slot].sent_ns,
+			.packets = run - uncounted,
+			.lost = lost,
+		}, now_ns);
 		history->tallied_txn += run;
 	}
 }
 
 static void trim_history(struct sdr_flow *flow, u64 now_ns)
 {
-	const u64 keep_ns = 2 * flow->paths.slowest_rtt_ns + flow->books.reorder_ns + NSEC_PER_MSEC;
+	const u64 keep_ns = 2 * flow->est.slowest_rtt_ns + flow->books.reorder_ns + NSEC_PER_MSEC;
 	const u64 sent_ns = sdr_history_trim(&flow->books.history, now_ns - min(keep_ns, now_ns));
 
 	/* While packets fly, their ACKs come here often enough. */
@@ -219,20 +242,33 @@ static void trim_history(struct sdr_flow *flow, u64 now_ns)
 			      max(sent_ns + 2 * keep_ns, now_ns + MIN_SLACK_NS);
 }
 
-void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event)
+void sdr_loss_settle(struct sdr_flow *flow, struct sdr_delivery *event)
 {
-	if (event->trimmed_bytes || event->ce_packets)
+	u32 redrawn;
+
+	if (event->marked_packets)
 		flow->books.congested_ns = event->now_ns;
-	detect(flow, event);
-	event->inflight_bytes = flow->books.inflight_bytes;
-	event->delivered_bytes = flow->books.delivered_bytes;
-	event->srtt_ns = flow->paths.rtt.smooth_ns;
-	event->mean_return_queue_ns = flow->paths.return_queue_ns;
-	if (event->acked_bytes || event->lost_bytes || event->trimmed_bytes || event->ce_packets)
+	if (event->acked_bytes || event->marked_packets)
 		sdr_cc_update(&flow->cc, event);
-	sdr_paths_review(&flow->paths, event->now_ns);
+	detect(flow, event->now_ns);
+	redrawn = sdr_paths_review(&flow->paths, flow->est.srtt_ns, event->now_ns);
+	if (unlikely(redrawn))
+		flow->est.path[redrawn] = (struct sdr_path_delay){};
 	tally(flow, event->now_ns);
 	trim_history(flow, event->now_ns);
+}
+
+void sdr_loss_refused(struct sdr_flow *flow, u64 first_txn, u32 packets)
+{
+	u32 i;
+
+	flow->books.refused_packets += packets;
+	for (i = 0; i < packets; i++) {
+		struct sdr_sent *sent = sdr_history_flying(&flow->books.history, first_txn + i);
+
+		if (sent)
+			sdr_sent_block(sent)->uncounted |= BIT_ULL(sent->slot);
+	}
 }
 
 void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_ns)
@@ -294,6 +330,7 @@ static void resend_newest(struct sdr_flow *flow)
 			return;
 		/* A lone packet is always the newest, and so is never found lost otherwise. */
 		sdr_mtu_lost(&flow->mtu, sent->path, sent->len, sent->resends);
+		sdr_sent_block(sent)->lost |= BIT_ULL(sent->slot);
 		sdr_books_requeue(flow, sent, SDR_REPAIR_PROBE);
 		return;
 	}
@@ -334,7 +371,7 @@ void sdr_loss_run_timers(struct sdr_flow *flow, u64 now_ns)
 	if (unlikely(books->timeout_txn))
 		write_off(flow, now_ns);
 	if (now_ns >= min(books->loss_ns, books->trim_ns)) {
-		struct sdr_cc_event event = { .now_ns = now_ns };
+		struct sdr_delivery event = { .now_ns = now_ns };
 
 		sdr_loss_settle(flow, &event);
 	}

@@ -18,12 +18,8 @@ struct sdr_books {
 	u32 report_bytes;		/* Kept packets that no window accounts for. */
 	u32 nr_flying;
 
-	/* For samples of the delivery rate. */
-	u64 delivered_bytes;
-	u64 delivered_ns;
-	u64 first_sent_ns;
-	u64 app_limited_until;		/* A value of delivered_bytes, or 0. */
-
+	u64 sent_bytes;
+	u64 train_ns;			/* When sending last began after a pause. */
 	u64 last_sent_ns;
 	u64 newest_sent_ns;		/* Of the packets that arrived. */
 	u64 reorder_ns;			/* How late packets have been seen to come. */
@@ -34,6 +30,7 @@ struct sdr_books {
 	u64 silent_ns;			/* When the first of the unanswered packets left. */
 	u32 backoff;			/* Probe timeouts in a row. */
 	u32 probes_due;
+	u32 refused_packets;		/* By the host's own queue, since the last ACK. */
 	u64 congested_ns;		/* When a trim or a mark was last reported. */
 
 	/* From the newest ACK. */
@@ -81,8 +78,10 @@ void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_re
 void sdr_books_unqueue(struct sdr_sent *sent);
 /* A packet arrived after a later one on its path, or after it was given up. */
 void sdr_loss_reordered(struct sdr_flow *flow, const struct sdr_sent *sent, u64 now_ns);
-/* Finds lost packets, adds them to @event, and tells the controller and the loss estimate. */
-void sdr_loss_settle(struct sdr_flow *flow, struct sdr_cc_event *event);
+/* Tells the controller of @event, and finds lost packets. */
+void sdr_loss_settle(struct sdr_flow *flow, struct sdr_delivery *event);
+/* The host's own queue has dropped some of the packets from @first_txn on. */
+void sdr_loss_refused(struct sdr_flow *flow, u64 first_txn, u32 packets);
 /* The packets from @first_txn to before @end_txn have had all their parity. */
 void sdr_loss_guard(struct sdr_flow *flow, u64 first_txn, u64 end_txn, u64 now_ns);
 /* How long to wait for an answer, after so many waits in vain. */

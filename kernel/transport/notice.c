@@ -81,7 +81,7 @@ static void enter(struct sdr_flow *flow, struct sdr_notice *notice, u32 flags)
 	const u64 now_ns = sdr_now_ns();
 
 	notice->draining = under_way && flags & SDR_END_DRAIN;
-	notice->drain_end_ms = to_ms(now_ns + DRAIN_NS + DRAIN_ROUNDS * flow->paths.rtt.smooth_ns);
+	notice->drain_end_ms = to_ms(now_ns + DRAIN_NS + DRAIN_ROUNDS * flow->est.srtt_ns);
 	/* Even a resent probe could set going what the peer holds. */
 	if (under_way || flags & SDR_END_UNFINISHED)
 		withhold(notices, notice);
@@ -121,7 +121,7 @@ void sdr_source_end(struct sdr_source *source, const void *last_words, u32 flags
 
 static bool peer_was_heard(const struct sdr_flow *flow)
 {
-	return max(flow->last_ack_ns, flow->books.delivered_ns) > flow->notices.round_ns;
+	return max(flow->last_ack_ns, flow->est.back_stamp_ns) > flow->notices.round_ns;
 }
 
 u64 sdr_notices_deadline_ns(const struct sdr_flow *flow)

@@ -7,7 +7,8 @@
  * has more than its share in flight misses turns, which answers trouble before any news of it.
  *
  * A path stops being usable when it loses batches in a row while others deliver; probes then watch
- * for its return.
+ * for its return. A port that stays dead, or that shares a slow route, is drawn again. Path 0 never
+ * is, since NAT and firewalls know the device by its port.
  */
 #include "transport/path.h"
 
@@ -17,30 +18,16 @@
 #define MIN_WEIGHT (FULL_WEIGHT / 32)
 /* Queues that are this short in a round trip of microseconds are single packets. */
 #define QUEUE_SCALE_NS (100 * NSEC_PER_USEC)
-/* The least transit covers one or two epochs: drift between the clocks stays far under an RTT. */
-#define EPOCH_REVIEWS 256
-/* Drift on the way back would hide a queue from the controller, so these are shorter. */
-#define RETURN_EPOCH_REVIEWS 32
 
-static void rtt_add(struct sdr_rtt *rtt, u64 sample_ns)
-{
-	const u64 error_ns = max(rtt->smooth_ns, sample_ns) - min(rtt->smooth_ns, sample_ns);
-
-	if (rtt->smooth_ns) {
-		rtt->deviation_ns = (3 * rtt->deviation_ns + error_ns) / 4;
-		rtt->smooth_ns = (7 * rtt->smooth_ns + sample_ns) / 8;
-	} else {
-		rtt->deviation_ns = sample_ns / 4;
-		rtt->smooth_ns = sample_ns;
-	}
-	rtt->latest_ns = sample_ns;
-}
-
-/* The peer's clock may be anywhere, so transits wrap. */
-static s64 earlier(s64 a, s64 b)
-{
-	return (s64)((u64)a - (u64)b) < 0 ? a : b;
-}
+/* A port is dead once this many probes have been lost too. */
+#define FAILING_PROBES 3
+/* One port is drawn in this time, or in so many round trips. Weights take that long to settle, and
+ * each port costs an entry in every firewall on the way.
+ */
+#define REDRAW_NS (500 * NSEC_PER_MSEC)
+#define REDRAW_ROUNDS 16
+/* The dynamic ports, but for those that a flow begins with. */
+#define SPARE_PORTS (16384 - SDR_MAX_PATHS)
 
 /* Scales the weights so that the heaviest usable path takes every turn. */
 static void rescale(struct sdr_paths *paths)
@@ -61,7 +48,7 @@ static void rescale(struct sdr_paths *paths)
 	}
 }
 
-void sdr_paths_init(struct sdr_paths *paths, u64 rtt_ns)
+void sdr_paths_init(struct sdr_paths *paths, u64 now_ns)
 {
 	u32 i;
 
@@ -72,9 +59,8 @@ void sdr_paths_init(struct sdr_paths *paths, u64 rtt_ns)
 		paths->path[i].usable = true;
 		paths->path[i].weight = FULL_WEIGHT;
 	}
-	rtt_add(&paths->rtt, rtt_ns);
-	paths->slowest_rtt_ns = rtt_ns;
 	paths->probe_ns = SDR_NEVER;
+	paths->redraw_ns = now_ns + REDRAW_NS;
 	sdr_paths_set_count(paths, 1);
 }
 
@@ -132,7 +118,7 @@ u16 sdr_paths_control_entropy(struct sdr_paths *paths)
 	return paths->path[next_usable(paths, &paths->control_turn)].entropy;
 }
 
-int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns)
+int sdr_paths_take_probe(struct sdr_paths *paths, u64 rtt_ns, u64 now_ns)
 {
 	int due = -1;
 	u32 i;
@@ -146,74 +132,12 @@ int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns)
 		if (path->usable)
 			continue;
 		if (due < 0 && now_ns >= path->probe_ns) {
-			path->probe_ns = now_ns +
-					 max_t(u64, 2 * paths->rtt.smooth_ns, NSEC_PER_MSEC);
+			path->probe_ns = now_ns + max_t(u64, 2 * rtt_ns, NSEC_PER_MSEC);
 			due = i;
 		}
 		paths->probe_ns = min(paths->probe_ns, path->probe_ns);
 	}
 	return due;
-}
-
-static void find_least_transit(struct sdr_paths *paths, s64 least_ns)
-{
-	u32 i;
-
-	for (i = 0; i < paths->count; i++)
-		if (paths->path[i].usable && paths->path[i].rtt.smooth_ns)
-			least_ns = earlier(least_ns, paths->path[i].least_transit_ns);
-	paths->least_transit_ns = least_ns;
-}
-
-u64 sdr_paths_measure_return(struct sdr_paths *paths, s64 transit_ns)
-{
-	u64 queue_ns;
-
-	if (!paths->has_return) {
-		paths->has_return = true;
-		paths->least_return_ns = transit_ns;
-		paths->next_return_ns = transit_ns;
-	}
-	paths->next_return_ns = earlier(paths->next_return_ns, transit_ns);
-	paths->least_return_ns = earlier(paths->least_return_ns, transit_ns);
-	paths->latest_return_ns = transit_ns;
-	queue_ns = min_t(u64, (u64)transit_ns - (u64)paths->least_return_ns, U32_MAX);
-	paths->return_queue_ns = (7 * paths->return_queue_ns + queue_ns) / 8;
-	return queue_ns;
-}
-
-u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns)
-{
-	struct sdr_path *path = &paths->path[index];
-	u64 detour_ns;
-
-	if (!path->rtt.smooth_ns) {
-		path->least_transit_ns = transit_ns;
-		path->next_transit_ns = transit_ns;
-		find_least_transit(paths, transit_ns);
-	}
-	path->next_transit_ns = earlier(path->next_transit_ns, transit_ns);
-	path->least_transit_ns = earlier(path->least_transit_ns, transit_ns);
-	paths->least_transit_ns = earlier(paths->least_transit_ns, path->least_transit_ns);
-	path->queue_ns = min((u64)transit_ns - (u64)path->least_transit_ns, rtt_ns);
-	path->tally.queue_sum_ns += path->queue_ns;
-	path->tally.samples++;
-	rtt_add(&path->rtt, rtt_ns);
-	rtt_add(&paths->rtt, rtt_ns);
-	/* A maximum that fades over a few turns of the paths. */
-	paths->slowest_rtt_ns = max(paths->slowest_rtt_ns - paths->slowest_rtt_ns / 256, rtt_ns);
-
-	detour_ns = (u64)path->least_transit_ns - (u64)paths->least_transit_ns;
-	return rtt_ns - min(detour_ns, rtt_ns / 2);
-}
-
-void sdr_paths_forget_delays(struct sdr_paths *paths)
-{
-	u32 i;
-
-	for (i = 0; i < SDR_MAX_PATHS; i++)
-		paths->path[i].rtt = (struct sdr_rtt){};
-	paths->has_return = false;
 }
 
 void sdr_paths_arrived(struct sdr_paths *paths, u32 index, u32 whole, u32 trimmed)
@@ -252,9 +176,9 @@ bool sdr_paths_lost(struct sdr_paths *paths, u32 index, u64 txn, u64 sent_ns, u6
 }
 
 /* A queue of a round trip costs half, and so does the loss of everything. */
-static u32 penalty(const struct sdr_paths *paths, const struct sdr_path_tally *tally)
+static u32 penalty(const struct sdr_path_tally *tally, u64 rtt_ns)
 {
-	const u64 scale_ns = paths->rtt.smooth_ns + QUEUE_SCALE_NS;
+	const u64 scale_ns = rtt_ns + QUEUE_SCALE_NS;
 	u32 cost = 0;
 
 	if (tally->samples)
@@ -265,35 +189,49 @@ static u32 penalty(const struct sdr_paths *paths, const struct sdr_path_tally *t
 				     (u64)tally->hurt + tally->arrived + 8);
 }
 
-static void start_epoch(struct sdr_paths *paths)
+static bool is_dead(const struct sdr_path *path)
 {
-	s64 least_ns = paths->least_transit_ns;
-	u32 i;
-
-	for (i = 0; i < paths->count; i++) {
-		struct sdr_path *path = &paths->path[i];
-
-		if (!path->rtt.smooth_ns)
-			continue;
-		least_ns = path->next_transit_ns;
-		path->next_transit_ns = (u64)path->least_transit_ns + path->queue_ns;
-		path->least_transit_ns = least_ns;
-	}
-	find_least_transit(paths, least_ns);
+	return !path->usable && path->lost_in_row >= FAILING_BATCHES + FAILING_PROBES;
 }
 
-void sdr_paths_review(struct sdr_paths *paths, u64 now_ns)
+static u32 redraw(struct sdr_paths *paths)
 {
-	u32 i, costs[SDR_MAX_PATHS], mean = 0, heard = 0, mask = 0;
+	const u32 first = sdr_random() % SDR_MAX_PATHS;
+	u32 i, worst = 0, least = FULL_WEIGHT / 2;
+	struct sdr_path *path;
+
+	for (i = first; i < first + SDR_MAX_PATHS; i++) {
+		const u32 index = i % SDR_MAX_PATHS;
+		const u32 weight = is_dead(&paths->path[index]) ? 0 : paths->path[index].weight;
+
+		if (index && index < paths->count && weight < least) {
+			worst = index;
+			least = weight;
+		}
+	}
+	if (!worst)
+		return 0;
+	path = &paths->path[worst];
+	/* A firewall may pass only the ports that a flow begins with. */
+	path->entropy = is_dead(path) && path->entropy != worst ?
+			worst : SDR_MAX_PATHS + sdr_random() % SPARE_PORTS;
+	path->weight = max(path->weight, paths->total_weight / paths->count);
+	path->lost_in_row = min_t(u32, path->lost_in_row, FAILING_BATCHES);
+	return worst;
+}
+
+u32 sdr_paths_review(struct sdr_paths *paths, u64 rtt_ns, u64 now_ns)
+{
+	u32 i, costs[SDR_MAX_PATHS], mean = 0, heard = 0, mask = 0, redrawn = 0;
 
 	if (now_ns < paths->review_ns)
-		return;
-	paths->review_ns = now_ns + paths->rtt.smooth_ns + QUEUE_SCALE_NS;
+		return 0;
+	paths->review_ns = now_ns + rtt_ns + QUEUE_SCALE_NS;
 	for (i = 0; i < paths->count; i++) {
 		struct sdr_path *path = &paths->path[i];
 
 		if (path->usable && (path->tally.samples || path->tally.hurt)) {
-			costs[i] = penalty(paths, &path->tally);
+			costs[i] = penalty(&path->tally, rtt_ns);
 			mean += costs[i] * path->weight;
 			heard += path->weight;
 			mask |= BIT(i);
@@ -311,11 +249,10 @@ void sdr_paths_review(struct sdr_paths *paths, u64 now_ns)
 		if (!path->usable)
 			path->weight = min(path->weight, FULL_WEIGHT);
 	}
-	rescale(paths);
-	if (++paths->reviews % EPOCH_REVIEWS == 0)
-		start_epoch(paths);
-	if (paths->reviews % RETURN_EPOCH_REVIEWS == 0) {
-		paths->least_return_ns = paths->next_return_ns;
-		paths->next_return_ns = paths->latest_return_ns;
+	if (now_ns >= paths->redraw_ns) {
+		paths->redraw_ns = now_ns + max_t(u64, REDRAW_NS, REDRAW_ROUNDS * rtt_ns);
+		redrawn = redraw(paths);
 	}
+	rescale(paths);
+	return redrawn;
 }

@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* A flow's paths, and their delays. A path is a UDP source port. */
+/* A flow's paths. A path is a UDP source port. */
 #ifndef SDR_PATH_H
 #define SDR_PATH_H
 
 #include "transport/host.h"
-#include "transport/overtake.h"
-
-struct sdr_rtt {
-	u64 smooth_ns;
-	u64 deviation_ns;
-	u64 latest_ns;
-};
 
 /* What a path has shown since its weight was last reviewed. */
 struct sdr_path_tally {
@@ -23,13 +16,8 @@ struct sdr_path_tally {
 struct sdr_path {
 	struct list_head flight;	/* Its flying packets, oldest first. */
 	u64 flight_bytes;
-	struct sdr_rtt rtt;		/* All zeroes until it is measured. */
 	u64 newest_txn;			/* The last sent of the packets that arrived, */
 	u64 newest_rtt_ns;		/* and how long its ACK took. */
-	struct sdr_trip newest_echo;
-	s64 least_transit_ns;		/* One way, plus the offset between the clocks. */
-	s64 next_transit_ns;		/* The least in this epoch. */
-	u64 queue_ns;
 	u64 probe_ns;			/* While it is not usable: when to try it again. */
 	u64 sent_packets;
 	u64 lost_packets;
@@ -44,51 +32,42 @@ struct sdr_path {
 
 struct sdr_paths {
 	struct sdr_path path[SDR_MAX_PATHS];
-	struct sdr_rtt rtt;		/* Over all paths. */
-	u64 slowest_rtt_ns;
-	s64 least_transit_ns;		/* Of all paths. */
-	s64 least_return_ns;		/* The same for the way back, */
-	s64 next_return_ns;		/* and its least in this epoch. */
-	s64 latest_return_ns;
-	u64 return_queue_ns;		/* Smoothed. */
-	bool has_return;
-	struct sdr_overtaking overtaking;
 	u64 probe_ns;			/* The earliest of the paths'. */
 	u64 flight_bytes;
 	u64 review_ns;
-	u32 reviews;
+	u64 redraw_ns;
 	u32 total_weight;		/* Of the usable paths. */
 	u32 count;
 	u32 turn;
 	u32 control_turn;
 };
 
-void sdr_paths_init(struct sdr_paths *paths, u64 rtt_ns);
+void sdr_paths_init(struct sdr_paths *paths, u64 now_ns);
 void sdr_paths_set_count(struct sdr_paths *paths, u32 count);
 /* The path for the next batch. */
 u32 sdr_paths_pick(struct sdr_paths *paths);
 /* A source port for an ACK or an HO packet. */
 u16 sdr_paths_control_entropy(struct sdr_paths *paths);
 /* A path that is due for a probe, or -1. */
-int sdr_paths_take_probe(struct sdr_paths *paths, u64 now_ns);
+int sdr_paths_take_probe(struct sdr_paths *paths, u64 rtt_ns, u64 now_ns);
 
-/* Returns how long an ACK has waited in queues on its way back. */
-u64 sdr_paths_measure_return(struct sdr_paths *paths, s64 transit_ns);
-/* Returns the round trip as it would be if this path were as short as the shortest. */
-u64 sdr_paths_measure(struct sdr_paths *paths, u32 index, u64 rtt_ns, s64 transit_ns);
-/* Starts every least delay afresh. */
-void sdr_paths_forget_delays(struct sdr_paths *paths);
 /* The path carried so many packets @whole, and of so many others only the header. */
 void sdr_paths_arrived(struct sdr_paths *paths, u32 index, u32 whole, u32 trimmed);
 /* Returns whether the loss may be congestion, rather than the sign of a broken path. */
 bool sdr_paths_lost(struct sdr_paths *paths, u32 index, u64 txn, u64 sent_ns, u64 now_ns);
-/* Moves traffic between the paths, once in a while. */
-void sdr_paths_review(struct sdr_paths *paths, u64 now_ns);
+/* Moves traffic between the paths, once in a while. Returns a path that got a new port, or 0. */
+u32 sdr_paths_review(struct sdr_paths *paths, u64 rtt_ns, u64 now_ns);
 
 static inline void sdr_paths_add_flight(struct sdr_paths *paths, u32 index, s64 bytes)
 {
 	paths->path[index].flight_bytes += bytes;
 	paths->flight_bytes += bytes;
+}
+
+static inline void sdr_paths_add_queue(struct sdr_paths *paths, u32 index, u64 queue_ns)
+{
+	paths->path[index].tally.queue_sum_ns += queue_ns;
+	paths->path[index].tally.samples++;
 }
 
 #endif

@@ -11,11 +11,16 @@
 #define STEPS_PER_RUN 16
 #define TIMERS_PER_STEP 16
 #define SOURCES_PER_STEP 256
-#define BATCH_NS (500 * NSEC_PER_USEC)
+/* A pause of this part of a round trip ends a train of packets. */
+#define PAUSE_PARTS 32
 /* How much of a late timer the pacer makes up for. */
 #define MAX_CATCH_UP_NS (4 * NSEC_PER_MSEC)
 /* Bounds what a peer can make us keep by sending requests and no ACKs. Reports are cumulative. */
 #define MAX_REPORT_BYTES (16 << 20)
+/* See size_probe_ns(). */
+#define MAX_TRIAL_WAIT_NS (200 * NSEC_PER_MSEC)
+/* A NIC may take a millisecond to report what it has sent. */
+#define HOST_QUEUE_SHIFT 10
 #define RETRY_NS NSEC_PER_MSEC
 /* With this much spare, the last packet of a batch takes reports and an ACK before they are due. */
 #define RIDE_BYTES 384
@@ -60,14 +65,46 @@ static bool window_is_open(const struct sdr_flow *flow)
 /* Where a round trip costs little, a first window of many short packets would cost more. */
 static bool awaits_first_size(const struct sdr_flow *flow)
 {
-	return unlikely(!flow->mtu.searched) && flow->mtu.flying &&
-	       flow->paths.rtt.smooth_ns < NSEC_PER_MSEC;
+	return unlikely(!flow->books.newest_sent_ns) && flow->mtu.flying &&
+	       flow->est.srtt_ns < NSEC_PER_MSEC;
+}
+
+/* Size probes keep to the pace, or a crowd's would fill a slow link. But a narrow hop has ruined
+ * the pace, so the trial that would find one cannot wait for long.
+ */
+static u64 size_probe_ns(const struct sdr_flow *flow, bool busy)
+{
+	const u64 due_ns = sdr_mtu_deadline_ns(&flow->mtu, busy);
+
+	if (likely(due_ns == SDR_NEVER))
+		return due_ns;
+	if (flow->mtu.trial_bytes == flow->mtu.packet_bytes)
+		return max(due_ns,
+			   min(flow->pace_ns, flow->books.last_sent_ns + MAX_TRIAL_WAIT_NS));
+	return max(due_ns, flow->pace_ns);
+}
+
+/* Two batches in the host's own queue keep its link busy, and more would only wait there. */
+static bool host_has_room(struct sdr_flow *flow)
+{
+	const u64 bytes = max_t(u64, 2 * (flow->cc.batch_bytes + flow->mtu.packet_bytes),
+				flow->cc.pacing_rate >> HOST_QUEUE_SHIFT);
+	const bool room = sdr_drv_link_has_room(flow->link, bytes);
+
+	if (unlikely(!room || flow->pushed_back_ns)) {
+		const u64 now_ns = sdr_now_ns();
+
+		flow->est.interval.pushed_back_ns += now_ns - (flow->pushed_back_ns ?: now_ns);
+		flow->pushed_back_ns = room ? 0 : now_ns;
+	}
+	return room;
 }
 
 /* Data also waits for parity that an engine is working on. */
-static bool may_send_data(const struct sdr_flow *flow)
+static bool may_send_data(struct sdr_flow *flow)
 {
-	return window_is_open(flow) && !flow->coding.engine_ns && !awaits_first_size(flow);
+	return window_is_open(flow) && !flow->coding.engine_ns && !awaits_first_size(flow) &&
+	       host_has_room(flow);
 }
 
 /* When a flow dies, each of its sources is due once. */
@@ -113,13 +150,6 @@ static void age_pool(struct sdr_flow *flow, u64 now_ns)
 		flow->pool_ns = min(flow->pool_ns, oldest_ns + life_ns + life_ns / 16);
 }
 
-static u32 batch_bytes(const struct sdr_cc *cc)
-{
-	const u64 bytes = div_u64(cc->pacing_rate, NSEC_PER_SEC / BATCH_NS);
-
-	return clamp_t(u64, min(bytes, cc->window_bytes / 4), 1, SDR_BATCH_BYTES);
-}
-
 /* Returns whether there is anything to do. */
 static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 {
@@ -128,7 +158,7 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	int path = -1;
 
 	if (now_ns >= flow->pace_ns) {
-		agenda->paced_bytes = batch_bytes(&flow->cc);
+		agenda->paced_bytes = flow->cc.batch_bytes;
 		if (may_send_data(flow))
 			agenda->quota_bytes = min_t(u64, agenda->paced_bytes,
 						    flow->cc.window_bytes - books->inflight_bytes);
@@ -141,15 +171,14 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 	agenda->ack_pending = flow->ack_ns != SDR_NEVER;
 	agenda->reports = has_reports(flow);
 	agenda->withheld_marks = flow->notices.withheld_marks;
-	if (unlikely(now_ns >= sdr_mtu_deadline_ns(&flow->mtu,
-						   agenda->resends || agenda->sources))) {
+	if (unlikely(now_ns >= size_probe_ns(flow, agenda->resends || agenda->sources))) {
 		agenda->probe = true;
 		agenda->size_probe = true;
 		return true;
 	}
 	/* Paths are probed only while there is traffic to give them. */
 	if (agenda->ack ? agenda->reports : agenda->resends || agenda->sources)
-		path = sdr_paths_take_probe(&flow->paths, now_ns);
+		path = sdr_paths_take_probe(&flow->paths, flow->est.srtt_ns, now_ns);
 	agenda->probe = path >= 0 || books->probes_due;
 
 	if (agenda->ack)
@@ -168,21 +197,13 @@ static bool plan_step(struct sdr_flow *flow, struct agenda *agenda)
 
 static void prepare_batch(struct sdr_flow *flow, const struct agenda *agenda)
 {
-	const struct sdr_cc *cc = &flow->cc;
 	struct sdr_fill *fill = &flow->out;
 
-	/* The controller took the losses at the narrow hop for congestion, so it begins again. */
-	if (unlikely(flow->mtu_fell) && !flow->mtu.trial_bytes) {
-		flow->mtu_fell = false;
-		sdr_cc_init(&flow->cc, cc->config, flow->mtu.packet_bytes, cc->min_rtt_ns,
-			    agenda->now_ns);
-	}
-	sdr_cc_set_packet_bytes(&flow->cc, sdr_mtu_expected_bytes(&flow->mtu));
+	sdr_cc_set_packet_bytes(&flow->cc, sdr_mtu_expected_bytes(&flow->mtu), agenda->now_ns);
 	fill->packet_bytes = flow->mtu.packet_bytes;
 	fill->batch.entropy = flow->paths.path[fill->path].entropy;
 	fill->outlook.now_ns = agenda->now_ns;
-	fill->outlook.bdp_bytes =
-		mul_u64_u64_div_u64(cc->bottleneck_rate, cc->min_rtt_ns, NSEC_PER_SEC);
+	fill->outlook.bdp_bytes = sdr_bytes_in(sdr_cc_rate(&flow->cc), flow->est.base.ns);
 	fill->outlook.budget_limited = false;
 	sdr_batch_begin(fill, flow->books.history.next_txn, agenda->paced_bytes);
 }
@@ -311,11 +332,9 @@ static void enter_packets(struct sdr_flow *flow, u64 now_ns)
 	const struct sdr_sent common = {
 		.sent_ns = now_ns,
 		.guard_ns = SDR_NEVER,
-		.delivered_bytes = books->delivered_bytes,
-		.delivered_ns = books->delivered_ns,
-		.first_sent_ns = books->first_sent_ns,
+		.sent_bytes = books->sent_bytes,
+		.train_ns = books->train_ns,
 		.path = fill->path,
-		.flags = books->app_limited_until ? SDR_SENT_APP_LIMITED : 0,
 	};
 	const struct sdr_frame *frame = fill->batch.frames;
 	const struct sdr_draft *draft;
@@ -326,6 +345,8 @@ static void enter_packets(struct sdr_flow *flow, u64 now_ns)
 		sent->len = frame->len;
 		list_add_tail(&sent->link, &path->flight);
 		if (!sdr_draft_has_data(draft)) {
+			if (draft->hdr.type == SDR_PKT_PROBE)
+				sdr_sent_block(sent)->uncounted |= BIT_ULL(sent->slot);
 			if (draft->hdr.type == SDR_PKT_PROBE && draft->hdr.body_len) {
 				sent->flags |= SDR_SENT_SIZE_PROBE;
 				flow->mtu.flying = true;
@@ -345,6 +366,7 @@ static void enter_packets(struct sdr_flow *flow, u64 now_ns)
 	}
 	path->sent_packets += fill->batch.count;
 	sdr_paths_add_flight(&flow->paths, fill->path, fill->bytes);
+	books->sent_bytes += fill->bytes;
 	books->nr_flying += fill->batch.count;
 	books->inflight_bytes += fill->bytes;
 }
@@ -353,10 +375,25 @@ static void pace(struct sdr_flow *flow, u32 bytes, u64 now_ns)
 {
 	/* Only a flow that was waiting for its timer has anything to make up for. */
 	const u64 catch_up_ns = flow->limit == SDR_LIMIT_PACING ?
-				min_t(u64, flow->cc.min_rtt_ns / 4, MAX_CATCH_UP_NS) : 0;
+				min_t(u64, flow->est.base.ns / 4, MAX_CATCH_UP_NS) : 0;
 
 	flow->pace_ns = max(flow->pace_ns, now_ns - min(catch_up_ns, now_ns)) +
 			div64_u64((u64)bytes * NSEC_PER_SEC, flow->cc.pacing_rate);
+}
+
+/* A long train, or a wait for the window, shows that the flow could use more. */
+static void follow_train(struct sdr_flow *flow, u64 now_ns)
+{
+	const u64 pause_ns = flow->est.base.ns / PAUSE_PARTS;
+	const bool paused =
+		now_ns > flow->pace_ns + (flow->limit == SDR_LIMIT_APPLICATION ? 0 : pause_ns);
+	/* A late timer ends the train, but not the backlog. */
+	const bool busy = !paused || flow->limit == SDR_LIMIT_PACING;
+
+	if (flow->limit == SDR_LIMIT_WINDOW || (busy && now_ns > flow->books.train_ns + pause_ns))
+		flow->est.interval.limited = true;
+	if (paused)
+		flow->books.train_ns = now_ns;
 }
 
 static void enter_batch(struct sdr_flow *flow, const struct agenda *agenda, u64 now_ns)
@@ -366,15 +403,11 @@ static void enter_batch(struct sdr_flow *flow, const struct agenda *agenda, u64 
 	const struct sdr_fill *fill = &flow->out;
 
 	if (fill->batch.count) {
-		if (!books->inflight_bytes) {
-			books->first_sent_ns = now_ns;
-			books->delivered_ns = now_ns;
-			sdr_cc_restart(&flow->cc, now_ns);
-		}
+		follow_train(flow, now_ns);
 		enter_packets(flow, now_ns);
 		books->last_sent_ns = now_ns;
 		/* Under a slow pace, probes and reports could otherwise put data off for ever. */
-		if (now_ns >= flow->pace_ns && !agenda->size_probe)
+		if (now_ns >= flow->pace_ns && (!agenda->size_probe || books->newest_sent_ns))
 			pace(flow, fill->bytes, now_ns);
 	}
 	if (coding->guard_end_txn && !coding->parity) {
@@ -385,8 +418,6 @@ static void enter_batch(struct sdr_flow *flow, const struct agenda *agenda, u64 
 
 static void note_limit(struct sdr_flow *flow, u64 now_ns)
 {
-	struct sdr_books *books = &flow->books;
-
 	if (flow->limit == SDR_LIMIT_PACING || flow->limit == SDR_LIMIT_WINDOW)
 		flow->coding.load.busy_ns += now_ns - flow->last_step_ns;
 	flow->last_step_ns = now_ns;
@@ -397,20 +428,17 @@ static void note_limit(struct sdr_flow *flow, u64 now_ns)
 	} else {
 		flow->limit = flow->out.outlook.budget_limited ? SDR_LIMIT_BUDGET :
 								 SDR_LIMIT_APPLICATION;
-		if (window_is_open(flow))
-			books->app_limited_until =
-				books->delivered_bytes + books->inflight_bytes + 1;
 		sdr_stripe_idle(&flow->coding.stripe, &flow->coding.policy.plan, now_ns);
 	}
 }
 
 /* Asks for four ACKs a window, however small it is. */
-static bool wants_ack(struct sdr_flow *flow, const struct agenda *agenda, u64 window_bytes)
+static bool wants_ack(struct sdr_flow *flow, const struct agenda *agenda, u64 ack_bytes)
 {
 	const struct sdr_fill *fill = &flow->out;
 
 	flow->unasked_bytes += fill->bytes + (fill->open_size ? fill->frame->len : 0);
-	if (!agenda->probe && (flow->unasked_bytes < window_bytes / 4 ||
+	if (!agenda->probe && (flow->unasked_bytes < ack_bytes ||
 			       !(agenda->resends || agenda->sources)))
 		return false;
 	flow->unasked_bytes = 0;
@@ -421,13 +449,13 @@ static bool wants_ack(struct sdr_flow *flow, const struct agenda *agenda, u64 wi
 static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 	__must_hold(&flow->lock)
 {
-	const u64 window_bytes = flow->cc.window_bytes;
+	const u64 ack_bytes = flow->cc.ack_bytes;
 	struct sdr_fill *fill = &flow->out;
 	struct sdr_batch *batch = &fill->batch;
 	const struct sdr_frame *frame = batch->frames;
 	const struct sdr_draft *draft;
-	const bool first = !flow->books.delivered_bytes;
-	u32 probe_bytes = 0;
+	const bool first = !flow->books.newest_sent_ns;
+	u32 probe_bytes = 0, refused = 0;
 
 	/* The step was planned before the number of paths was read. */
 	if (unlikely(fill->path >= flow->paths.count))
@@ -440,6 +468,8 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 			return;
 	}
 	prepare_batch(flow, agenda);
+	if (!flow->books.inflight_bytes)
+		flow->unasked_bytes = 0;
 	spin_unlock(&flow->lock);
 	if (probe_bytes)
 		sdr_batch_add_probe(fill, probe_bytes);
@@ -452,7 +482,7 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 		sdr_batch_add_probe(fill, SDR_HDR_BYTES);
 	else
 		build_batch(flow, agenda);
-	sdr_batch_seal(fill, wants_ack(flow, agenda, window_bytes));
+	sdr_batch_seal(fill, wants_ack(flow, agenda, ack_bytes));
 	/* An ACK may free the books' reference before the driver has taken the frame. */
 	for (draft = fill->drafts; draft < fill->draft; draft++, frame++)
 		if (sdr_draft_has_data(draft))
@@ -464,11 +494,14 @@ static void send_step(struct sdr_flow *flow, const struct agenda *agenda)
 
 	if (batch->count) {
 		batch->frames[batch->count - 1].len += fill->trailer_bytes;
-		sdr_drv_link_send(flow->link, batch);
+		if (unlikely(!sdr_drv_link_send(flow->link, batch)))
+			refused = batch->count;
 	}
 	if (agenda->ack && !agenda->probe && !fill->trailer_bytes)
 		send_ack_alone(flow, agenda->ack_entropy);
 	spin_lock(&flow->lock);
+	if (unlikely(refused))
+		sdr_loss_refused(flow, fill->first_txn, refused);
 }
 
 static void follow_route(struct sdr_flow *flow, u64 now_ns)
@@ -523,7 +556,7 @@ static bool step(struct sdr_flow *flow, u64 now_ns)
 	return worked;
 }
 
-static u64 deadline_ns(const struct sdr_flow *flow)
+static u64 deadline_ns(struct sdr_flow *flow)
 {
 	u64 due_ns = flow->timers.first ? flow->timers.first->key : SDR_NEVER, send_ns;
 
@@ -535,7 +568,7 @@ static u64 deadline_ns(const struct sdr_flow *flow)
 		due_ns = min(due_ns, sdr_notices_deadline_ns(flow));
 
 	send_ns = min(flow->ack_ns, sdr_coding_deadline_ns(&flow->coding));
-	send_ns = min(send_ns, sdr_mtu_deadline_ns(&flow->mtu, false));
+	send_ns = min(send_ns, size_probe_ns(flow, false));
 	if (flow->books.probes_due || has_overdue_reports(flow))
 		send_ns = 0;
 	if (sdr_coding_has_parity(&flow->coding) || (has_backlog(flow) && may_send_data(flow)))

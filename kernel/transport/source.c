@@ -33,7 +33,7 @@ void sdr_source_want_report(struct sdr_source *source, bool now)
 		list_add_tail(&source->reporting, &flow->reporting);
 	if (now)
 		flow->ack_ns = min(flow->ack_ns, flow->last_ack_ns +
-				   min_t(u64, flow->paths.rtt.smooth_ns / 64, MAX_REPORT_GAP_NS));
+				   min_t(u64, flow->est.srtt_ns / 64, MAX_REPORT_GAP_NS));
 	else if (flow->ack_ns == SDR_NEVER)
 		flow->ack_ns = sdr_now_ns() + sdr_flow_ack_delay_ns(flow);
 	spin_unlock(&flow->lock);

@@ -107,7 +107,9 @@ void sdr_rx_release(void *ptr);
 #define SDR_HINT_END BIT(3)	/* Someone waits for it: it ends a message. */
 #define SDR_HINT_LARGE BIT(4)	/* Part of a message of SDR_SMALL_MESSAGE bytes or more. */
 #define SDR_HINT_DATA BIT(5)	/* More than a report. */
+#define SDR_HINT_TAIL BIT(6)	/* Within SDR_TAIL_BYTES of the end of its queue. */
 #define SDR_SMALL_MESSAGE 8192
+#define SDR_TAIL_BYTES 65536
 
 /* What a source may plan with during one upcall. */
 struct sdr_outlook {

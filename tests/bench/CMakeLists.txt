@@ -23,7 +23,9 @@ endfunction()
 
 sdr_add_sim_bench(bulk)
 sdr_add_sim_bench(fabric)
+sdr_add_sim_bench(networks)
 sdr_add_sim_bench(policy)
+sdr_add_sim_bench(start)
 
 # Its own copy of the core comes first, so the linker takes nothing from the usual one.
 get_target_property(core_sources sdr_core SOURCES)

@@ -12,7 +12,8 @@ void Bench::add(std::string name, std::function<void()> run) {
   cases_.push_back({std::move(name), std::move(run)});
 }
 
-void Bench::report(const std::string& peer, double value, const std::string& unit) const {
+void Bench::report(const std::string& peer, double value, const std::string& unit,
+                   const Goal& goal) const {
   if (json_) {
     const nlohmann::ordered_json figure{{"bench", name_}, {"case", running_->name},
                                         {"peer", peer},   {"value", value},
@@ -22,6 +23,10 @@ void Bench::report(const std::string& peer, double value, const std::string& uni
     fmt::print("{:<60} {:<26} {:>12.3f} {}\n", running_->name, peer, value, unit);
   }
   std::fflush(stdout);
+  if (value >= goal.least && value <= goal.most) return;
+  fmt::print(stderr, "{}: {} is {:.3f} {}, and must be from {} to {}\n", running_->name, peer,
+             value, unit, goal.least, goal.most);
+  failed_ = true;
 }
 
 Options Bench::options(Checks checks) const {
@@ -53,7 +58,6 @@ int Bench::main(int argc, char** argv) {
     return 2;
   }
 
-  int status = 0;
   for (const Case& each : cases_) {
     running_ = &each;
     try {
@@ -63,10 +67,10 @@ int Bench::main(int argc, char** argv) {
         each.run();
     } catch (const std::exception& error) {
       fmt::print(stderr, "{}: {}\n", each.name, error.what());
-      status = 1;
+      failed_ = true;
     }
   }
-  return status;
+  return failed_;
 }
 
 }  // namespace sdr::sim

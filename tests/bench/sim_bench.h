@@ -10,6 +10,12 @@
 
 namespace sdr::sim {
 
+// What a figure must lie within.
+struct Goal {
+  double least = -INFINITY;
+  double most = INFINITY;
+};
+
 class Bench {
  public:
   explicit Bench(std::string name) : name_(std::move(name)) {}
@@ -17,7 +23,9 @@ class Bench {
   // A case runs if --filter matches its name.
   void add(std::string name, std::function<void()> run);
   // Prints a figure of the running case. `peer` is its column: what was measured, or with what.
-  void report(const std::string& peer, double value, const std::string& unit) const;
+  // One that misses its goal fails the benchmark.
+  void report(const std::string& peer, double value, const std::string& unit,
+              const Goal& goal = {}) const;
   // With the seed from --seed. --check-bytes turns Checks::order into Checks::bytes.
   Options options(Checks checks = Checks::order) const;
   // Runs the cases, and returns the exit status. A violation fails its case alone.
@@ -34,6 +42,7 @@ class Bench {
   const Case* running_ = nullptr;
   std::uint64_t seed_ = 1;
   bool json_ = false;
+  mutable bool failed_ = false;
   bool check_bytes_ = false;
 };
 

@@ -41,13 +41,6 @@ std::uint64_t depth_for(const PathOptions& path) {
   return std::max<std::uint64_t>(kQueueBdps * path.bdp_bytes() / kMessageBytes, 16);
 }
 
-// The most payload that a packet can carry, as a share of its frame.
-double header_efficiency(const Simulator& sim, std::uint32_t mtu) {
-  const std::uint32_t overhead = sim.header_bytes() + SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES;
-  const std::uint32_t frame = mtu + kEthernetBytes;
-  return static_cast<double>(frame - overhead) / frame;
-}
-
 void goodput(const Bench& bench, const Row& row) {
   Simulator sim(bench.options());
   const PathOptions path{.rate = row.rate, .rtt = row.rtt, .impair = {.loss = row.loss}};

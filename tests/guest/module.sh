@@ -67,6 +67,7 @@ test_numbers() {
 		min_pkt_size 0 9188
 		max_latency 1 1000000
 		max_rate 0 1600000
+		initial_rate 0 1600000
 		paths 1 16
 		flow_budget 1 1048576
 		total_budget 1 1048576

@@ -81,12 +81,18 @@ void sdr_drv_buf_put(const struct sdr_buf *buf)
 	mock->live_buffers--;
 }
 
-void sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
+bool sdr_drv_link_has_room(struct sdr_link *link, u32 bytes)
+{
+	return true;
+}
+
+bool sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
 {
 	for (u32 i = 0; i < batch->count; i++) {
 		peer_hear(batch->frames[i].buf.data, batch->frames[i].len);
 		sdr_drv_buf_put(&batch->frames[i].buf);
 	}
+	return true;
 }
 
 bool sdr_drv_link_start_sum(struct sdr_link *link, const struct sdr_sum *sum)

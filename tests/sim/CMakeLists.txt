@@ -20,6 +20,16 @@ target_compile_definitions(sdr_sim_checked PUBLIC SDR_SIM_CHECKED)
 # Under the sanitizers, this halves the time to compile.
 target_compile_options(sdr_sim_checked PUBLIC -O1 -g1)
 
+# For scripts/plant-faults, which writes a faulty copy of one file of the core.
+function(sdr_add_faulty name sound)
+  set(fault ${CMAKE_CURRENT_BINARY_DIR}/${name}-fault.c)
+  file(APPEND ${fault} "")
+  set_source_files_properties(${fault} PROPERTIES COMPILE_OPTIONS "-w;-fno-strict-aliasing")
+  add_executable(sdr_${name}_faulty EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${sound}> ${fault})
+  target_link_libraries(sdr_${name}_faulty PRIVATE sdr_sim)
+  set_target_properties(sdr_${name}_faulty PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
+
 # The fault campaign. The optimised one is for long runs.
 file(GLOB campaign_sources CONFIGURE_DEPENDS campaign/*.cpp)
 add_executable(sdr_campaign ${campaign_sources})
@@ -27,13 +37,7 @@ target_link_libraries(sdr_campaign PRIVATE sdr_sim_checked CLI11::CLI11)
 add_executable(sdr_campaign_fast EXCLUDE_FROM_ALL ${campaign_sources})
 target_link_libraries(sdr_campaign_fast PRIVATE sdr_sim CLI11::CLI11)
 add_dependencies(optimised sdr_campaign_fast)
-# For scripts/check-campaign, which writes a faulty copy of one file of the core to fault.c.
-set(fault ${CMAKE_CURRENT_BINARY_DIR}/fault.c)
-file(APPEND ${fault} "")
-set_source_files_properties(${fault} PROPERTIES COMPILE_OPTIONS "-w;-fno-strict-aliasing")
-add_executable(sdr_campaign_faulty EXCLUDE_FROM_ALL $<TARGET_OBJECTS:sdr_campaign_fast> ${fault})
-target_link_libraries(sdr_campaign_faulty PRIVATE sdr_sim)
-set_target_properties(sdr_campaign_faulty PROPERTIES LINKER_LANGUAGE CXX)
+sdr_add_faulty(campaign sdr_campaign_fast)
 foreach(first 1 151)
   add_test(NAME Campaign.From${first} COMMAND sdr_campaign --seed ${first} --seeds 150)
 endforeach()
@@ -41,6 +45,13 @@ foreach(first 1 50001)
   add_test(NAME FullCampaign.From${first} COMMAND sdr_campaign_fast --seed ${first} --seeds 50000)
   set_tests_properties(FullCampaign.From${first} PROPERTIES LABELS campaign)
 endforeach()
+
+# The judge of congestion control.
+file(GLOB judge_sources CONFIGURE_DEPENDS judge/*.cpp)
+add_executable(sdr_judge ${judge_sources})
+target_link_libraries(sdr_judge PRIVATE sdr_sim CLI11::CLI11)
+add_dependencies(optimised sdr_judge)
+sdr_add_faulty(judge sdr_judge)
 
 # Suites whose names start with Full are the long ones.
 file(GLOB case_sources CONFIGURE_DEPENDS cases/*_test.cpp)

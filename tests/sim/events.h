@@ -12,6 +12,21 @@ namespace sdr::sim {
 
 class EventQueue;
 
+// What a host reads for the time.
+struct Clock {
+  std::uint64_t offset_ns = 0;
+  double drift = 0;  // The share by which it runs fast.
+
+  std::uint64_t read(Time now) const {
+    return offset_ns + now.count() + static_cast<std::int64_t>(seconds(now) * drift * 1e9);
+  }
+  // When it reads at least that.
+  Time when(std::uint64_t reading_ns) const {
+    const Time plain{reading_ns - offset_ns};
+    return drift == 0 ? plain : plain - from_seconds(seconds(plain) * drift / (1 + drift)) + 2ns;
+  }
+};
+
 // Calls its function once each time it is set. It may not be destroyed from that function.
 class Timer {
  public:

@@ -13,36 +13,11 @@ namespace {
 
 constexpr double kFabricRate = 10 * Gbps;
 
-double ratio(std::uint64_t part, std::uint64_t whole) {
-  return static_cast<double>(part) / static_cast<double>(whole);
-}
-
 // Bits a second that reach `target` in the next `span`.
 double placed_rate(const Qp& target, Time span) {
   const std::uint64_t before = target.placed_bytes();
   target.host().sim().run_for(span);
   return static_cast<double>(target.placed_bytes() - before) * 8 / seconds(span);
-}
-
-std::uint64_t total(Simulator& sim, sdr_counter which) {
-  std::uint64_t sum = 0;
-  for (const Host& host : sim.hosts()) sum += host.counter(which);
-  return sum;
-}
-
-// Sends `bytes` on every pair at once, and returns how long the last took.
-Time transfer(Simulator& sim, const std::vector<QpPair>& pairs, std::uint64_t bytes) {
-  const Time start = sim.now();
-  std::deque<Bulk> bulks;
-  for (const QpPair& qps : pairs)
-    bulks.emplace_back(
-        qps, BulkOptions{.message_bytes = bytes, .depth = 1, .relaxed = true, .messages = 1});
-  auto next = bulks.begin();
-  sim.run_until([&] {
-    while (next != bulks.end() && next->done()) ++next;
-    return next == bulks.end();
-  });
-  return sim.now() - start;
 }
 
 // Hosts in an order in which neighbours are on different leaves.
@@ -73,6 +48,26 @@ std::vector<Host*> build_fabric(Simulator& sim, const FabricOptions& fabric) {
 }
 
 }  // namespace
+
+std::uint64_t total(const std::vector<Host*>& hosts, sdr_counter which) {
+  std::uint64_t sum = 0;
+  for (const Host* host : hosts) sum += host->counter(which);
+  return sum;
+}
+
+Time transfer(Simulator& sim, const std::vector<QpPair>& pairs, std::uint64_t bytes) {
+  const Time start = sim.now();
+  std::deque<Bulk> bulks;
+  for (const QpPair& qps : pairs)
+    bulks.emplace_back(
+        qps, BulkOptions{.message_bytes = bytes, .depth = 1, .relaxed = true, .messages = 1});
+  auto next = bulks.begin();
+  sim.run_until([&] {
+    while (next != bulks.end() && next->done()) ++next;
+    return next == bulks.end();
+  });
+  return sim.now() - start;
+}
 
 BulkOptions backlog(double rate, Time rtt) {
   const std::uint64_t bdp = PathOptions{.rate = rate, .rtt = rtt}.bdp_bytes();
@@ -145,11 +140,13 @@ Incast incast(const Options& options, const IncastOptions& incast) {
   const double ideal = static_cast<double>(incast.bytes * pairs.size()) * 8 / incast.path.rate +
                        seconds(incast.path.rtt);
   const Time took = transfer(sim, pairs, incast.bytes);
-  return {.times_ideal = seconds(took) / ideal,
-          .resent = ratio(total(sim, SDR_CNT_RETRANSMITS), net.bottleneck.forward->stats.packets),
-          .control_lost = net.bottleneck.forward->queue().stats.dropped_control +
-                          net.bottleneck.reverse->queue().stats.dropped_control,
-          .timeouts = total(sim, SDR_CNT_TIMEOUTS)};
+  return {
+      .times_ideal = seconds(took) / ideal,
+      .resent =
+          ratio(total(net.senders, SDR_CNT_RETRANSMITS), net.bottleneck.forward->stats.packets),
+      .control_lost = net.bottleneck.forward->queue().stats.dropped_control +
+                      net.bottleneck.reverse->queue().stats.dropped_control,
+      .timeouts = total(net.senders, SDR_CNT_TIMEOUTS) + total(net.receivers, SDR_CNT_TIMEOUTS)};
 }
 
 BlackHole black_hole_run(const Options& options, const PathOptions& path, bool ports,
@@ -208,20 +205,20 @@ Sharing sharing(const Options& options, const PathOptions& path, int flows, Time
 
 Shares beside_cubic(const Options& options, const PathOptions& path, bool cubic_first, Time span) {
   Simulator sim(options);
-  const TwoHosts net = two_hosts(sim, path);
-  std::optional<Cubic> cubic;
-  if (cubic_first) cubic.emplace(sim, *net.path.forward, path.rtt);
+  const Dumbbell net = dumbbell(sim, 1, 1, path);
+  Cubic cubic(sim, *net.bottleneck.forward, HostOptions{}.mtu, path.rtt / 2);
+  if (cubic_first) cubic.add_flow();
   sim.run_for(40 * path.rtt);
-  const QpPair qps = connect(net.a, net.b);
+  const QpPair qps = connect(*net.senders[0], *net.receivers[0]);
   const Bulk bulk(qps, backlog(path.rate, path.rtt));
   sim.run_for(40 * path.rtt);
-  if (!cubic) cubic.emplace(sim, *net.path.forward, path.rtt);
+  if (!cubic_first) cubic.add_flow();
   sim.run_for(120 * path.rtt);
 
-  const std::uint64_t before = cubic->delivered_bytes;
+  const std::uint64_t before = cubic.delivered_bytes;
   const double ours = placed_rate(qps.b, span) / path.rate;
   return {ours,
-          static_cast<double>(cubic->delivered_bytes - before) * 8 / seconds(span) / path.rate};
+          static_cast<double>(cubic.delivered_bytes - before) * 8 / seconds(span) / path.rate};
 }
 
 Time fabric_all_reduce(const Options& options, const FabricOptions& fabric,

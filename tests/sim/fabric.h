@@ -6,6 +6,14 @@
 
 namespace sdr::sim {
 
+inline double ratio(std::uint64_t part, std::uint64_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::uint64_t total(const std::vector<Host*>& hosts, sdr_counter which);
+// Sends `bytes` on every pair at once, and returns how long the last took.
+Time transfer(Simulator& sim, const std::vector<QpPair>& pairs, std::uint64_t bytes);
+
 // Of one sender's steady transfer. Shares are from 0 to 1.
 struct Steady {
   double goodput;   // Of the capacity.

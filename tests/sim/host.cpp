@@ -27,7 +27,7 @@ Host::Host(Simulator& sim, std::uint16_t number, const HostOptions& host_options
     : options(host_options),
       sim_(sim),
       number_(number),
-      clock_offset_ns_(sim.random().between(Time{1s}.count(), Time{24h}.count())),
+      clock_{sim.random().between(Time{1s}.count(), Time{24h}.count()), options.clock_drift},
       rx_timer_(sim.events(), [this] { take_arrivals(); }) {
   if (sim.options().ipv6) {
     addr_.bytes[0] = 0xfd;

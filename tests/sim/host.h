@@ -20,6 +20,8 @@ struct HostOptions {
   Time timer_latency{};        // Timers fire late by up to this much.
   Time engine_latency{};       // If not 0, a DMA engine takes most jobs, and up to this long.
   double engine_failures = 0;  // The share of its sums that come out wrong.
+  bool push_back = false;      // Its flows wait while much is queued at its first port.
+  double clock_drift = 0;      // The share by which its clock runs fast. Read once.
 };
 
 using Counters = std::array<std::uint64_t, SDR_NR_COUNTERS>;
@@ -99,7 +101,7 @@ class Host : public Node {
   Simulator& sim_;
   std::uint16_t number_;
   sdr_addr addr_{};
-  std::uint64_t clock_offset_ns_;
+  Clock clock_;
   Core core_{};
   Counters counters_{};
   sdr_totals totals_{};

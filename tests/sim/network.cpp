@@ -10,7 +10,10 @@ std::function<bool(Packet&)> black_hole(double share, std::uint64_t seed) {
 }
 
 void Node::forward(Packet packet) {
-  if (packet.destination >= routes_.size() || routes_[packet.destination].empty()) return;
+  if (packet.destination >= routes_.size() || routes_[packet.destination].empty()) {
+    if (on_stray) on_stray(packet);
+    return;
+  }
   const auto& choices = routes_[packet.destination];
   std::uint64_t choice = 0;
   if (choices.size() > 1) {
@@ -44,6 +47,7 @@ void Port::account_queue() {
 
 void Port::send(Packet packet) {
   account_queue();
+  stats.offered_bytes += packet.can_trim() ? packet.frame_bytes : 0;
   queue_->enqueue(std::move(packet), events_.now());
   if (!transmit_timer_.armed()) transmit();
 }
@@ -120,6 +124,8 @@ void Port::launch(Packet packet, Time sent) {
 
   Time arrival = sent + delay;
   if (impair.jitter > Time{}) arrival = std::max(sent, arrival + draw_jitter(sent));
+  if (impair.slot > Time{} && arrival % impair.slot > impair.slot_open)
+    arrival += impair.slot - arrival % impair.slot;
   arrival = last_arrival_ = std::max(arrival, last_arrival_);
   if (random_.chance(impair.overtake)) {
     arrival = sent;

@@ -27,6 +27,9 @@ struct Impairments {
   // drifts from one draw to the next in this time.
   Time jitter{};
   Time jitter_period{};
+  // If not 0, packets arrive only in the first `slot_open` of each such period, and wait for that.
+  Time slot{};
+  Time slot_open{};
   double duplicate = 0;
   double corrupt = 0;  // One bit of the UDP payload flips.
   double trim = 0;
@@ -48,7 +51,8 @@ struct PortOptions {
 };
 
 struct PortStats {
-  std::uint64_t packets = 0;  // Sent, before the impairments.
+  std::uint64_t offered_bytes = 0;  // Of trimmable frames, before the queue.
+  std::uint64_t packets = 0;        // Sent, before the impairments.
   std::uint64_t bytes = 0;
   std::uint64_t lost = 0;
   std::uint64_t trimmed = 0;
@@ -68,6 +72,7 @@ class Node {
   // How it picks among equally short routes: by a hash of hosts and source port, or at random.
   std::uint64_t hash_seed = 0;
   bool spray = false;
+  std::function<void(const Packet&)> on_stray;  // Takes the packets that it has no route for.
 
  protected:
   void forward(Packet packet);

@@ -71,6 +71,7 @@ struct Packet {
   bool ecn_capable = false;
   bool congestion_mark = false;
   Time sent{};
+  Time enqueued{};  // In the queue that it is in.
 
   std::span<const std::uint8_t> payload() const { return {buffer.get()->data(), length}; }
   // Its enum sdr_packet_type.

@@ -59,7 +59,7 @@ void* sdr_drv_account_alloc(sdr_account* core, size_t bytes) {
   return block;
 }
 
-u64 sdr_now_ns() { return current->events.now().count() + current->clock_offset_ns; }
+u64 sdr_now_ns() { return current->clock.read(current->events.now()); }
 
 u64 sdr_random() {
   const u64 bits = current->random.next();

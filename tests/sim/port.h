@@ -22,7 +22,7 @@ struct UserPort {
   bool allocation_fails();
 
   const EventQueue& events;
-  std::uint64_t clock_offset_ns = 0;  // Of the host whose code runs.
+  Clock clock;  // Of the host whose code runs.
   Random random;
   Random failures;
   bool checksums;

@@ -28,6 +28,7 @@ void DropTail::enqueue(Packet packet, Time now) {
     packet.congestion_mark = true;
     ++stats.marked;
   }
+  packet.enqueued = now;
   bytes_ += packet.frame_bytes;
   packets_.push_back(std::move(packet));
 }

@@ -15,10 +15,12 @@ struct QueueStats {
   std::uint64_t dropped_control = 0;  // Those of them that were not Kind::trimmable.
   std::uint64_t marked = 0;
   std::uint64_t trimmed = 0;
+  std::uint64_t refused_bytes = 0;  // Of trimmable frames that were dropped or trimmed.
 
   void count_drop(const Packet& packet) {
     ++dropped;
     dropped_control += packet.kind != Kind::trimmable;
+    refused_bytes += packet.can_trim() ? packet.frame_bytes : 0;
   }
 };
 
@@ -49,6 +51,7 @@ class DropTail : public Queue {
   void enqueue(Packet packet, Time now) override;
   Packet dequeue(Time now) override;
   std::uint64_t bytes() const override { return bytes_; }
+  void police(double rate) { options_.police_rate = rate; }
 
  private:
   bool conforms(const Packet& packet, Time now);

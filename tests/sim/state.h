@@ -22,6 +22,7 @@ struct sdr_link {
   FlowKey key;
   sdr::sim::Timer timer;
   sdr::sim::Timer deferred;
+  sdr::sim::Timer room;
   sdr::sim::BufferRef reserved;
   std::uint32_t reserved_len = 0;
   std::uint32_t barren_runs = 0;  // Deferred ones in a row, which sent nothing.
@@ -67,7 +68,7 @@ struct HostDriver {
   static sdr_host* core_of(Host& host) { return &host.core_.host; }
   static Simulator::State& state(Host& host) { return *host.sim_.state_; }
   // Call this before any function of the core.
-  static void enter(Host& host) { state(host).port.clock_offset_ns = host.clock_offset_ns_; }
+  static void enter(Host& host) { state(host).port.clock = host.clock_; }
   static Host* find_host(Simulator& sim, const sdr_addr& addr);
   static QpDriver* find_qp(Host& host, std::uint32_t qpn);
 

@@ -33,9 +33,17 @@ Dumbbell dumbbell(Simulator& sim, int senders, int receivers, const PathOptions&
     Host& sender = *net.senders.emplace_back(&sim.add_host(host));
     net.access.push_back(sim.add_cable(sender, left, {.rate = access_rate, .queue = kDeepQueue}));
   }
+  HostOptions steady = host;
+  steady.clock_drift = 0;
   for (int i = 0; i < receivers; ++i)
-    sim.add_cable(*net.receivers.emplace_back(&sim.add_host(host)), right, {.rate = 0});
+    sim.add_cable(*net.receivers.emplace_back(&sim.add_host(steady)), right, {.rate = 0});
   return net;
+}
+
+double header_efficiency(const Simulator& sim, std::uint32_t mtu) {
+  const std::uint32_t overhead = sim.header_bytes() + SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES;
+  const std::uint32_t frame = mtu + kEthernetBytes;
+  return static_cast<double>(frame - overhead) / frame;
 }
 
 ParallelPaths parallel_paths(Simulator& sim, const std::vector<PathOptions>& paths,

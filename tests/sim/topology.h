@@ -34,9 +34,13 @@ struct Dumbbell {
   Cable bottleneck;
 };
 
-// Senders' cables run at `access_rate`, where 0 is unlimited, as the receivers' are.
+// Senders' cables run at `access_rate`, where 0 is unlimited, as the receivers' are. Only senders
+// have the clock drift of `host`.
 Dumbbell dumbbell(Simulator& sim, int senders, int receivers, const PathOptions& path,
                   double access_rate = 0, const HostOptions& host = {});
+
+// The most payload that a packet can carry, as a share of its frame.
+double header_efficiency(const Simulator& sim, std::uint32_t mtu);
 
 // Each host picks among the paths by its hash_seed, or sprays.
 struct ParallelPaths {

@@ -26,7 +26,8 @@ sdr_link::sdr_link(Host& owner, sdr_flow* core_flow, const FlowKey& flow_key)
       flow(core_flow),
       key(flow_key),
       timer(owner.sim().events(), [this] { run(); }),
-      deferred(owner.sim().events(), [this] { run(); }) {}
+      deferred(owner.sim().events(), [this] { run(); }),
+      room(owner.sim().events(), [this] { run(); }) {}
 
 void sdr_link::run() {
   HostDriver::enter(host);
@@ -53,7 +54,7 @@ void HostDriver::set_timer(sdr_link& link, std::uint64_t deadline_ns) {
     return;
   }
   Host& host = link.host;
-  Time when = std::max(Time{deadline_ns - host.clock_offset_ns_}, host.sim_.now());
+  Time when = std::max(host.clock_.when(deadline_ns), host.sim_.now());
   if (host.options.timer_latency > Time{})
     when += Time{host.sim_.random().below(host.options.timer_latency.count())};
   link.timer.set(when);
@@ -83,6 +84,7 @@ void sdr_drv_link_close(sdr_link* link) {
   link->closed = true;
   link->timer.cancel();
   link->deferred.cancel();
+  link->room.cancel();
   HostDriver::state(link->host).closed_links.push_back(link);
 }
 
@@ -122,7 +124,20 @@ void sdr_drv_buf_get(const sdr_buf* buf) { buffer_of(buf)->get(); }
 
 void sdr_drv_buf_put(const sdr_buf* buf) { buffer_of(buf)->put(); }
 
-void sdr_drv_link_send(sdr_link* link, const sdr_batch* batch) {
+bool sdr_drv_link_has_room(sdr_link* link, u32 bytes) {
+  if (!link->host.options.push_back) return true;
+  const Port& port = *link->host.ports().front();
+  const std::uint64_t queued = port.queue().bytes();
+  if (queued < bytes) return true;
+  link->room.set(link->host.sim().now() + from_seconds(8.0 * (queued - bytes) / port.rate) + 1us);
+  return false;
+}
+
+bool sdr_drv_link_send(sdr_link* link, const sdr_batch* batch) {
+  const auto refused = [&host = link->host] {
+    return host.options.push_back ? host.ports().front()->queue().stats.dropped : 0;
+  };
+  const std::uint64_t before = refused();
   link->barren_runs = 0;
   require(link, batch->count <= SDR_BATCH_PACKETS, "a batch has too many packets");
   for (const sdr_frame& frame : std::span(batch->frames, batch->count)) {
@@ -136,6 +151,7 @@ void sdr_drv_link_send(sdr_link* link, const sdr_batch* batch) {
                       .kind = batch->control ? Kind::control : Kind::trimmable,
                       .ecn_capable = !batch->control});
   }
+  return refused() == before;
 }
 
 bool sdr_drv_link_start_sum(sdr_link* link, const sdr_sum* sum) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "sim/trimming_queue.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace sdr::sim {
@@ -13,8 +14,9 @@ TrimmingQueue::TrimmingQueue(const sdr_dcp_options& options, std::uint64_t seed)
 sdr_dcp_options TrimmingQueue::for_buffer(std::uint64_t bytes) {
   sdr_dcp_options options;
   sdr_dcp_defaults(&options);
-  options.control_limit = bytes / 8;
-  options.limit = options.trim_threshold = bytes - options.control_limit;
+  options.control_limit = std::max<std::uint64_t>(bytes / 8, SDR_DCP_MIN_QUEUE_BYTES);
+  options.limit = options.trim_threshold =
+      std::max<std::uint64_t>(bytes - bytes / 8, SDR_DCP_MIN_QUEUE_BYTES);
   options.ecn_threshold = 0;
   return options;
 }
@@ -38,6 +40,7 @@ void TrimmingQueue::enqueue(Packet packet, Time) {
     case SDR_DCP_TO_DATA:
       break;
     case SDR_DCP_TRIM:
+      stats.refused_bytes += packet.frame_bytes;
       packet.trim(port_.options.trim_bytes);
       ++stats.trimmed;
       [[fallthrough]];
@@ -49,6 +52,7 @@ void TrimmingQueue::enqueue(Packet packet, Time) {
       [[fallthrough]];
     case SDR_DCP_DROP_DATA:
       ++stats.dropped;
+      stats.refused_bytes += packet.can_trim() ? packet.frame_bytes : 0;
       return;
   }
   sdr_dcp_queued(&port_, control, packet.frame_bytes);

@@ -54,6 +54,7 @@ Bulk::Bulk(QpPair qps, const BulkOptions& options)
     ++completed_;
     completed_bytes_ += completion.length;
     post();
+    if (on_done && done()) on_done();
   };
   if (options_.op == SDR_OP_SEND) {
     qps_.b.on_recv = [this](const Completion& completion) {
@@ -77,6 +78,11 @@ void Bulk::post() {
                     .op = options_.op,
                     .local = {local_.sge(offset, size)},
                     .remote = remote_.sge(offset, size)});
+}
+
+void Bulk::add_message() {
+  ++options_.messages;
+  if (posted_ - completed_ < options_.depth) post();
 }
 
 void Bulk::post_recv() { qps_.b.post_recv({.local = {remote_.sge(0, options_.message_bytes)}}); }

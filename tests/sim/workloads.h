@@ -44,10 +44,14 @@ class Bulk {
   // the order gate. Under loss, completions come in steps of several round trips, and measure()
   // needs a much longer run to give the same rate.
   double measure_trend(Time span);
+  // Raises its number of messages by one.
+  void add_message();
   // Posts no more.
   void stop() { options_.messages = posted_; }
   bool done() const { return completed_ == options_.messages; }
   std::uint64_t completed_bytes() const { return completed_bytes_; }
+
+  std::function<void()> on_done;
 
  private:
   void post();
@@ -80,6 +84,7 @@ class Paced {
   ~Paced();
 
   void stop();
+  std::uint64_t posted() const { return posted_; }
   bool done() const { return under_way_.empty() && posted_ == options_.messages; }
 
   Samples latency;

@@ -74,6 +74,8 @@ std::string controller(const std::string& text) {
 
 std::string threshold(const std::string& text) { return decimal(text, 0, 1); }
 
+std::string random_loss(const std::string& text) { return decimal(text, 0, 0.5); }
+
 std::string target(const std::string& text) {
   return is_off(text) ? "off" : decimal(text, 0.5, 0.999999);
 }
@@ -163,6 +165,8 @@ constexpr Key kKeys[] = {
     {"adaptive_batching", "max_latency", "max_latency", latency},
     {"transport", "max_rate", "max_rate", rate},
     {"transport", "congestion_control", "congestion_control", controller},
+    {"transport", "initial_rate", "initial_rate", rate},
+    {"transport", "max_random_loss", "max_random_loss", random_loss},
     {"transport", "paths", "paths", count<1, SDR_MAX_PATHS>},
     {"transport", "peer_timeout", "peer_timeout", timeout},
     {"transport", "flow_budget", "flow_budget", mebibytes},

@@ -31,6 +31,16 @@ typedef int64_t s64;
 #define __packed __attribute__((__packed__))
 #define __aligned(n) __attribute__((__aligned__(n)))
 
+static inline u64 div64_u64(u64 n, u64 d)
+{
+	return n / d;
+}
+
+static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 d)
+{
+	return (u64)((unsigned __int128)a * b / d);
+}
+
 /* These names would collide with the C++ library; portable headers do without them. */
 #ifndef __cplusplus
 #include <assert.h>
@@ -76,16 +86,6 @@ static inline u64 div_u64(u64 n, u32 d)
 	return n / d;
 }
 
-static inline u64 div64_u64(u64 n, u64 d)
-{
-	return n / d;
-}
-
-static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 d)
-{
-	return (u64)((unsigned __int128)a * b / d);
-}
-
 static inline u64 mul_u64_u64_shr(u64 a, u64 b, unsigned int shift)
 {
 	return (u64)((unsigned __int128)a * b >> shift);
@@ -99,6 +99,17 @@ static inline unsigned int __ffs64(u64 x)
 static inline unsigned int hweight32(u32 x)
 {
 	return __builtin_popcount(x);
+}
+
+static inline unsigned int hweight64(u64 x)
+{
+	return __builtin_popcountll(x);
+}
+
+#define int_sqrt int_sqrt64
+static inline u32 int_sqrt64(u64 x)
+{
+	return (u32)__builtin_sqrt((double)x);
 }
 
 static inline int fls64(u64 x)

@@ -37,12 +37,26 @@ TEST(Policy, LossCostsNoRoundTrip) {
   EXPECT_LE(p99({.loss = 0.01}, 1 * MiB, 0.5), p99({}, 1 * MiB, 0.5) * 1.2);
 }
 
-TEST(Policy, CleanPathGetsNoParity) {
+TEST(Policy, CleanPathGetsParityOnlyInItsFirstFlight) {
   LongPath path({});
   const Paced paced(connect(path.net.a, path.net.b), {.rate = kRate / 4});
+  path.sim.run_for(3 * kRtt);
+  const std::uint64_t first = path.count(SDR_CNT_EC_PARITY_BYTES);
+  EXPECT_LT(first, 64 * KiB);
   path.sim.run_for(5s);
   EXPECT_GT(paced.latency.size(), 0U);
-  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), 0U);
+  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), first);
+}
+
+TEST(Policy, SparseFlowHasParityUntilItsPathIsKnownToBeClean) {
+  LongPath path({});
+  const Paced paced(connect(path.net.a, path.net.b), {.message_bytes = 4 * KiB, .rate = 100'000});
+  path.sim.run_for(10s);
+  EXPECT_GE(path.count(SDR_CNT_EC_GROUPS), paced.latency.size());
+  path.sim.run_for(400s);
+  const std::uint64_t tried = path.count(SDR_CNT_EC_PARITY_BYTES);
+  path.sim.run_for(100s);
+  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), tried);
 }
 
 TEST(Policy, BodyOfABacklogGoesUncoded) {
@@ -83,6 +97,7 @@ TEST(Policy, FollowsStepsInLoss) {
   LongPath path({});
   std::vector<sdr_code> codes;
   path.net.a.config.ec.target_ppm = 0;
+  path.net.a.config.max_random_loss_ppm = 200'000;
   path.net.a.on_policy = [&](sdr_code, sdr_code to, std::uint32_t, const char*) {
     codes.push_back(to);
   };
@@ -91,7 +106,7 @@ TEST(Policy, FollowsStepsInLoss) {
   path.net.path.impair({.loss = 0.005});
   path.sim.run_for(5s);
   path.net.path.impair({.loss = 0.12});
-  path.sim.run_for(1s);
+  path.sim.run_for(2s);  // Until it has outlasted cuts, the loss counts as congestion.
   EXPECT_THAT(codes, testing::ElementsAre(SDR_CODE_XOR, SDR_CODE_MDS));
   path.net.path.impair({});
   path.sim.run_for(8s);
@@ -107,13 +122,14 @@ TEST(Policy, OutageIsRepairedByResendsAlone) {
     if (posted <= 12100ms) last = received;
   };
   path.sim.run_for(12s);
+  const std::uint64_t before = path.count(SDR_CNT_EC_PARITY_BYTES);
   path.net.path.impair({.down = true});
   path.sim.run_for(100ms);
   path.net.path.impair({});
   path.sim.run_for(2s);
   EXPECT_GT(last, 12100ms);
   EXPECT_LE(last, 12500ms);
-  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), 0U);
+  EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), before);
 }
 
 TEST(Policy, QpMayInsistOnACode) {

@@ -70,6 +70,7 @@ TEST(Recovery, ParityCostsNoRoundTrip) {
   for (const sdr_code code : {SDR_CODE_XOR, SDR_CODE_MDS}) {
     Pair p;
     p.net.a.lock_code(code, 8, 2);
+    p.net.a.config.initial_rate_mbps = 100;  // The whole message fits the first window.
     p.warm_up();
     p.lose_data(1);
     EXPECT_LT(delivery_rounds(p), 1);

@@ -55,6 +55,13 @@ TEST(Config, ReadsTheReleasedFiles) {
             "dmabuf=Y sdr0@eth_a");
 }
 
+TEST(Config, StartingRateAndRandomLoss) {
+  EXPECT_EQ(meaning("[transport]\ninitial_rate = 1Gbit\nmax_random_loss = 30%"),
+            "initial_rate=1000 max_random_loss=0.3");
+  for (const char* line : {"max_random_loss = 51%", "max_random_loss = -1", "initial_rate = fast"})
+    EXPECT_TRUE(complaint(std::string("[transport]\n") + line).starts_with("f:2:")) << line;
+}
+
 TEST(Config, TimeoutsAndDriverLists) {
   EXPECT_EQ(meaning("[transport]\npeer_timeout = 45"), "peer_timeout=45");
   EXPECT_EQ(meaning("[transport]\npeer_timeout = 2000ms"), "peer_timeout=2");

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+// Shared and changing paths, starts, and the host's own queue.
+#include "sim/cases/pair.h"
+#include "sim/fabric.h"
+
+namespace sdr::sim {
+namespace {
+
+const Options kFast{.checks = Checks::order};
+const PathOptions kLong{.rate = 200 * Mbps, .rtt = 180ms};
+
+double resent(const Host& host) {
+  return ratio(host.counter(SDR_CNT_RETRANSMITS), host.counter(SDR_CNT_XMIT_PACKETS));
+}
+
+TEST(Crowd, FlowsThatStartTogetherResendLittle) {
+  const PathOptions path{.rate = 100 * Mbps, .rtt = 25ms};
+  Simulator sim(kFast);
+  const Dumbbell net = dumbbell(sim, 16, 16, path);
+  std::deque<Bulk> bulks;
+  for (int i = 0; i < 16; ++i)
+    bulks.emplace_back(connect(*net.senders[i], *net.receivers[i]), backlog(path.rate, path.rtt));
+  sim.run_for(10s);
+  EXPECT_GT(net.bottleneck.forward->stats.packets * 9000.0 * 8, 0.85 * path.rate * 10);
+  for (const Host* host : net.senders) EXPECT_LT(resent(*host), 0.03);
+}
+
+TEST(Congestion, ShortCleanPathDropsLittle) {
+  Simulator sim(kFast);
+  const PathOptions path{.rate = 100 * Mbps, .rtt = 2ms, .buffer_bytes = 256 * KiB};
+  const TwoHosts net = two_hosts(sim, path);
+  const Steady result = steady(net.a, net.b, path.rate, path.rtt, 10ms, 2s);
+  EXPECT_GT(result.goodput, 0.9);
+  EXPECT_LT(result.resent, 0.01);
+}
+
+TEST(Congestion, LongerRouteIsLearntInTwentyRoundTrips) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rate = 100 * Mbps, .rtt = 25ms});
+  Bulk bulk(connect(net.a, net.b), backlog(100 * Mbps, 180ms));
+  sim.run_for(2s);
+  net.path.forward->delay = net.path.reverse->delay = 90ms;
+  sim.run_for(20 * 180ms);
+  EXPECT_GT(bulk.measure_trend(1s), 80 * Mbps);
+}
+
+TEST(Congestion, LateTimersDoNotStopGrowth) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rate = 100 * Mbps, .rtt = 100us}, {.timer_latency = 200us});
+  Bulk bulk(connect(net.a, net.b), {});
+  net.path.forward->impair.trim = 0.9;
+  sim.run_for(2s);
+  net.path.impair({});
+  EXPECT_GT(bulk.measure(10s, 1s), 50 * Mbps);
+}
+
+TEST(Congestion, LossOverTheSettingIsCongestion) {
+  const auto goodput = [](std::uint32_t ppm) {
+    Simulator sim(kFast);
+    const PathOptions path{.rate = 200 * Mbps, .rtt = 25ms, .impair = {.loss = 0.05}};
+    const TwoHosts net = two_hosts(sim, path);
+    net.a.config.max_random_loss_ppm = ppm;
+    return steady(net.a, net.b, path.rate, path.rtt, 2s, 2s).goodput;
+  };
+  EXPECT_GT(goodput(100'000), 0.8);
+  EXPECT_LT(goodput(10'000), 0.2);
+}
+
+// In round trips, pairing included. The flow then ends.
+double write_rounds(Host& a, Host& b, std::uint64_t bytes = 256 * KiB) {
+  const QpPair qps = connect(a, b);
+  const Time took = transfer(a.sim(), {qps}, bytes);
+  qps.a.reset();
+  qps.b.reset();
+  a.sim().run_for(60s);
+  EXPECT_TRUE(a.flows().empty());
+  return seconds(took) / seconds(kLong.rtt);
+}
+
+TEST(Start, InitialRateSetsTheFirstFlight) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, kLong, {.mtu = 1500});
+  net.a.config.initial_rate_mbps = 15;
+  EXPECT_LT(write_rounds(net.a, net.b), 2.5);
+}
+
+TEST(Start, KnownPeerSavesARoundTripUntilItIsForgotten) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, kLong, {.mtu = 1500});
+  EXPECT_GT(write_rounds(net.a, net.b), 3);
+  write_rounds(net.a, net.b, 16 * MiB);
+  write_rounds(net.a, net.b, 64);
+  sim.run_for(600s);
+  EXPECT_LT(write_rounds(net.a, net.b), 2.5);
+  sim.run_for(1800s);
+  EXPECT_GT(write_rounds(net.a, net.b), 3);
+}
+
+TEST(Start, MemoryOfAnotherRouteIsNotUsed) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rate = kLong.rate, .rtt = 50ms}, {.mtu = 1500});
+  write_rounds(net.a, net.b, 16 * MiB);
+  net.path.forward->delay = net.path.reverse->delay = kLong.rtt / 2;
+  EXPECT_GT(write_rounds(net.a, net.b), 3);
+}
+
+TEST(Start, MemoryIsEachDevicesOwnAndKeepsTheLatestPeers) {
+  Simulator sim(kFast);
+  const Dumbbell net = dumbbell(sim, 2, SDR_REMEMBERED_PEERS + 1, kLong, 0, {.mtu = 1500});
+  Host &a = *net.senders[0], &first = *net.receivers[0];
+  write_rounds(a, first, 16 * MiB);
+  EXPECT_GT(write_rounds(*net.senders[1], first), 3);
+  EXPECT_LT(write_rounds(a, first), 2.5);
+
+  std::vector<QpPair> others;
+  for (Host* other : std::span(net.receivers).subspan(1)) others.push_back(connect(a, *other));
+  transfer(sim, others, 4 * KiB);
+  for (const QpPair& qps : others) qps.a.reset();
+  sim.run_for(60s);
+  EXPECT_GT(write_rounds(a, first), 3);
+}
+
+TEST(HostQueue, PushesBackBeforeItFills) {
+  const auto longest_queue = [](bool push_back) {
+    Simulator sim(kFast);
+    const PathOptions path{.rate = 100 * Mbps, .rtt = 40ms};
+    const TwoHosts net = two_hosts(sim, path, {.mtu = 1500, .push_back = push_back});
+    const QpPair qps = connect(net.a, net.b);
+    Bulk bulk(qps, backlog(path.rate, path.rtt));
+    std::uint64_t most = 0;
+    for (int ms = 0; ms < 3000; ++ms) {
+      sim.run_for(1ms);
+      most = std::max(most, net.path.forward->queue().bytes());
+    }
+    EXPECT_GT(bulk.measure_trend(1s), 0.88 * path.rate);
+    EXPECT_LT(qps.a.flow_info().rate_bps, 3 * path.rate);
+    return most;
+  };
+  EXPECT_LT(longest_queue(true), longest_queue(false) / 2);
+}
+
+TEST(Multipath, DeadPortsAreDrawnAgain) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rate = 100 * Mbps, .rtt = 10ms});
+  net.path.forward->impair.filter = [](const Packet& packet) {
+    return packet.entropy >= 4 && packet.entropy < 8;
+  };
+  const QpPair qps = connect(net.a, net.b);
+  const Bulk bulk(qps, backlog(100 * Mbps, 10ms));
+  sim.run_for(4s);
+  const sdr_flow_info flow = qps.a.flow_info();
+  EXPECT_EQ(flow.paths[0].entropy, 0);
+  for (const sdr_path_info& path : std::span(flow.paths, flow.nr_paths))
+    EXPECT_TRUE(path.usable) << path.entropy;
+}
+
+TEST(Multipath, PortsComeBackBehindAFirewallAfterAnOutage) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rate = 100 * Mbps, .rtt = 10ms});
+  net.path.forward->impair.filter = [&](const Packet& packet) {
+    return packet.entropy >= (sim.now() < 3s ? 8 : SDR_MAX_PATHS);
+  };
+  const QpPair qps = connect(net.a, net.b);
+  const Bulk bulk(qps, backlog(100 * Mbps, 10ms));
+  sim.run_for(10s);
+  const sdr_flow_info flow = qps.a.flow_info();
+  for (const sdr_path_info& path : std::span(flow.paths, flow.nr_paths))
+    EXPECT_TRUE(path.usable) << path.entropy;
+}
+
+}  // namespace
+}  // namespace sdr::sim
