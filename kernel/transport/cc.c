@@ -12,9 +12,7 @@
  * for a larger w, so small flows gain on large ones until they are equal. Once a buffer has
  * overflowed, the threshold stays within it.
  *
- * Loss above the usual is congestion: of a buffer if a queue is in sight, else of a policer. If it
- * goes on unchanged after the rate has fallen by nearly half, it is the path's own. It then becomes
- * the usual, up to max_random_loss, and the rate is given back.
+ * Loss and marks cut the rate too; cc_loss.c says when.
  *
  * A queue that cuts do not drain is a longer route if it came in one step and stays flat.
  * Otherwise it is kept by flows that answer only loss, and this flow takes its share by their
@@ -29,7 +27,7 @@
  *         |     or a new route                            v   |
  *         +------------------- queue gone -------------   CHECK
  */
-#include "transport/cc.h"
+#include "transport/cc_private.h"
 #include "transport/driver.h"
 
 /* Ethernet, IPv6 and UDP, since the settings count frames. */
@@ -65,8 +63,6 @@
 /* Of the base: the threshold of a start. It is low, since each round trip doubles the queue. */
 #define STARTUP_QUEUE SDR_PERCENT(3)
 
-/* From this w, a flow can measure its own share. */
-#define LARGE_PACKETS 32
 /* A cut for a queue takes this much more, so that the queue does not only stop growing. */
 #define DRAIN_MARGIN SDR_PERMILLE(4)
 /* The most that a queue at the threshold costs. The second of each pair is for w far under 1: such
@@ -95,34 +91,6 @@
 #define BOOST_VAST SDR_PERCENT(100)
 #define VAST_PACKETS 256
 
-/* Of the threshold: a mean queue that is enough to explain a loss. */
-#define QUEUE_IN_SIGHT SDR_PERCENT(9), SDR_PERCENT(3)
-/* Loss is usual up to this many times the usual runs, and this many more for each packet. */
-#define USUAL_MARGIN SDR_PERCENT(137)
-#define FREE_LOSS SDR_PERMILLE(5), SDR_PERMILLE(15)
-/* Runs in excess that are answered. Random loss needs more, to make false alarms rare. */
-#define ALARM_RUNS SDR_PERCENT(150), SDR_PERCENT(175)
-#define ALARM_RUNS_IF_LOSSY (4 * SDR_ONE), (2 * SDR_ONE)
-#define MAX_ALARM_RUNS (12 * SDR_ONE)
-/* What is left of the excess after an answer, so that loss which goes on is soon answered again. */
-#define EXCESS_LEFT SDR_PERCENT(37)
-/* A cut for loss is what was lost and a margin, within bounds. */
-#define MIN_LOSS_CUT SDR_PERCENT(6)
-#define MAX_LOSS_CUT SDR_PERCENT(85), SDR_PERCENT(19)
-/* Loss is the path's own if it outlasts such a fall, with no queue and with one, and if so many
- * packets have measured it.
- */
-#define FALL_TO_EXCUSE SDR_PERCENT(44)
-#define FALL_TO_EXCUSE_QUEUED SDR_PERCENT(81)
-#define PACKETS_TO_EXCUSE 114
-/* Loss that has gone on for so many runs in spite of cuts is put to that test at once. */
-#define RUNS_TO_TEST 12
-/* The classic answers: CUBIC's to loss (RFC 9438), and RFC 8511's to a mark. */
-#define CUBIC_CUT SDR_PERCENT(30)
-#define MARK_CUT SDR_PERCENT(15)
-/* On a fabric the answer is half the share that is marked, as in DCTCP, but at least this. */
-#define FABRIC_MARK_CUT SDR_PERCENT(12)
-
 /* Growth beside others: packets a round trip as Reno, or as CUBIC on average if that is more. Both
  * are a little keener than theirs, to make up for the checks.
  */
@@ -136,45 +104,12 @@
 #define JOIN_ROUNDS 11
 /* A check cuts by the queue's share and this much more. */
 #define CHECK_MARGIN SDR_PERCENT(25)
-/* A delay that stays flat for so many round trips, whatever the rate, is the path's own. */
-#define FLAT_ROUNDS 8
 /* A delay that no check has moved in this long, and in 256 round trips, is the path's own. */
 #define REBASE_NS (10 * NSEC_PER_SEC)
-
-static u64 pipe_bytes(const struct sdr_cc *cc)
-{
-	return sdr_bytes_in(cc->rate, cc->est->base.ns);
-}
-
-/* w, in units of 1 / SDR_ONE. */
-static u64 packets_at(const struct sdr_cc *cc, u64 rate)
-{
-	const u64 bytes = min_t(u64, sdr_bytes_in(rate, cc->est->base.ns), SDR_MAX_WINDOW);
-
-	return div_u64(bytes * SDR_ONE, cc->packet_bytes) + 1;
-}
 
 static u64 fourth_root(u64 fixed)
 {
 	return int_sqrt64((u64)int_sqrt64(fixed * SDR_ONE) * SDR_ONE);
-}
-
-static u32 blend_at(u64 packets, u32 dense, u32 sparse)
-{
-	const u32 weight = sdr_share_of(packets, packets + SDR_ONE * 5 / 4);
-
-	return sdr_scale(dense, weight) + sdr_scale(sparse, SDR_ONE - weight);
-}
-
-/* Takes one of the pairs above. */
-static u32 blend(const struct sdr_cc *cc, u32 dense, u32 sparse)
-{
-	return blend_at(packets_at(cc, cc->rate), dense, sparse);
-}
-
-static u32 flight_packets(const struct sdr_cc *cc)
-{
-	return div_u64(cc->est->flight_bytes, cc->packet_bytes);
 }
 
 static u32 queue_share(const struct sdr_cc *cc, u64 queue_ns)
@@ -194,7 +129,7 @@ static bool is_fixed(const struct sdr_cc *cc)
 	return READ_ONCE(cc->config->cc) == SDR_CC_FIXED && READ_ONCE(cc->config->max_rate_mbps);
 }
 
-static bool is_fabric(const struct sdr_cc *cc)
+bool sdr_cc_is_fabric(const struct sdr_cc *cc)
 {
 	const u32 choice = READ_ONCE(cc->config->cc);
 
@@ -208,13 +143,13 @@ static u64 least_rate(const struct sdr_cc *cc)
 		     MIN_RATE);
 }
 
-static void set_rate(struct sdr_cc *cc, u64 rate)
+void sdr_cc_set_rate(struct sdr_cc *cc, u64 rate)
 {
 	cc->rate = min_t(u64, max(rate, least_rate(cc)), SDR_MAX_RATE);
 }
 
 /* The threshold is 1 / (1.5 + 4 w^1/4) of the base: 18% for one packet, 6% for 256. */
-static void set_threshold(struct sdr_cc *cc)
+void sdr_cc_set_threshold(struct sdr_cc *cc)
 {
 	const struct sdr_estimator *est = cc->est;
 	u32 share = STARTUP_QUEUE;
@@ -224,7 +159,7 @@ static void set_threshold(struct sdr_cc *cc)
 		share = sdr_share_of(SDR_ONE,
 				     SDR_ONE * 3 / 2 + 4 * fourth_root(packets_at(cc, cc->rate)));
 	ns = sdr_scale(est->base.ns, share);
-	if (is_fabric(cc))
+	if (sdr_cc_is_fabric(cc))
 		ns = max(ns, min_t(u64, sdr_rate_of(FABRIC_BYTES, cc->rate), FABRIC_QUEUE_NS));
 	ns += est->jitter_ns * 5 / 2;
 	if (cc->bound == SDR_CC_BUFFER)
@@ -257,7 +192,7 @@ static u64 startup_pace(const struct sdr_cc *cc)
 	return is_resuming(cc) ? min(pace, cc->est->known_rate) : pace;
 }
 
-static void publish(struct sdr_cc *cc, u64 now_ns)
+void sdr_cc_publish(struct sdr_cc *cc, u64 now_ns)
 {
 	const struct sdr_estimator *est = cc->est;
 	const u64 cap = payload_rate(cc, READ_ONCE(cc->config->max_rate_mbps));
@@ -321,7 +256,7 @@ static void start_up(struct sdr_cc *cc, u32 acked_bytes)
 	if (est->queue.ns <= cc->threshold_ns)
 		rate = max(rate, max(fast, slow));
 	/* A rate that the flow does not use is not known to hold. */
-	set_rate(cc, min(rate, max(first_rate(cc), MAX_GAIN * used)));
+	sdr_cc_set_rate(cc, min(rate, max(first_rate(cc), MAX_GAIN * used)));
 }
 
 static u64 rate_found(const struct sdr_cc *cc)
@@ -336,10 +271,10 @@ static u64 rate_found(const struct sdr_cc *cc)
 
 /* Cuts */
 
-static void cut(struct sdr_cc *cc, u32 share, u64 now_ns)
+void sdr_cc_cut(struct sdr_cc *cc, u32 share, u64 now_ns)
 {
 	if (cc->state == SDR_CC_STARTUP) {
-		set_rate(cc, rate_found(cc));
+		sdr_cc_set_rate(cc, rate_found(cc));
 		cc->start_queue_ns = cc->uncut_rate ? 0 : cc->est->queue.raw_ns;
 	}
 	if (cc->state == SDR_CC_STARTUP || cc->state == SDR_CC_GROW) {
@@ -347,7 +282,7 @@ static void cut(struct sdr_cc *cc, u32 share, u64 now_ns)
 		cc->queued_rate = cc->cuts ? max(cc->queued_rate, cc->rate) : cc->rate;
 	}
 	cc->uncut_rate = cc->rate;
-	set_rate(cc, sdr_scale(cc->rate, SDR_ONE - share));
+	sdr_cc_set_rate(cc, sdr_scale(cc->rate, SDR_ONE - share));
 	cc->cut_ns = now_ns;
 	cc->cut_for_loss = false;
 	cc->boost = SDR_ONE;
@@ -359,64 +294,10 @@ static void cut_for_queue(struct sdr_cc *cc, u64 queue_ns, u64 now_ns)
 	const u32 share = min_t(u64, min(queue_share(cc, queue_ns), SDR_ONE / 2), most);
 
 	/* A start has measured its rate, so the window alone drains what it has queued. */
-	cut(cc, cc->state == SDR_CC_STARTUP ? STARTUP_QUEUE : share + DRAIN_MARGIN, now_ns);
+	sdr_cc_cut(cc, cc->state == SDR_CC_STARTUP ? STARTUP_QUEUE : share + DRAIN_MARGIN, now_ns);
 	cc->cuts++;
 	if (cc->bound == SDR_CC_POLICER)
 		cc->bound = SDR_CC_UNBOUND;
-}
-
-static u32 max_random_loss(const struct sdr_cc *cc)
-{
-	return min(sdr_share_of(READ_ONCE(cc->config->max_random_loss_ppm), 1000000), SDR_ONE / 2);
-}
-
-static u32 excess_loss(const struct sdr_cc *cc)
-{
-	const struct sdr_losses *losses = &cc->est->losses;
-	const u32 usual = min(sdr_losses_usual_share(losses), max_random_loss(cc));
-
-	return losses->recent - min(losses->recent, usual);
-}
-
-/* More than may be put down to the path, even by chance. */
-static bool loss_is_heavy(const struct sdr_cc *cc)
-{
-	return cc->est->losses.recent > sdr_scale(max_random_loss(cc), USUAL_MARGIN) + MIN_LOSS_CUT;
-}
-
-/* Whether the flow has packets enough to measure what the bottleneck gives it. */
-static bool is_large(const struct sdr_cc *cc)
-{
-	return pipe_bytes(cc) > LARGE_PACKETS * cc->packet_bytes;
-}
-
-static bool knows_its_share(const struct sdr_cc *cc)
-{
-	return cc->est->train.stretched && is_large(cc);
-}
-
-/* How much to take off @rate. */
-static u32 loss_cut(const struct sdr_cc *cc, u64 rate)
-{
-	u32 share = min(excess_loss(cc) + SDR_ONE / 32, blend(cc, MAX_LOSS_CUT));
-
-	if (knows_its_share(cc) && cc->state != SDR_CC_STARTUP)
-		share = min(share, SDR_ONE - sdr_share_of(cc->est->train.rate * 15 / 16, rate));
-	return max(share, MIN_LOSS_CUT);
-}
-
-static void cut_for_overflow(struct sdr_cc *cc, u32 share, u64 now_ns)
-{
-	sdr_estimator_note_overflow(cc->est);
-	cc->bound = SDR_CC_BUFFER;
-	cut(cc, share, now_ns);
-	cc->cut_for_loss = true;
-	cc->queued_rate = sdr_scale(cc->queued_rate, SDR_ONE - share);
-	/* TCP does not keep up such loss, so these are flows like this one. */
-	if (excess_loss(cc) > SDR_PERCENT(19)) {
-		cc->state = SDR_CC_DRAIN;
-		cc->cuts = 0;
-	}
 }
 
 /* GROW */
@@ -453,7 +334,7 @@ static void grow(struct sdr_cc *cc, const struct sdr_interval *seen)
 		scale_ns = min(scale_ns, 5 * depth_ns + 1);
 	share = sdr_share_of(seen->queue_ns - min(seen->queue_ns, est->lift_ns / 4), scale_ns);
 	share = sdr_scale(sdr_scale(share, rounds), QUEUE_PRICE);
-	set_rate(cc, cc->rate - sdr_scale(cc->rate, share));
+	sdr_cc_set_rate(cc, cc->rate - sdr_scale(cc->rate, share));
 	if (!seen->limited || outruns_delivery(cc))
 		return;
 
@@ -467,12 +348,13 @@ static void grow(struct sdr_cc *cc, const struct sdr_interval *seen)
 		cc->boost += sdr_scale(sdr_scale(cc->boost, rounds), gain);
 	}
 	share = min(share, most_growth(cc));
-	set_rate(cc, cc->rate + 1 + sdr_scale(cc->rate, sdr_scale(share, rounds)));
+	sdr_cc_set_rate(cc, cc->rate + 1 + sdr_scale(cc->rate, sdr_scale(share, rounds)));
 
 	/* What bounded the flow is put to the test again, slowly. */
 	if (cc->bound == SDR_CC_POLICER && cc->rate > cc->uncut_rate * 3 / 2)
 		cc->bound = SDR_CC_UNBOUND;
-	if (cc->bound == SDR_CC_BUFFER && packets > 32 * SDR_ONE && depth_ns < est->base.ns / 4)
+	if (cc->bound == SDR_CC_BUFFER && packets > LARGE_PACKETS * SDR_ONE &&
+	    depth_ns < est->base.ns / 4)
 		est->queue.full_rtt_ns += sdr_scale(depth_ns, rounds) / 256;
 	/* If the loss stops, the cuts were right, though with no queue the last may be chance. */
 	if (!est->losses.excess && est->losses.recent < SDR_ONE / 256)
@@ -499,23 +381,18 @@ static void review_growth(struct sdr_cc *cc, const struct sdr_interval *seen, u6
 	    sdr_estimator_is_jittery(cc->est))
 		resume_startup(cc);
 	else if (cc->state == SDR_CC_GROW && seen->base_fell)
-		cut(cc, blend(cc, SDR_ONE / 8, SDR_ONE / 16), now_ns);
+		sdr_cc_cut(cc, blend(cc, SDR_ONE / 8, SDR_ONE / 16), now_ns);
 	else if ((sparse ? seen->queue_ns : seen->standing_ns) > cc->threshold_ns)
 		cut_for_queue(cc, seen->queue_ns, now_ns);
 }
 
 /* DRAIN and CHECK */
 
-static bool has_long_been_flat(const struct sdr_estimator *est, u64 now_ns)
-{
-	return now_ns - est->queue.level_since_ns > FLAT_ROUNDS * est->srtt_ns;
-}
-
 /* Whether the cuts have left the delay exactly as it was. */
 static bool delay_is_flat(const struct sdr_cc *cc)
 {
 	return cc->est->queue.level_since_ns <= cc->cut_ns && cc->rate < cc->queued_rate * 3 / 4 &&
-	       !loss_is_heavy(cc);
+	       !sdr_cc_loss_is_heavy(cc);
 }
 
 static bool route_is_new(const struct sdr_cc *cc, u64 now_ns)
@@ -524,7 +401,7 @@ static bool route_is_new(const struct sdr_cc *cc, u64 now_ns)
 	const struct sdr_queue *queue = &est->queue;
 	/* A full buffer is flat for a while too, but it fills by degrees and loses packets. */
 	const bool plain = queue->step_ns >= queue->least_ns * 5 / 8 && !cc->cut_for_loss &&
-			   excess_loss(cc) < SDR_ONE / 64;
+			   sdr_cc_excess_loss(cc) < SDR_ONE / 64;
 
 	if (cc->state == SDR_CC_CHECK &&
 	    now_ns - queue->empty_ns > max_t(u64, REBASE_NS, 256 * est->srtt_ns))
@@ -541,7 +418,7 @@ static void begin_to_compete(struct sdr_cc *cc, u64 queue_ns, u64 now_ns)
 		cc->queued_rate = div_u64(cc->queued_rate * SDR_ONE, min(3 * left, SDR_ONE));
 		cc->check_ns = now_ns - JOIN_ROUNDS * cc->est->srtt_ns;
 	}
-	set_rate(cc, cc->queued_rate);
+	sdr_cc_set_rate(cc, cc->queued_rate);
 	cc->state = SDR_CC_COMPETE;
 	cc->est->queue.high_ns = 0;
 }
@@ -556,18 +433,18 @@ static void review_cut(struct sdr_cc *cc, const struct sdr_interval *seen, u64 n
 	if (seen->empty || (!failed && seen->queue_ns <= cc->threshold_ns * 31 / 32)) {
 		/* A further cut only had to drain what the rate before it had left. */
 		if (cc->state == SDR_CC_DRAIN && cc->cuts > 1 && !cc->cut_for_loss && is_large(cc))
-			set_rate(cc, max(cc->rate, sdr_scale(cc->uncut_rate, RESTORED)));
+			sdr_cc_set_rate(cc, max(cc->rate, sdr_scale(cc->uncut_rate, RESTORED)));
 		cc->state = SDR_CC_GROW;
 	} else if (seen->sent_ns < cc->cut_ns + wait_ns) {
 		return;
-	} else if (cc->rate < 2 * least_rate(cc) && !loss_is_heavy(cc)) {
+	} else if (cc->rate < 2 * least_rate(cc) && !sdr_cc_loss_is_heavy(cc)) {
 		/* Whatever keeps this delay, there is nothing more that the flow can give. */
 		sdr_estimator_rebase(cc->est, now_ns);
 		resume_startup(cc);
 	} else if (route_is_new(cc, now_ns)) {
 		sdr_estimator_rebase(cc->est, now_ns);
 		if (cc->state == SDR_CC_DRAIN)
-			set_rate(cc, cc->queued_rate);
+			sdr_cc_set_rate(cc, cc->queued_rate);
 		cc->state = SDR_CC_GROW;
 		cc->bound = SDR_CC_UNBOUND;
 	} else if (!failed) {
@@ -593,21 +470,21 @@ static void compete(struct sdr_cc *cc, const struct sdr_interval *seen, u64 now_
 				(now_ns - est->queue.empty_ns) / 4);
 
 	if (seen->limited)
-		set_rate(cc, cc->rate + sdr_scale(cc->rate, sdr_scale(share, seen->rounds)));
+		sdr_cc_set_rate(cc, cc->rate + sdr_scale(cc->rate, sdr_scale(share, seen->rounds)));
 	if (max(seen->peak_ns, est->queue.mean_ns) < cc->threshold_ns / 4) {
 		cc->state = SDR_CC_GROW;
 	} else if (now_ns - cc->check_ns > wait_ns) {
 		cc->state = SDR_CC_CHECK;
 		cc->check_ns = now_ns;
 		cc->queued_rate = cc->rate;
-		cut(cc, min(queue_share(cc, seen->queue_ns) + CHECK_MARGIN, SDR_ONE * 7 / 8),
-		    now_ns);
+		sdr_cc_cut(cc, min(queue_share(cc, seen->queue_ns) + CHECK_MARGIN, SDR_ONE * 7 / 8),
+			   now_ns);
 	}
 }
 
 static void end_interval(struct sdr_cc *cc, const struct sdr_interval *seen, u64 now_ns)
 {
-	set_threshold(cc);
+	sdr_cc_set_threshold(cc);
 	if (seen->sent_ns >= cc->cut_ns) {
 		if (cc->state == SDR_CC_COMPETE)
 			compete(cc, seen, now_ns);
@@ -622,17 +499,6 @@ static void end_interval(struct sdr_cc *cc, const struct sdr_interval *seen, u64
 		cc->cuts = 0;
 }
 
-/* Marks */
-
-static void answer_marks(struct sdr_cc *cc, u64 now_ns)
-{
-	const u32 share =
-		is_fabric(cc) ? max(cc->est->losses.marked / 2, FABRIC_MARK_CUT) : MARK_CUT;
-
-	if (now_ns >= cc->cut_ns + cc->est->srtt_ns)
-		cut_for_overflow(cc, share, now_ns);
-}
-
 void sdr_cc_update(struct sdr_cc *cc, const struct sdr_delivery *delivery)
 {
 	struct sdr_estimator *est = cc->est;
@@ -643,172 +509,10 @@ void sdr_cc_update(struct sdr_cc *cc, const struct sdr_delivery *delivery)
 	cc->silent &= !delivery->acked_bytes;
 	if (cc->state == SDR_CC_STARTUP)
 		start_up(cc, delivery->acked_bytes);
-	if (delivery->marked_packets || est->losses.marked)
-		sdr_losses_add_marks(&est->losses, delivery, flight_packets(cc));
-	if (delivery->marked_packets)
-		answer_marks(cc, now_ns);
+	sdr_cc_take_marks(cc, delivery);
 	if (sdr_estimator_take_interval(est, cc->threshold_ns / 2, now_ns, &seen))
 		end_interval(cc, &seen, now_ns);
-	publish(cc, now_ns);
-}
-
-/* Loss */
-
-static bool queue_in_sight(const struct sdr_cc *cc, u64 now_ns)
-{
-	const struct sdr_estimator *est = cc->est;
-	const u64 most_ns = min(sdr_estimator_depth_ns(est), cc->threshold_ns);
-	const u64 noise_ns =
-		est->lift_ns / (sdr_estimator_is_jittery(est) ? 1 : 4) + est->base.ns / 200;
-
-	/* A start's trains make short queues, which matter only once one is stretched. */
-	if (cc->state == SDR_CC_STARTUP && est->train.rate && !est->train.stretched &&
-	    est->queue.mean_ns < cc->threshold_ns)
-		return false;
-	/* A short queue that never moves is an error of the base. */
-	if (est->queue.mean_ns < cc->threshold_ns && has_long_been_flat(est, now_ns))
-		return false;
-	return est->queue.mean_ns > sdr_scale(most_ns, blend(cc, QUEUE_IN_SIGHT)) + noise_ns;
-}
-
-/* Whether loss that comes now cannot be this flow's doing. */
-static bool is_calm(const struct sdr_cc *cc, bool queued)
-{
-	if (queued || (cc->lossy_rate && cc->bound != SDR_CC_BUFFER))
-		return false;
-	return cc->bound != SDR_CC_POLICER || cc->rate < cc->uncut_rate * 7 / 8;
-}
-
-static bool loss_alarms(const struct sdr_cc *cc, u32 usual_runs)
-{
-	/* Any loss that counts at all is worth the whole allowance. */
-	const u32 lossy = min_t(u64, (u64)usual_runs * 1024, blend(cc, ALARM_RUNS_IF_LOSSY));
-	const u32 in_a_round = min_t(u64, (u64)usual_runs * flight_packets(cc), MAX_ALARM_RUNS);
-
-	/* On a clean path, TCP would answer this one loss. */
-	if (cc->state == SDR_CC_COMPETE && usual_runs < SDR_ONE / 512)
-		return true;
-	return cc->est->losses.excess > blend(cc, ALARM_RUNS) + max(lossy, in_a_round);
-}
-
-/* So few packets measure a loss only to within a factor of two. */
-static bool may_be_random(const struct sdr_cc *cc)
-{
-	const struct sdr_fates *rise = &cc->est->losses.rise;
-
-	return sdr_share_of(rise->lost, max_t(u32, rise->packets, PACKETS_TO_EXCUSE)) <=
-	       2 * max_random_loss(cc);
-}
-
-static void excuse_loss(struct sdr_cc *cc)
-{
-	struct sdr_losses *losses = &cc->est->losses;
-
-	losses->usual = losses->rise;
-	losses->rise = (struct sdr_fates){};
-	losses->excess = 0;
-	set_rate(cc, cc->lossy_rate);
-	cc->lossy_rate = 0;
-	if (cc->bound == SDR_CC_POLICER)
-		cc->bound = SDR_CC_UNBOUND;
-}
-
-/* Cuts that did not help make the next deeper, to reach a verdict soon. */
-static u32 testing_cut(const struct sdr_cc *cc, u32 fall)
-{
-	if (fall && cc->est->losses.rise.runs >= RUNS_TO_TEST)
-		return SDR_ONE - sdr_share_of(cc->lossy_rate / 2, cc->rate);
-	return min(fall * 3 / 2, SDR_ONE / 3);
-}
-
-/* Heavy loss is never excused, so what it has cost since @was_rate is not given back. */
-static void discount_lossy_rate(struct sdr_cc *cc, u64 was_rate)
-{
-	cc->lossy_rate = sdr_scale(cc->lossy_rate, sdr_share_of(cc->rate, was_rate));
-}
-
-static enum sdr_verdict answer_loss(struct sdr_cc *cc, bool queued, u64 now_ns)
-{
-	struct sdr_estimator *est = cc->est;
-	const u32 share = loss_cut(cc, cc->rate);
-	const u32 fall = SDR_ONE - sdr_share_of(cc->rate, cc->lossy_rate);
-	const bool heavy = loss_is_heavy(cc);
-
-	est->losses.excess = sdr_scale(est->losses.excess, EXCESS_LEFT);
-	if (cc->state == SDR_CC_COMPETE) {
-		cut_for_overflow(cc, max(share, CUBIC_CUT), now_ns);
-	} else if (queued && (heavy || fall < FALL_TO_EXCUSE_QUEUED)) {
-		const u32 full = min(sdr_share_of(est->queue.mean_ns, est->srtt_ns), CUBIC_CUT);
-		const bool measured = cc->state == SDR_CC_STARTUP && est->train.stretched;
-
-		cut_for_overflow(cc, measured ? share : max(share, full), now_ns);
-	} else if (heavy || fall < FALL_TO_EXCUSE || !may_be_random(cc)) {
-		if (cc->state != SDR_CC_STARTUP && (heavy || cc->bound == SDR_CC_UNBOUND))
-			cc->bound = SDR_CC_POLICER;
-		cut(cc, heavy ? share : max(share, testing_cut(cc, fall)), now_ns);
-		cc->cut_for_loss = true;
-	} else {
-		if (est->losses.rise.packets >= PACKETS_TO_EXCUSE)
-			excuse_loss(cc);
-		return SDR_VERDICT_DOUBTFUL;
-	}
-	cc->lossy_rate = cc->state == SDR_CC_COMPETE ? 0 : cc->lossy_rate ?: cc->uncut_rate;
-	if (heavy)
-		discount_lossy_rate(cc, cc->uncut_rate);
-	if (!queued && !heavy)
-		return SDR_VERDICT_DOUBTFUL;
-	est->losses.rise = (struct sdr_fates){};
-	return SDR_VERDICT_CONGESTED;
-}
-
-/* The rest of the flight that caused a cut tells how deep it should have been. */
-static void deepen_cut(struct sdr_cc *cc, u64 now_ns)
-{
-	const bool heavy = loss_is_heavy(cc);
-	const u32 left = SDR_ONE - loss_cut(cc, cc->uncut_rate);
-	const u64 was_rate = cc->rate;
-
-	if (heavy || cc->cut_for_loss)
-		set_rate(cc, min(cc->rate, sdr_scale(cc->uncut_rate, left)));
-	if (heavy)
-		discount_lossy_rate(cc, was_rate);
-	if (cc->rate < was_rate)
-		cc->cut_ns = now_ns;
-}
-
-enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 now_ns)
-{
-	struct sdr_losses *losses = &cc->est->losses;
-	const bool stale = run->sent_ns < cc->cut_ns;
-	enum sdr_verdict verdict;
-	u32 usual = 0, allowed = 0;
-	bool queued, calm;
-
-	if (run->lost || losses->recent)
-		sdr_losses_add_recent(losses, run, flight_packets(cc), stale && cc->cut_for_loss);
-	if (stale) {
-		if (run->lost && cc->state != SDR_CC_STARTUP) {
-			deepen_cut(cc, now_ns);
-			publish(cc, now_ns);
-		}
-		return SDR_VERDICT_DOUBTFUL;
-	}
-
-	queued = queue_in_sight(cc, now_ns);
-	calm = is_calm(cc, queued);
-	if (run->lost || losses->excess) {
-		usual = sdr_losses_usual_runs(losses, max_random_loss(cc),
-					      !queued && cc->bound != SDR_CC_POLICER);
-		allowed = sdr_scale(usual, USUAL_MARGIN) + blend(cc, FREE_LOSS);
-	}
-	sdr_losses_add(losses, run, cc->est->srtt_ns, allowed, calm);
-	calm |= !queued && !losses->recent;
-	if (!run->lost || !loss_alarms(cc, usual))
-		return calm ? SDR_VERDICT_FAIR : SDR_VERDICT_DOUBTFUL;
-	verdict = answer_loss(cc, queued, now_ns);
-	set_threshold(cc);
-	publish(cc, now_ns);
-	return verdict;
+	sdr_cc_publish(cc, now_ns);
 }
 
 void sdr_cc_init(struct sdr_cc *cc, const struct sdr_config *config, struct sdr_estimator *est,
@@ -822,11 +526,11 @@ void sdr_cc_init(struct sdr_cc *cc, const struct sdr_config *config, struct sdr_
 		.packet_bytes = packet_bytes,
 		.boost = SDR_ONE,
 	};
-	set_rate(cc, max(first_rate(cc), known_rate));
+	sdr_cc_set_rate(cc, max(first_rate(cc), known_rate));
 	/* So that a few short messages do not use up what is known. */
 	est->flight_bytes = sdr_bytes_in(known_rate, est->base.ns) / 4;
-	set_threshold(cc);
-	publish(cc, 0);
+	sdr_cc_set_threshold(cc);
+	sdr_cc_publish(cc, 0);
 }
 
 void sdr_cc_restart(struct sdr_cc *cc, u64 now_ns)
@@ -835,15 +539,15 @@ void sdr_cc_restart(struct sdr_cc *cc, u64 now_ns)
 	cc->cut_ns = now_ns;
 	cc->est->flight_bytes = 0;
 	cc->est->losses = (struct sdr_losses){ .usual = cc->est->losses.usual };
-	set_rate(cc, max(cc->rate, sdr_rate_of(cc->packet_bytes, cc->est->srtt_ns)));
-	publish(cc, now_ns);
+	sdr_cc_set_rate(cc, max(cc->rate, sdr_rate_of(cc->packet_bytes, cc->est->srtt_ns)));
+	sdr_cc_publish(cc, now_ns);
 }
 
 /* Silence says that the path is broken, not how fast it is, so the first ACK undoes this. */
 void sdr_cc_timeout(struct sdr_cc *cc, u64 now_ns)
 {
 	cc->silent = true;
-	publish(cc, now_ns);
+	sdr_cc_publish(cc, now_ns);
 }
 
 void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes, u64 now_ns)
@@ -851,7 +555,7 @@ void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes, u64 now_ns)
 	if (likely(packet_bytes == cc->packet_bytes && cc->state != SDR_CC_DRAIN))
 		return;
 	cc->packet_bytes = packet_bytes;
-	publish(cc, now_ns);
+	sdr_cc_publish(cc, now_ns);
 }
 
 u64 sdr_cc_rate(const struct sdr_cc *cc)
@@ -867,5 +571,5 @@ const char *sdr_cc_name(const struct sdr_cc *cc)
 {
 	if (is_fixed(cc))
 		return "fixed";
-	return is_fabric(cc) ? "delay" : "model";
+	return sdr_cc_is_fabric(cc) ? "delay" : "model";
 }
