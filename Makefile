@@ -64,7 +64,7 @@ test-full: packages-full packages-arm64 packages-deb test-setup optimised ## Run
 	@scripts/run-tests $(PART)
 
 demo: packages-build packages-check packages-guest configure guest-modules-6.12 ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
-	@cmake --build $(BUILD) -j $(JOBS) --target sdr sdr_idle sdr_report
+	@cmake --build $(BUILD) -j $(JOBS) --target sdr sdr_flows sdr_idle sdr_report
 	@scripts/run-benchmarks demo
 
 bench: guest-setup packages-bench optimised ## Set up, then run every benchmark but the demo, or those in BENCH, and draw plots

@@ -86,13 +86,18 @@ void sdr_estimate_retract(struct sdr_estimate *est)
 	est->run = 0;
 }
 
-void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_tally *sum)
+static void add_window(struct sdr_tally *sum, const struct sdr_estimate *est)
 {
 	u32 i;
 
-	*sum = est->older;
 	for (i = 0; i < SDR_ESTIMATE_SLOTS; i++)
 		tally_add(sum, &est->slots[i]);
+}
+
+void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_tally *sum)
+{
+	*sum = est->older;
+	add_window(sum, est);
 }
 
 void sdr_estimate_restore(struct sdr_estimate *est, const struct sdr_tally *sum, u64 now_ns)
@@ -116,11 +121,10 @@ static bool loss_has_ended(const struct sdr_estimate *est, u64 now_ns)
 void sdr_estimate_read(struct sdr_estimate *est, u64 now_ns, struct sdr_loss *loss)
 {
 	struct sdr_tally sum = {}, older;
-	u32 i, root;
+	u32 root;
 
 	slide(est, now_ns);
-	for (i = 0; i < SDR_ESTIMATE_SLOTS; i++)
-		tally_add(&sum, &est->slots[i]);
+	add_window(&sum, est);
 	if (loss_has_risen(&est->older, &sum))
 		memset(&est->older, 0, sizeof(est->older));
 	else if (est->older.bursts && est->gap_packets && loss_has_ended(est, now_ns))

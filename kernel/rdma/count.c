@@ -10,6 +10,8 @@
 #define MSN_WINDOW BIT(30)
 /* These wait only for their turn to be answered. Billing them would cost a tenth of their rate. */
 #define UNBILLED_FETCHES 255
+/* Within a message, new credit is reported once it is this much, or a sixteenth of the window. */
+#define REPORT_STEP (64 * 1024)
 
 static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 48 <=
 	      (SDR_RESERVE_BYTES - SDR_MAX_PACKET) / SDR_MAX_UNITS, "the reserve must suffice");
@@ -136,6 +138,15 @@ static bool holds_final(const struct sdr_message *msg)
 	return last->offset + last->len == msg->total;
 }
 
+/* Each report costs the peer an ACK, which would be a tenth of a slow flow's traffic. */
+static bool has_credit_to_offer(const struct sdr_qp *qp)
+{
+	const struct sdr_credit *credit = &qp->credit;
+	const u64 step = min_t(u64, credit->window / 16, REPORT_STEP);
+
+	return qp->resp.placed_cost + credit->window >= credit->limit + step;
+}
+
 bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg)
 {
 	struct sdr_message *msg = qp->resp.latest;
@@ -147,7 +158,8 @@ bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg)
 		return false;
 	msg->arrived += seg->len;
 	qp->resp.placed_cost += seg->len + SDR_SEGMENT_COST;
-	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
+	if (has_credit_to_offer(qp))
+		sdr_qp_want_report(qp, SDR_REPORT_LAZY);
 	return true;
 }
 

@@ -211,6 +211,7 @@ static bool take_trim(struct sdr_flow *flow, const struct sdr_wire_ho *ho,
 	    (sent->buf.data && ((struct sdr_wire_hdr *)sent->buf.data)->prefix.dsn != ho->dsn))
 		return false;
 	event->marked_packets++;
+	event->wait_ns = max(event->wait_ns, event->now_ns - min(sent->sent_ns, event->now_ns));
 	sdr_sent_block(sent)->uncounted |= BIT_ULL(sent->slot);
 	flow->books.backoff = 0;
 	sdr_paths_arrived(&flow->paths, sent->path, 0, 1);

@@ -48,6 +48,8 @@ struct sdr_cc {
 	u64 uncut_rate;		/* Before the last cut. */
 	u64 queued_rate;	/* Before the cuts for this queue. */
 	u64 lossy_rate;		/* Before the cuts for this loss; 0 if there is none. */
+	u64 peak_rate;		/* At the last loss in COMPETE. */
+	u64 queued_ns;		/* When the queue was last over the threshold. */
 	u64 start_queue_ns;	/* That ended the start, while it may yet prove to be jitter. */
 	u64 check_ns;		/* When the last check began. */
 	u32 cuts;		/* For this queue. */
@@ -69,6 +71,8 @@ void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes, u64 now_ns);
 
 /* The flow's share of the bottleneck. */
 u64 sdr_cc_rate(const struct sdr_cc *cc);
+/* Whether loss is heavy, and the rate can fall no further. */
+bool sdr_cc_is_hopeless(const struct sdr_cc *cc);
 const char *sdr_cc_name(const struct sdr_cc *cc);
 
 /* Whether the flow has yet to meet a limit. */

@@ -13,7 +13,7 @@
 #define USUAL_MARGIN SDR_PERCENT(137)
 #define FREE_LOSS SDR_PERMILLE(5), SDR_PERMILLE(15)
 /* Runs in excess that are answered. Random loss needs more, to make false alarms rare. */
-#define ALARM_RUNS SDR_PERCENT(150), SDR_PERCENT(175)
+#define ALARM_RUNS SDR_PERCENT(150), SDR_PERCENT(120)
 #define ALARM_RUNS_IF_LOSSY (4 * SDR_ONE), (2 * SDR_ONE)
 #define MAX_ALARM_RUNS (12 * SDR_ONE)
 /* What is left of the excess after an answer, so that loss which goes on is soon answered again. */
@@ -29,6 +29,10 @@
 #define PACKETS_TO_EXCUSE 114
 /* Loss that has gone on for so many runs in spite of cuts is put to that test at once. */
 #define RUNS_TO_TEST 12
+/* TCP does not keep up such loss, so it is that of flows like this one. */
+#define CROWD_LOSS SDR_PERCENT(11)
+/* Of the base: a flat delay under this is an error of the base. */
+#define BASE_ERROR SDR_PERCENT(1)
 /* The classic answers: CUBIC's to loss (RFC 9438), and RFC 8511's to a mark. */
 #define CUBIC_CUT SDR_PERCENT(30)
 #define MARK_CUT SDR_PERCENT(15)
@@ -65,7 +69,7 @@ static u32 loss_cut(const struct sdr_cc *cc, u64 rate)
 	u32 share = min(sdr_cc_excess_loss(cc) + SDR_ONE / 32, blend(cc, MAX_LOSS_CUT));
 
 	if (knows_its_share(cc) && cc->state != SDR_CC_STARTUP)
-		share = min(share, SDR_ONE - sdr_share_of(cc->est->train.rate * 15 / 16, rate));
+		share = min(share, cut_to_delivery(cc, rate));
 	return max(share, MIN_LOSS_CUT);
 }
 
@@ -76,8 +80,7 @@ static void cut_for_overflow(struct sdr_cc *cc, u32 share, u64 now_ns)
 	sdr_cc_cut(cc, share, now_ns);
 	cc->cut_for_loss = true;
 	cc->queued_rate = sdr_scale(cc->queued_rate, SDR_ONE - share);
-	/* TCP does not keep up such loss, so these are flows like this one. */
-	if (sdr_cc_excess_loss(cc) > SDR_PERCENT(19)) {
+	if (sdr_cc_excess_loss(cc) > CROWD_LOSS) {
 		cc->state = SDR_CC_DRAIN;
 		cc->cuts = 0;
 	}
@@ -90,7 +93,8 @@ void sdr_cc_take_marks(struct sdr_cc *cc, const struct sdr_delivery *delivery)
 
 	if (delivery->marked_packets || losses->marked)
 		sdr_losses_add_marks(losses, delivery, flight_packets(cc));
-	if (!delivery->marked_packets || delivery->now_ns < cc->cut_ns + cc->est->srtt_ns)
+	/* A trim passes the queue, so it answers the last cut in far less than a round trip. */
+	if (!delivery->marked_packets || delivery->now_ns < cc->cut_ns + delivery->wait_ns)
 		return;
 	if (sdr_cc_is_fabric(cc))
 		share = max(losses->marked / 2, FABRIC_MARK_CUT);
@@ -108,8 +112,10 @@ static bool queue_in_sight(const struct sdr_cc *cc, u64 now_ns)
 	if (cc->state == SDR_CC_STARTUP && est->train.rate && !est->train.stretched &&
 	    est->queue.mean_ns < cc->threshold_ns)
 		return false;
-	/* A short queue that never moves is an error of the base. */
-	if (est->queue.mean_ns < cc->threshold_ns && has_long_been_flat(est, now_ns))
+	/* A short queue that never moves is no queue, unless it has filled by degrees. */
+	if (est->queue.mean_ns < cc->threshold_ns && has_long_been_flat(est, now_ns) &&
+	    (est->queue.mean_ns < sdr_scale(est->base.ns, BASE_ERROR) ||
+	     came_in_one_step(&est->queue)))
 		return false;
 	return est->queue.mean_ns > sdr_scale(most_ns, blend(cc, QUEUE_IN_SIGHT)) + noise_ns;
 }
@@ -164,6 +170,18 @@ static u32 testing_cut(const struct sdr_cc *cc, u32 fall)
 	return min(fall * 3 / 2, SDR_ONE / 3);
 }
 
+/* What it takes to empty a full buffer. */
+static u32 draining_cut(const struct sdr_cc *cc)
+{
+	const struct sdr_estimator *est = cc->est;
+	const u32 share = min(sdr_share_of(est->queue.mean_ns, est->srtt_ns), CUBIC_CUT);
+
+	/* The end of such a start falls to the measured rate anyway. */
+	if (cc->state == SDR_CC_STARTUP && est->train.stretched)
+		return 0;
+	return is_large(cc) && est->train.rate ? min(share, cut_to_delivery(cc, cc->rate)) : share;
+}
+
 /* Heavy loss is never excused, so what it has cost since @was_rate is not given back. */
 static void discount_lossy_rate(struct sdr_cc *cc, u64 was_rate)
 {
@@ -179,12 +197,10 @@ static enum sdr_verdict answer_loss(struct sdr_cc *cc, bool queued, u64 now_ns)
 
 	est->losses.excess = sdr_scale(est->losses.excess, EXCESS_LEFT);
 	if (cc->state == SDR_CC_COMPETE) {
+		cc->peak_rate = cc->rate;
 		cut_for_overflow(cc, max(share, CUBIC_CUT), now_ns);
 	} else if (queued && (heavy || fall < FALL_TO_EXCUSE_QUEUED)) {
-		const u32 full = min(sdr_share_of(est->queue.mean_ns, est->srtt_ns), CUBIC_CUT);
-		const bool measured = cc->state == SDR_CC_STARTUP && est->train.stretched;
-
-		cut_for_overflow(cc, measured ? share : max(share, full), now_ns);
+		cut_for_overflow(cc, max(share, draining_cut(cc)), now_ns);
 	} else if (heavy || fall < FALL_TO_EXCUSE || !may_be_random(cc)) {
 		if (cc->state != SDR_CC_STARTUP && (heavy || cc->bound == SDR_CC_UNBOUND))
 			cc->bound = SDR_CC_POLICER;
@@ -237,7 +253,8 @@ enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 
 		return SDR_VERDICT_DOUBTFUL;
 	}
 
-	queued = queue_in_sight(cc, now_ns);
+	/* The loss of a message's tail is found only after the queue has gone. */
+	queued = queue_in_sight(cc, now_ns) || run->sent_ns + cc->est->srtt_ns / 2 < cc->queued_ns;
 	calm = is_calm(cc, queued);
 	if (run->lost || losses->excess) {
 		usual = sdr_losses_usual_runs(losses, max_random_loss(cc),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* What the two files of congestion control share. w is the window in packets. */
+/* What the files of congestion control share. w is the window in packets. */
 #ifndef SDR_CC_PRIVATE_H
 #define SDR_CC_PRIVATE_H
 
@@ -9,14 +9,31 @@
 #define LARGE_PACKETS 32
 /* A delay that stays flat for so many round trips, whatever the rate, is the path's own. */
 #define FLAT_ROUNDS 8
+/* Of the base: the threshold of a start. It is low, since each round trip doubles the queue. */
+#define STARTUP_QUEUE SDR_PERCENT(3)
 
 /* cc.c */
 bool sdr_cc_is_fabric(const struct sdr_cc *cc);
+/* Of a setting, which counts whole frames. */
+u64 sdr_cc_payload_rate(const struct sdr_cc *cc, u32 mbps);
 void sdr_cc_set_rate(struct sdr_cc *cc, u64 rate);
 void sdr_cc_set_threshold(struct sdr_cc *cc);
 void sdr_cc_cut(struct sdr_cc *cc, u32 share, u64 now_ns);
 /* Turns the rate into a pace and a window. */
 void sdr_cc_publish(struct sdr_cc *cc, u64 now_ns);
+
+/* cc_start.c */
+u64 sdr_cc_first_rate(const struct sdr_cc *cc);
+u64 sdr_cc_startup_pace(const struct sdr_cc *cc);
+void sdr_cc_start_up(struct sdr_cc *cc, u32 acked_bytes);
+void sdr_cc_end_startup(struct sdr_cc *cc);
+void sdr_cc_resume_startup(struct sdr_cc *cc);
+/* Resumes a start that was ended by what has proved to be jitter. Returns whether it did. */
+bool sdr_cc_review_startup(struct sdr_cc *cc, const struct sdr_interval *seen);
+
+/* cc_grow.c */
+void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen);
+void sdr_cc_grow_as_tcp(struct sdr_cc *cc, const struct sdr_interval *seen);
 
 /* cc_loss.c */
 u32 sdr_cc_excess_loss(const struct sdr_cc *cc);
@@ -36,14 +53,25 @@ static inline u64 packets_at(const struct sdr_cc *cc, u64 rate)
 	return div_u64(bytes * SDR_ONE, cc->packet_bytes) + 1;
 }
 
-static inline u32 blend_at(u64 packets, u32 dense, u32 sparse)
+static inline u64 fourth_root(u64 fixed)
 {
-	const u32 weight = sdr_share_of(packets, packets + SDR_ONE * 5 / 4);
-
-	return sdr_scale(dense, weight) + sdr_scale(sparse, SDR_ONE - weight);
+	return int_sqrt64((u64)int_sqrt64(fixed * SDR_ONE) * SDR_ONE);
 }
 
-/* Takes a pair of constants: the first is for a large w, and the second for w far under 1. */
+/* Takes a pair of constants: the first is for a w far over @middle, the second for one far under. */
+static inline u32 blend_about(u64 packets, u64 middle, u32 over, u32 under)
+{
+	const u32 weight = sdr_share_of(packets, packets + middle);
+
+	return sdr_scale(over, weight) + sdr_scale(under, SDR_ONE - weight);
+}
+
+/* Most pairs turn at about one packet. */
+static inline u32 blend_at(u64 packets, u32 dense, u32 sparse)
+{
+	return blend_about(packets, SDR_ONE * 5 / 4, dense, sparse);
+}
+
 static inline u32 blend(const struct sdr_cc *cc, u32 dense, u32 sparse)
 {
 	return blend_at(packets_at(cc, cc->rate), dense, sparse);
@@ -60,9 +88,21 @@ static inline bool knows_its_share(const struct sdr_cc *cc)
 	return cc->est->train.stretched && is_large(cc);
 }
 
+/* The cut that takes @rate to just under what arrives. A deeper one would leave the link idle. */
+static inline u32 cut_to_delivery(const struct sdr_cc *cc, u64 rate)
+{
+	return SDR_ONE - sdr_share_of(cc->est->train.rate * 15 / 16, rate);
+}
+
 static inline bool has_long_been_flat(const struct sdr_estimator *est, u64 now_ns)
 {
 	return now_ns - est->queue.level_since_ns > FLAT_ROUNDS * est->srtt_ns;
+}
+
+/* A new route comes in one step, and a queue by degrees. */
+static inline bool came_in_one_step(const struct sdr_queue *queue)
+{
+	return queue->step_ns >= queue->least_ns * 5 / 8;
 }
 
 #endif

@@ -115,26 +115,27 @@ static void set_base(struct sdr_estimator *est, u64 base_ns)
 		est->path[i] = (struct sdr_path_delay){ .rtt_ns = est->path[i].rtt_ns };
 }
 
-/* Returns whether the sample is believed. */
-static bool follow_base(struct sdr_estimator *est, struct sdr_path_delay *path, u32 len,
+static void follow_base(struct sdr_estimator *est, struct sdr_path_delay *path, u32 len,
 			u64 delay_ns)
 {
 	u64 detour_ns;
 
 	if (unlikely(len > est->base_len + est->base_len / 2)) {
-		set_base(est, clamp(delay_ns, est->base.ns, est->base.ns + len * MAX_NS_PER_BYTE));
+		/* In a crowd, most of the rise is a queue, which must not hide in the base. */
+		const u64 rise_ns = excess(delay_ns, est->base.ns + est->probe_queue_ns * 3 / 4);
+
+		set_base(est, est->base.ns + min_t(u64, rise_ns, len * MAX_NS_PER_BYTE));
 		est->base_len = len;
 	}
 	if (len < est->base_len / 2)
-		return true;
+		return;
 	if (!follow_least(est, &est->base, delay_ns))
-		return false;
+		return;
 	/* A path that missed the moment when the queue was empty has no detour for that. */
 	path->base_ns = min(path->base_ns ?: delay_ns, delay_ns);
 	est->low_ns = min(delay_ns, smooth(est->low_ns, delay_ns, 3));
 	detour_ns = min(path->base_ns - est->base.ns, 2 * (delay_ns - est->low_ns));
 	path->detour_ns = min(detour_ns, path->detour_ns + detour_ns / 8);
-	return true;
 }
 
 static void follow_queue(struct sdr_estimator *est, u64 raw_ns, u64 sent_ns)
@@ -182,14 +183,16 @@ void sdr_estimator_add_sample(struct sdr_estimator *est, const struct sdr_sample
 	struct sdr_path_delay *path = &est->path[sample->path];
 
 	smooth_rtt(est, path, rtt_ns);
+	if (unlikely(!sample->data && sample->ahead))
+		est->probe_queue_ns = excess(delay_ns, est->base.ns);
 	/* Only an ACK that overtook can have set so low a least for the way back. */
 	if (unlikely(delay_ns + early_ns(est) < min(rtt_ns, est->base.ns)) && !sample->ahead) {
 		est->back.ns += min(rtt_ns, est->base.ns) - delay_ns;
 		delay_ns = min(rtt_ns, est->base.ns);
 	}
-	if (!sample->data || (sample->ahead && has_overtaken(est, delay_ns)) ||
-	    !follow_base(est, path, sample->len, delay_ns))
+	if (!sample->data || (sample->ahead && has_overtaken(est, delay_ns)))
 		return;
+	follow_base(est, path, sample->len, delay_ns);
 	follow_queue(est, excess(delay_ns, est->base.ns + path->detour_ns), sample->sent_ns);
 	follow_train(&est->train, sample, est->queue.raw_ns);
 	path->queue_ns = est->queue.ns;
@@ -292,6 +295,25 @@ void sdr_estimator_note_overflow(struct sdr_estimator *est)
 	queue->full_rtt_ns =
 		max(queue->peak_rtt_ns, queue->full_rtt_ns - sdr_estimator_depth_ns(est) / 16);
 	queue->peak_rtt_ns = 0;
+}
+
+void sdr_estimator_try_deeper(struct sdr_estimator *est, u32 rounds)
+{
+	const u64 depth_ns = sdr_estimator_depth_ns(est);
+
+	if (depth_ns < est->base.ns / 4)
+		est->queue.full_rtt_ns += sdr_scale(depth_ns, rounds) / 256;
+}
+
+void sdr_estimator_forget_high(struct sdr_estimator *est)
+{
+	est->queue.high_ns = 0;
+}
+
+void sdr_estimator_restart(struct sdr_estimator *est)
+{
+	est->flight_bytes = 0;
+	est->losses = (struct sdr_losses){ .usual = est->losses.usual };
 }
 
 void sdr_estimator_rebase(struct sdr_estimator *est, u64 now_ns)

@@ -122,6 +122,7 @@ struct sdr_estimator {
 	u64 settled_ns;		/* The base before its latest small falls. */
 	u64 low_ns;		/* The least delay lately, on any path. */
 	u32 base_len;		/* Of the packets that the base holds for. */
+	u64 probe_queue_ns;	/* What a short probe met, where the packet before it was lost. */
 	struct sdr_least back;	/* The ACKs' transit, */
 	u64 back_stamp_ns;	/* when the latest came, */
 	u64 back_over_ns;	/* how far above that least it was, */
@@ -147,6 +148,11 @@ bool sdr_estimator_take_interval(struct sdr_estimator *est, u64 small_ns, u64 no
 				 struct sdr_interval *done);
 /* The buffer was full a moment ago. */
 void sdr_estimator_note_overflow(struct sdr_estimator *est);
+/* So many round trips have passed without, so a shallow buffer may be a little deeper. */
+void sdr_estimator_try_deeper(struct sdr_estimator *est, u32 rounds);
+void sdr_estimator_forget_high(struct sdr_estimator *est);
+/* Forgets the flight, and all loss but the usual. */
+void sdr_estimator_restart(struct sdr_estimator *est);
 /* The delay of the last interval has turned out to be no queue. */
 void sdr_estimator_rebase(struct sdr_estimator *est, u64 now_ns);
 

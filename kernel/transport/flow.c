@@ -247,11 +247,13 @@ static void establish(struct sdr_flow *flow, const struct sdr_terms *peer, u64 r
 
 	WRITE_ONCE(flow->peer_id, peer->id);
 	flow->established_ns = now_ns;
+	flow->pace_ns = now_ns;
 	flow->limit = SDR_LIMIT_APPLICATION;
 	flow->out.next_dsn = first;
 	flow->notices.next_id = first;
 	sdr_arrivals_init(&flow->arrivals, sdr_first_number(peer->id));
 	sdr_books_init(&flow->books, first, (u64)peer->free_kib << 10);
+	flow->books.train_ns = now_ns;
 	sdr_paths_init(&flow->paths, now_ns);
 	sdr_estimator_init(&flow->est, rtt_ns, now_ns);
 	flow->books.peer_max_packet = peer->max_packet;

@@ -47,6 +47,8 @@ static enum sdr_probe_fate probe_fate(const struct sdr_flow *flow, struct sdr_se
 
 	if (why != SDR_REPAIR_SACK || path->newest_txn < sdr_sent_txn(sent))
 		return SDR_PROBE_UNANSWERED;
+	if (sdr_cc_is_hopeless(&flow->cc))
+		return SDR_PROBE_HOPELESS;
 	if (flow->books.congested_ns >= sent->sent_ns ||
 	    flow->est.deviation_ns > flow->est.base.ns / 16 ||
 	    flow->est.srtt_ns > flow->est.base.ns + flow->est.base.ns / 8)
@@ -62,7 +64,7 @@ void sdr_books_requeue(struct sdr_flow *flow, struct sdr_sent *sent, enum sdr_re
 		/* The controller took the losses at the narrow hop for congestion. */
 		sdr_cc_set_packet_bytes(&flow->cc, flow->mtu.packet_bytes, sdr_now_ns());
 		sdr_cc_restart(&flow->cc, sdr_now_ns());
-		flow->pace_ns = 0;
+		flow->pace_ns = sdr_now_ns();
 	}
 	sdr_books_land(&flow->books, sdr_sent_block(sent), sent);
 	sdr_paths_add_flight(&flow->paths, sent->path, -(s64)sent->len);

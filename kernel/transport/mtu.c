@@ -9,6 +9,9 @@
  * starts at the base size with one, and repeats it for as long as it is busy and below the ceiling.
  * A path that loses several long packets in a row gets a trial of the present size. If that fails,
  * the flow falls to the base and searches on that path, so it ends at the least size of its paths.
+ *
+ * A switch that sprays packets over a wide route and a narrow one passes some probes of any size.
+ * That shows as heavy loss which no lower rate mends, and from then on a size needs several proofs.
  */
 #include "transport/mtu.h"
 #include "transport/source.h"
@@ -25,6 +28,7 @@
 #define SEARCH_STRIKES (2 * CALM_STRIKE)
 #define FALL_STRIKES (5 * CALM_STRIKE)
 #define MAX_UNANSWERED 3
+#define WARY_ARRIVALS 8
 #define FIRST_PAUSE_NS NSEC_PER_SEC
 #define MAX_PAUSE_NS (16 * NSEC_PER_SEC)
 
@@ -40,6 +44,7 @@ static void begin_trial(struct sdr_mtu *mtu, u32 bytes)
 {
 	mtu->trial_bytes = bytes;
 	mtu->strikes = 0;
+	mtu->arrivals = 0;
 	mtu->unanswered = 0;
 	mtu->probe_ns = 0;
 	mtu->idle_probe_ns = 0;
@@ -140,6 +145,8 @@ static void pass(struct sdr_mtu *mtu, u64 now_ns)
 		end_trial(mtu);
 		return;
 	}
+	if (mtu->wary && ++mtu->arrivals < WARY_ARRIVALS)
+		return;
 	mtu->packet_bytes = mtu->trial_bytes;
 	narrow_search(mtu, now_ns);
 }
@@ -182,9 +189,12 @@ bool sdr_mtu_probed(struct sdr_mtu *mtu, u32 len, enum sdr_probe_fate fate, u64 
 		pass(mtu, now_ns);
 	} else if (fate == SDR_PROBE_UNANSWERED) {
 		leave_unanswered(mtu, now_ns);
+	} else if (fate == SDR_PROBE_HOPELESS && mtu->trial_bytes > fit(FLOOR_BYTES)) {
+		mtu->wary = true;
+		fail(mtu, now_ns);
 	} else {
 		mtu->unanswered = 0;
-		mtu->strikes += fate == SDR_PROBE_LOST ? CALM_STRIKE : 1;
+		mtu->strikes += fate == SDR_PROBE_LOST || mtu->wary ? CALM_STRIKE : 1;
 		if (mtu->strikes >= (mtu->trial_bytes > was ? SEARCH_STRIKES : FALL_STRIKES))
 			fail(mtu, now_ns);
 	}

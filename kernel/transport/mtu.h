@@ -9,6 +9,7 @@ enum sdr_probe_fate {
 	SDR_PROBE_ARRIVED,
 	SDR_PROBE_LOST,		/* The short probe behind it arrived. */
 	SDR_PROBE_CROWDED_OUT,	/* The same, with a queue or marks in sight. */
+	SDR_PROBE_HOPELESS,	/* The same, and loss is heavy even at the least rate. */
 	SDR_PROBE_UNANSWERED,	/* It was trimmed, or nothing came back. */
 };
 
@@ -30,9 +31,11 @@ struct sdr_mtu {
 	u8 path;		/* That probes take. */
 	u8 strikes;
 	u8 unanswered;
+	u8 arrivals;
 	bool flying;		/* A probe is. */
 	bool searched;
 	bool impassable;
+	bool wary;		/* One arrival does not prove a size. */
 };
 
 void sdr_mtu_init(struct sdr_mtu *mtu, u32 limit_bytes);

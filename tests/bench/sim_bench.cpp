@@ -31,7 +31,8 @@ void Bench::report(const std::string& peer, double value, const std::string& uni
 
 Options Bench::options(Checks checks) const {
   return {.seed = seed_,
-          .checks = check_bytes_ && checks == Checks::order ? Checks::bytes : checks};
+          .checks = check_bytes_ && checks == Checks::order ? Checks::bytes : checks,
+          .mtu = mtu_};
 }
 
 int Bench::main(int argc, char** argv) {
@@ -42,6 +43,7 @@ int Bench::main(int argc, char** argv) {
   app.add_option("--filter", filter, "Run only the cases that this regular expression matches");
   app.add_flag("--list", list, "Name the cases, and run none");
   app.add_option("--seed", seed_, "Seed of losses and hashes")->capture_default_str();
+  if (mtu_) app.add_option("--mtu", mtu_)->check(CLI::Range(1280, 9000))->capture_default_str();
   app.add_flag("--check-bytes", check_bytes_, "Also copy, checksum and compare every payload");
   CLI11_PARSE(app, argc, argv);
 

@@ -18,7 +18,8 @@ struct Goal {
 
 class Bench {
  public:
-  explicit Bench(std::string name) : name_(std::move(name)) {}
+  // With an `mtu`, all hosts have that one, or the one from --mtu.
+  explicit Bench(std::string name, std::uint32_t mtu = 0) : name_(std::move(name)), mtu_(mtu) {}
 
   // A case runs if --filter matches its name.
   void add(std::string name, std::function<void()> run);
@@ -38,6 +39,7 @@ class Bench {
   };
 
   std::string name_;
+  std::uint32_t mtu_;
   std::vector<Case> cases_;
   const Case* running_ = nullptr;
   std::uint64_t seed_ = 1;

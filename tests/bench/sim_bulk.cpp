@@ -19,7 +19,7 @@ struct Row {
   double rate;
   Time rtt;
   double loss;
-  std::uint32_t mtu = 9000;
+  std::uint32_t mtu = 1500;
   sdr_op op = SDR_OP_WRITE;
   bool relaxed = false;
 };
@@ -58,7 +58,9 @@ void goodput(const Bench& bench, const Row& row) {
   const double rate = bulk.measure_trend(kTimedRtts * row.rtt);
   const auto gained = [&](sdr_counter which) { return to.counter(which) - before[which]; };
   const std::uint64_t direct = gained(SDR_CNT_PLACED_DIRECT_BYTES);
+  const std::uint64_t placed = (row.op == SDR_OP_READ ? qps.a : qps.b).placed_bytes();
 
+  bench.report("from connecting", 800.0 * placed / seconds(sim.now()) / row.rate, "% of link");
   bench.report("goodput", 100 * rate / row.rate, "% of link");
   bench.report("headers and loss leave", 100 * header_efficiency(sim, row.mtu) * (1 - row.loss),
                "% of link");
@@ -95,7 +97,7 @@ int main(int argc, char** argv) {
   };
 
   for (const auto& [rate, rtt] : {std::pair<double, Time>{10 * Gbps, 180ms}, {100 * Gbps, 25ms}})
-    for (const std::uint32_t mtu : {9000, 1500})
+    for (const std::uint32_t mtu : {1500, 9000})
       for (const double loss : {0.0, 0.01, 0.05})
         for (const bool relaxed : {true, false})
           add({.rate = rate, .rtt = rtt, .loss = loss, .mtu = mtu, .relaxed = relaxed});

@@ -17,6 +17,7 @@ std::string describe(const PathOptions& path) {
 }
 
 void report(const Bench& bench, const Steady& result) {
+  bench.report("from connecting", 100 * result.from_start, "% of capacity");
   bench.report("goodput", 100 * result.goodput, "% of capacity");
   bench.report("resent", 100 * result.resent, "%");
   bench.report("resent needlessly", 100 * result.needless, "%");
@@ -136,6 +137,7 @@ void add_bottleneck(Bench& bench, const std::string& name, const PathOptions& pa
   bench.add(name + ", " + describe(path), [&bench, path, police_rate] {
     Simulator sim(bench.options());
     const TwoHosts net = two_hosts(sim, path);
+    if (path.impair.loss > 0.1) net.a.config.max_random_loss_ppm = 300'000;
     if (police_rate > 0) {
       net.path.forward->rate = 10 * police_rate;
       net.path.forward->set_queue(
@@ -253,7 +255,7 @@ void add_qps(Bench& bench) {
 
 int main(int argc, char** argv) {
   using namespace sdr::sim;
-  Bench bench("fabric");
+  Bench bench("fabric", 1500);
   add_trimming(bench);
   add_multipath(bench);
   add_sharing(bench);

@@ -33,6 +33,7 @@ struct Stream {
 
 struct Latency {
   Time tail;
+  Time tail_from_start;
   double parity_percent;
 };
 
@@ -46,34 +47,40 @@ Latency one_way(const Bench& bench, const Stream& stream) {
   const double in_flight = stream.rate / 2 / 8 * seconds(kRtt) / stream.message_bytes;
   const int qps = 1 + static_cast<int>(in_flight * 4 / SDR_MAX_WR);
   std::list<Paced> sources;
-  Samples all;
+  Samples all, warm;
   for (int i = 0; i < qps; ++i) {
     sources
         .emplace_back(connect(net.a, net.b), PacedOptions{.message_bytes = stream.message_bytes,
                                                           .rate = stream.rate / 2 / qps})
         .on_message = [&](Time posted, Time received, std::uint64_t) {
-      if (posted >= warm_up && posted < warm_up + span) all.add(received - posted);
+      if (posted >= warm_up + span) return;
+      all.add(received - posted);
+      if (posted >= warm_up) warm.add(received - posted);
     };
   }
   sim.run_for(warm_up);
   const Counters before = net.a.counters();
   sim.run_for(span + 6 * kRtt);
-  return {all.percentile(stream.percentile), parity_percent(before, net.a.counters())};
+  return {warm.percentile(stream.percentile), all.percentile(stream.percentile),
+          parity_percent(before, net.a.counters())};
 }
 
 void add_latency(Bench& bench, const std::string& path, const Stream& clean, double burst) {
   bench.add(fmt::format("p{} of {} at half of {} Gb/s{}", clean.percentile,
                         size_name(clean.message_bytes), clean.rate / Gbps, path),
             [&bench, clean, burst] {
-              const Time base = one_way(bench, clean).tail;
-              bench.report("no loss", to_ms(base), "ms");
+              const Latency base = one_way(bench, clean);
+              bench.report("no loss, from connecting", to_ms(base.tail_from_start), "ms");
+              bench.report("no loss", to_ms(base.tail), "ms");
               for (const int percent : {1, 5}) {
                 Stream lossy = clean;
                 lossy.impair.loss = percent / 100.0;
                 lossy.impair.burst = burst;
                 const Latency got = one_way(bench, lossy);
-                bench.report(fmt::format("{}% loss", percent), seconds(got.tail) / seconds(base),
-                             "times");
+                bench.report(fmt::format("{}% loss, from connecting", percent),
+                             to_ms(got.tail_from_start), "ms");
+                bench.report(fmt::format("{}% loss", percent),
+                             seconds(got.tail) / seconds(base.tail), "times");
                 bench.report(fmt::format("parity at {}%", percent), got.parity_percent, "%");
               }
             });
@@ -208,7 +215,7 @@ void add_batching(Bench& bench, bool batching) {
 
 int main(int argc, char** argv) {
   using namespace sdr::sim;
-  Bench bench("policy");
+  Bench bench("policy", 1500);
   for (const std::uint64_t bytes : {1 * KiB, 64 * KiB, 1 * MiB}) {
     add_latency(bench, "", {100 * Mbps, bytes, {}, 99}, 1);
     add_latency(bench, "", {10 * Gbps, bytes, {}, 99.9}, 1);

@@ -77,6 +77,9 @@ test_numbers() {
 	END
 	takes max_overhead 25% 25
 	takes max_latency auto
+	takes max_random_loss 0.5
+	refuses max_random_loss 0.51 -0.1 x ''
+	takes max_random_loss 0.1
 	takes batching_enable off N
 	refuses batching_enable 2 nonsense ''
 	takes batching_enable true Y

@@ -84,6 +84,7 @@ Steady steady(Host& a, Host& b, double capacity, Time rtt, Time warm_up, Time sp
   const auto gained = [&](sdr_counter which) { return a.counter(which) - before[which]; };
   const std::uint64_t packets = gained(SDR_CNT_XMIT_PACKETS);
   return {.goodput = rate / capacity,
+          .from_start = 8.0 * qps.b.placed_bytes() / seconds(warm_up + span) / capacity,
           .resent = ratio(gained(SDR_CNT_RETRANSMITS), packets),
           .needless = ratio(b.drops(SDR_DROP_DUPLICATE) - duplicates, packets),
           .parity = ratio(gained(SDR_CNT_EC_PARITY_BYTES), gained(SDR_CNT_XMIT_BYTES))};
@@ -206,7 +207,7 @@ Sharing sharing(const Options& options, const PathOptions& path, int flows, Time
 Shares beside_cubic(const Options& options, const PathOptions& path, bool cubic_first, Time span) {
   Simulator sim(options);
   const Dumbbell net = dumbbell(sim, 1, 1, path);
-  Cubic cubic(sim, *net.bottleneck.forward, HostOptions{}.mtu, path.rtt / 2);
+  Cubic cubic(sim, *net.bottleneck.forward, net.senders[0]->options.mtu, path.rtt / 2);
   if (cubic_first) cubic.add_flow();
   sim.run_for(40 * path.rtt);
   const QpPair qps = connect(*net.senders[0], *net.receivers[0]);

@@ -16,10 +16,11 @@ Time transfer(Simulator& sim, const std::vector<QpPair>& pairs, std::uint64_t by
 
 // Of one sender's steady transfer. Shares are from 0 to 1.
 struct Steady {
-  double goodput;   // Of the capacity.
-  double resent;    // Of the packets.
-  double needless;  // Of the packets: resent although the first arrived.
-  double parity;    // Of the bytes.
+  double goodput;     // Of the capacity.
+  double from_start;  // The same, with the warm-up counted.
+  double resent;      // Of the packets.
+  double needless;    // Of the packets: resent although the first arrived.
+  double parity;      // Of the bytes.
 };
 
 // Relaxed WRITEs that keep a path of this rate and round trip full.

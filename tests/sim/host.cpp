@@ -29,6 +29,7 @@ Host::Host(Simulator& sim, std::uint16_t number, const HostOptions& host_options
       number_(number),
       clock_{sim.random().between(Time{1s}.count(), Time{24h}.count()), options.clock_drift},
       rx_timer_(sim.events(), [this] { take_arrivals(); }) {
+  if (sim.options().mtu) options.mtu = sim.options().mtu;
   if (sim.options().ipv6) {
     addr_.bytes[0] = 0xfd;
   } else {

@@ -20,6 +20,8 @@ struct Options {
   std::uint64_t seed = 1;
   Checks checks = Checks::bytes;
   bool ipv6 = false;
+  // If not 0, every host starts with this MTU.
+  std::uint32_t mtu = 0;
   // If not 0, flows and QPs start their 32-bit numbers a little below this one.
   std::uint64_t numbers_near = 0;
 };

@@ -5,17 +5,16 @@
 #   SDR_LOSSES      per cent, "0 1" by default
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
-# Four hosts share the CPU, so it is four times as fast as on other shaped paths.
-enter_guest $((SHAPED_SHIFT - 2))
+enter_guest 0
 # shellcheck source=tests/guest/lib/tools.sh
 . "$TOP/tests/guest/lib/tools.sh"
 
 for peer in $(peers sdr cubic bbr); do
-	test=(-s 4M -w 5 -n "${SDR_OPERATIONS:-30}" --json)
+	test=(-s 4M -w 0 -n "${SDR_OPERATIONS:-30}" --json)
 	[[ $peer == sdr ]] || test+=(-C "$peer")
 	for loss in ${SDR_LOSSES:-0 1}; do
 		peer_up "$peer" c d
-		net_path rate=100 rtt=180 loss="$loss"
+		router_path 100 180 loss "$loss%"
 		result=$(TIME_LIMIT=3600 allreduce "${test[@]}") || result=''
 		for statistic in mean p99; do
 			figure "4 ranks, 4 MiB, $loss% loss, $statistic" "$peer" ms \

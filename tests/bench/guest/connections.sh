@@ -3,7 +3,7 @@
 # How soon rdma_cm connections are up on a long, lossy path, and whether many of them leak.
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
-enter_guest $SHAPED_SHIFT
+enter_guest 2
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 
@@ -28,15 +28,15 @@ object_count() {
 
 peer_up sdr
 before=$(object_count)
-net_path rate=100 rtt=$rtt_ms loss=5
+router_path 100 $rtt_ms loss 5%
 connections $count >"$times"
 report established 1
 report "first message acknowledged" 2
 
-net_path
+for port in to_a to_b; do tc -n r qdisc replace dev $port root netem delay 0; done
 connections $cycles >"$times"
-figure "unshaped, connect and close" sdr cycles "$(wc -l <"$times")"
+figure "no delay, connect and close" sdr cycles "$(wc -l <"$times")"
 sleep 5
 left=$(($(object_count) - before))
-figure "unshaped, left after them" sdr objects $left
+figure "no delay, left after them" sdr objects $left
 expect "objects left" $left -eq 0

@@ -10,15 +10,35 @@ if [[ -z ${GUEST_KERNEL:-} ]]; then
 fi
 enter_guest 0
 
+# rdma_figure bandwidth|message_rate|latency TOOL ARGUMENT...: in Mb/s, millions a second or
+# microseconds. Prints nothing if the run fails.
+rdma_figure() {
+	local kind=$1 tool=$2 output scale=1
+	shift 2
+	[[ $kind != bandwidth ]] || scale=1000
+	[[ $(<"$STATE/type") != siw ]] || set -- -R "$@"
+	if output=$(perftest "$tool" --output="$kind" --report_gbits "$@" 2>&1); then
+		awk -v scale=$scale 'NF == 1 && $1 ~ /^[0-9.]+$/ {printf "%.5g\n", $1 * scale; exit}' <<<"$output"
+	else
+		head -n 5 <<<"$output" >&2
+	fi
+}
+
+tcp_bulk() {
+	server_start b iperf3 -s -1 -B @addr@
+	client_run a iperf3 -c "$(addr b)" -B @addr@ -J -C cubic -l 1M -n 1G |
+		jq '.end.sum_received.bits_per_second // empty | . / 1e3 | round / 1e3'
+}
+
 bulk() {
 	rdma_figure bandwidth "$1" -e -s 1048576 -n 200 -t 16
 }
 
-for mtu in 9000 1500; do
+for mtu in 1500 9000; do
 	for peer in $(peers sdr rxe siw cubic); do
 		MTU=$mtu peer_up "$peer"
 		if [[ $peer == cubic ]]; then
-			figure "1 MiB SEND, MTU $mtu" cubic Mb/s "$(tcp_figure cubic -l 1M -n 1G)"
+			figure "1 MiB SEND, MTU $mtu" cubic Mb/s "$(tcp_bulk)"
 			continue
 		fi
 		figure "1 MiB SEND, MTU $mtu" "$peer" Mb/s "$(bulk ib_send_bw)"
@@ -31,7 +51,7 @@ for mtu in 9000 1500; do
 done
 
 for peer in $(peers sdr); do
-	peer_up sdr
+	MTU=9000 peer_up sdr
 	lock_code mds 32 4
 	net_path_batched 1
 	figure "1 MiB SEND, MTU 9000, MDS (32,4), 1% loss" sdr Mb/s "$(bulk ib_send_bw)"

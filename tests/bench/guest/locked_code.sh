@@ -3,7 +3,7 @@
 # With the code locked, the share of groups that need no resend, beside what its formula predicts.
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
-enter_guest $SHAPED_SHIFT
+enter_guest 1
 
 readonly k=32 m=4
 
@@ -22,21 +22,16 @@ predicted() {
 		BEGIN { printf "%.5g\n", 100 * (code == "mds" ? at_most(m, k + m) : at_most(1, k / m + 1) ^ m) }'
 }
 
-peer_up sdr
 for code in xor mds; do
-	lock_code $code $k $m
 	for loss in 1 5; do
 		name="$code ($k,$m), 25 ms, $loss% loss"
-		net_path rate=100 rtt=25 loss=$loss
+		peer_up sdr
+		lock_code $code $k $m
+		router_path 100 25 loss $loss%
+		figure "$name" sdr Mb/s "$(goodput sdr)"
 		groups=$(counter a ec_groups)
-		failed=$(counter a ec_groups_failed)
-		figure "$name" sdr Mb/s "$(rdma_goodput ib_write_bw)"
-		groups=$(($(counter a ec_groups) - groups))
-		failed=$(($(counter a ec_groups_failed) - failed))
-		share=''
-		((groups == 0)) || share=$(calculate "100 - 100 * $failed / $groups")
-		figure "$name, groups seen" sdr groups $groups
-		figure "$name, groups whole" sdr % "$share"
+		figure "$name, groups seen" sdr groups "$groups"
+		figure "$name, groups whole" sdr % "$(calculate "100 - 100 * $(counter a ec_groups_failed) / $groups")"
 		figure "$name, groups whole" formula % "$(predicted $code $loss)"
 	done
 done

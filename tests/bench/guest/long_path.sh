@@ -3,39 +3,30 @@
 # Goodput of each verb on lossy paths of 100 Mb/s, and how much is placed as it arrives.
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
-enter_guest $SHAPED_SHIFT
+enter_guest 1
 
-# write_with_placement CASE ARGUMENT...
-write_with_placement() {
-	local name=$1 direct held share=''
-	shift
+declare -rA verbs=([write]=WRITE [ordered]='ordered WRITE' [send]=SEND [read]=READ)
+
+# measure PEER VERB RTT LOSS
+measure() {
+	local name="$3 ms, $4% loss, ${verbs[$2]}" kind=$2 direct
+	[[ $1 == sdr || $1 == rxe ]] || kind=$1
+	peer_up "$1"
+	router_path 100 "$3" loss "$4%"
+	figure "$name" "$1" Mb/s "$(goodput "$kind")"
+	[[ $1 == sdr && ${verbs[$2]} == *WRITE ]] || return 0
 	direct=$(counter b placed_direct_bytes)
-	held=$(counter b placed_held_bytes)
-	figure "$name" sdr Mb/s "$(rdma_goodput ib_write_bw "$@")"
-	direct=$(($(counter b placed_direct_bytes) - direct))
-	held=$(($(counter b placed_held_bytes) - held))
-	((direct + held == 0)) || share=$(calculate "100 * $direct / ($direct + $held)")
-	figure "$name, placed on arrival" sdr % "$share"
+	figure "$name, placed on arrival" sdr % \
+		"$(calculate "100 * $direct / ($direct + $(counter b placed_held_bytes))")"
 }
 
 # rxe goes last: under loss it can raise a kernel warning, which ends the guest.
 for peer in $(peers sdr cubic bbr rxe); do
 	for rtt in 25 180; do
-		# A new network, since a flow that lingers would see its route change.
-		peer_up "$peer"
 		for loss in 1 5; do
-			path="$rtt ms, $loss% loss"
-			net_path rate=100 rtt=$rtt loss=$loss
-			if [[ $peer == sdr ]]; then
-				write_with_placement "$path, WRITE"
-				write_with_placement "$path, ordered WRITE" --disable_pcie_relaxed
-			else
-				figure "$path, WRITE" "$peer" Mb/s "$(write_goodput "$peer")"
-			fi
-			if [[ $peer == sdr || $peer == rxe ]]; then
-				figure "$path, SEND" "$peer" Mb/s "$(rdma_goodput ib_send_bw)"
-				figure "$path, READ" "$peer" Mb/s "$(rdma_goodput ib_read_bw)"
-			fi
+			for verb in write ordered send read; do
+				[[ $peer != sdr && $verb != write ]] || measure "$peer" $verb $rtt $loss
+			done
 		done
 	done
 done

@@ -1,12 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Trimming, incast, ECMP and sharing with TCP, through Linux routers, at 100 Mb/s.
-#   SDR_PARTS  runs only these, of: trims repair incast reordering ecmp cubic
+#   SDR_PARTS  runs only these, of: trims repair incast reordering ecmp cubic host_queue
 # shellcheck source=tests/bench/guest/lib/bench.sh
 . "$(dirname "$0")/lib/bench.sh"
-enter_guest $SHAPED_SHIFT
-# shellcheck source=tests/guest/lib/fabric.sh
-. "$TOP/tests/guest/lib/fabric.sh"
+enter_guest 1
 
 readonly BDP_BYTES=312500
 
@@ -22,27 +20,24 @@ trims() {
 		parameter max_rate 100 && parameter congestion_control fixed && lock_code none
 		router_bottleneck 100 $BDP_BYTES 25
 		on r sdr-rdma switch to_a --parent 1:1 --random-trim $share% >/dev/null
-		stream_start
-		figure "$name" sdr Mb/s "$(stream_mbps "$WINDOW_SECONDS")"
-		on r sdr-rdma switch to_a --random-trim 0 >/dev/null
-		pause 0.2
+		run_flows sdr a b --seconds "$RUN_SECONDS"
+		figure "$name" sdr Mb/s "$(result sdr .mbps)"
 		figure "$name, resends for a trim" sdr ratio \
 			"$(calculate "$(counter b retransmits) / $(switch_value to_a trimmed)")"
 		figure "$name, timeouts" sdr count "$(counter b timeouts)"
-		stream_stop
 		parameter congestion_control auto && parameter max_rate 0 && parameter policy_mode auto
 
 		[[ -n $(peers rxe) ]] || continue
 		peer_up rxe
-		net_path rate=100 rtt=25
-		on r tc qdisc change dev to_b root handle 1: netem limit 100000 delay 12500us loss $share%
-		figure "$name" rxe Mb/s "$(rdma_goodput ib_write_bw)"
+		router_path 100 25
+		on r tc qdisc change dev to_b root netem limit 100000 delay 12500us loss $share%
+		figure "$name" rxe Mb/s "$(goodput rxe)"
 	done
 }
 
 # One message in twenty is trimmed, and none waits for another, so the p99 is the median and one repair.
 repair() {
-	local test=(chrt -f 1 rdma_perf -T latency -s 4K -r 500K -n 300 -w 10 --json)
+	local test=(chrt -f 1 rdma_perf -T latency -s 1K -r 125K -n 300 -w 0 --json)
 	peer_up sdr
 	parameter max_rate 100 && parameter congestion_control fixed && lock_code none
 	router_bottleneck 100 $BDP_BYTES 25
@@ -56,12 +51,9 @@ repair() {
 
 # incast_once NAME: 4 MiB from each of 8 hosts.
 incast_once() {
-	local host ports=() timeouts=0
-	for host in a "${SENDERS[@]}"; do ports+=("$(device "$host"):$(gid_index "$host")"); done
-	figure "$1" sdr "times the ideal" \
-		"$(calculate "$(sdr_incast $((4 << 20)) "${ports[@]}") / ($((32 << 20)) * 8 / 100)")"
-	for host in "${SENDERS[@]}"; do timeouts=$((timeouts + $(counter "$host" timeouts))); done
-	figure "$1, timeouts" sdr count $timeouts
+	run_flows sdr a "${SENDERS[*]}" --size $((4 << 20)) --bytes $((4 << 20))
+	figure "$1" sdr "times the ideal" "$(result sdr 'select(.complete) | 100 / .mbps')"
+	figure "$1, timeouts" sdr count "$(total timeouts "${SENDERS[@]}")"
 }
 
 incast() {
@@ -73,20 +65,17 @@ incast() {
 	incast_once "incast, trimming"
 	figure "incast, trimming, packets trimmed" sdr count "$(switch_value to_a trimmed)"
 	figure "incast, trimming, control lost" sdr count "$(switch_value to_a control_dropped)"
-	devices_up
+	peer_up sdr "${SENDERS[@]:1}"
 	router_bottleneck 100 262144 0
 	incast_once "incast, drop-tail"
 }
 
 reordering() {
 	peer_up sdr
-	net_path rate=100 rtt=25 jitter=2.5
-	stream_start
-	pause 1
-	figure "reordering by 20% of the round trip" sdr Mb/s "$(stream_mbps "$WINDOW_SECONDS")"
+	router_path 100 25 2.5ms
+	figure "reordering by 20% of the round trip" sdr Mb/s "$(goodput sdr)"
 	figure "reordering, resent needlessly" sdr % \
-		"$(calculate "100 * $(counter a drop_duplicate) / $(counter b port_xmit_packets)")"
-	stream_stop
+		"$(calculate "100 * $(counter b drop_duplicate) / $(counter a port_xmit_packets)")"
 }
 
 # routes_used: how many of the four carry data in the next half second.
@@ -129,21 +118,32 @@ ecmp() {
 	done
 }
 
-cubic() {
-	local before
-	peer_up sdr
-	router_bottleneck 100 $BDP_BYTES 25
-	on a iperf3 -s -1 -B "$(addr a)" >/dev/null &
-	stream_start
-	on b iperf3 -c "$(addr a)" -C cubic -O 3 -t "$WINDOW_SECONDS" -J >"$STATE/tcp" &
-	before=$!
-	pause 3
-	figure "sharing a link" sdr Mb/s "$(stream_mbps "$WINDOW_SECONDS")"
-	wait $before
-	figure "sharing a link" cubic Mb/s "$(jq '.end.sum_received.bits_per_second / 1e3 | round / 1e3' "$STATE/tcp")"
-	stream_stop
+# share CASE: one flow and one of CUBIC start together, from b to a.
+share() {
+	run_flows cubic a b --seconds "$RUN_SECONDS" &
+	run_flows sdr a b --seconds "$RUN_SECONDS"
+	wait $!
+	figure "$1" sdr Mb/s "$(result sdr .mbps)"
+	figure "$1" cubic Mb/s "$(result cubic .mbps)"
 }
 
-for part in ${SDR_PARTS:-trims repair incast reordering ecmp cubic}; do
+cubic() {
+	peer_up sdr
+	router_path 100 25
+	share "sharing the router's queue"
+}
+
+# The sender's own link is the bottleneck.
+host_queue() {
+	peer_up sdr
+	router_path 1000 40
+	on b tc -batch - <<-END
+		qdisc add dev eth_b root handle 1: $(shaper 50 262144)
+		qdisc add dev eth_b parent 1:1 fq_codel
+	END
+	share "sharing the host's fq_codel, 50 Mb/s, 40 ms"
+}
+
+for part in ${SDR_PARTS:-trims repair incast reordering ecmp cubic host_queue}; do
 	$part
 done

@@ -2,12 +2,34 @@
 # shellcheck shell=bash
 # Switch ports and equal-cost paths for the network of net.sh, and a stream of data from b to a.
 
+# shaper MBIT BYTES: a tbf that cuts GSO batches into packets. Its burst makes up for late timers.
+shaper() {
+	local mtu
+	mtu=$(<"$STATE/mtu")
+	echo "tbf rate $1mbit burst $((2 * mtu + 100 + $1 * 10)) peakrate 200gbit mtu $((mtu + 100)) limit $2"
+}
+
+# router_path MBIT RTT-MS [NETEM-ARGUMENT...]: on a new network, gives the router's way to each host a
+# bottleneck, with a round trip of buffer and at least 256 KiB, and then delay and impairments.
+router_path() {
+	local host bytes=$(($1 * $2 * 125))
+	for host in $(net_hosts); do
+		ip -n r link add "queue_$host" up mtu "$(<"$STATE/mtu")" type ifb
+		tc -n r -batch - <<-END
+			qdisc add dev queue_$host root $(shaper "$1" $((bytes > 262144 ? bytes : 262144)))
+			qdisc add dev to_$host root netem limit 1000000 delay $(($2 * 500))us ${*:3}
+			qdisc add dev to_$host clsact
+			filter add dev to_$host egress matchall action mirred egress redirect dev queue_$host
+		END
+	done
+}
+
 # router_bottleneck MBIT BYTES RTT-MS: on the way to a. All the delay is on the way back.
 router_bottleneck() {
 	local host
 	on r tc -batch - <<-END
 		$(no_qdisc to_a)
-		qdisc add dev to_a root handle 1: tbf rate $1mbit burst 18100 peakrate 200gbit mtu 9100 limit $2
+		qdisc add dev to_a root handle 1: $(shaper "$1" "$2")
 	END
 	for host in $(net_hosts); do
 		[[ $host == a || $3 == 0 ]] || on r tc qdisc replace dev "to_$host" root netem limit 100000 delay "$3ms"
@@ -40,7 +62,7 @@ ecmp_up() {
 	done
 	for i in 0 1 2 3; do
 		hops+=" nexthop via 10.1.$i.2"
-		echo "qdisc add dev path$i root tbf rate $1mbit burst 18100 peakrate 200gbit mtu 9100 limit $(($1 * $2 * 125 + 50000))"
+		echo "qdisc add dev path$i root $(shaper "$1" $(($1 * $2 * 125 + 50000)))"
 	done >"$STATE/paths"
 	tc -n r -batch "$STATE/paths"
 	ip -n m route add default via 10.1.4.1

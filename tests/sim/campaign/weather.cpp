@@ -107,6 +107,8 @@ void Weather::change_settings(Host& host) {
     case 5:
       config.cc = random_.pick({SDR_CC_AUTO, SDR_CC_MODEL, SDR_CC_DELAY, SDR_CC_FIXED});
       config.max_rate_mbps = config.cc == SDR_CC_FIXED ? std::lround(rate_ / Mbps) : 0;
+      config.initial_rate_mbps = random_.pick({0, 4, 1000});
+      config.max_random_loss_ppm = random_.pick({100'000, 500'000});
       break;
     case 6:
       config.ec.batching = random_.chance(0.5);

@@ -2,6 +2,8 @@
 // Shared and changing paths, starts, and the host's own queue.
 #include "sim/cases/pair.h"
 #include "sim/fabric.h"
+#include "sim/trial.h"
+#include "sim/trimming_queue.h"
 
 namespace sdr::sim {
 namespace {
@@ -9,20 +11,41 @@ namespace {
 const Options kFast{.checks = Checks::order};
 const PathOptions kLong{.rate = 200 * Mbps, .rtt = 180ms};
 
-double resent(const Host& host) {
-  return ratio(host.counter(SDR_CNT_RETRANSMITS), host.counter(SDR_CNT_XMIT_PACKETS));
+TEST(Crowd, FlowsThatStartTogetherResendLittle) {
+  const Score score = Trial(kFast, {.path = {.rate = 100 * Mbps, .rtt = 25ms},
+                                    .senders = std::vector<Sender>(16),
+                                    .span = 10s})
+                          .run();
+  EXPECT_GT(score.goodput, 0.9);
+  EXPECT_LT(score.resent, 0.03);
 }
 
-TEST(Crowd, FlowsThatStartTogetherResendLittle) {
-  const PathOptions path{.rate = 100 * Mbps, .rtt = 25ms};
+TEST(Crowd, SlowFlowsSpendTheLinkOnData) {
+  const Scenario scenario{.path = {.rate = 10 * Mbps, .rtt = 80ms},
+                          .host = {.mtu = 1500},
+                          .senders = std::vector<Sender>(8),
+                          .span = 20s};
+  EXPECT_GT(Trial(kFast, scenario).run().goodput, 0.93);
+}
+
+TEST(Crowd, LargeIncastLeavesNoFlowBehind) {
+  const PathOptions path{.rtt = 2ms, .buffer_bytes = 256 * KiB};
+  EXPECT_LT(incast(kFast, {256, 512 * KiB, path, false}).times_ideal, 2);
+}
+
+// A trim comes back long before the packets that wait in the queue do.
+TEST(Crowd, TrimsBehindALongQueueAreAnsweredAtOnce) {
+  const PathOptions path{.rate = 100 * Mbps, .rtt = 30us, .buffer_bytes = 256 * KiB};
   Simulator sim(kFast);
-  const Dumbbell net = dumbbell(sim, 16, 16, path);
-  std::deque<Bulk> bulks;
-  for (int i = 0; i < 16; ++i)
-    bulks.emplace_back(connect(*net.senders[i], *net.receivers[i]), backlog(path.rate, path.rtt));
-  sim.run_for(10s);
-  EXPECT_GT(net.bottleneck.forward->stats.packets * 9000.0 * 8, 0.85 * path.rate * 10);
-  for (const Host* host : net.senders) EXPECT_LT(resent(*host), 0.03);
+  const Dumbbell net = dumbbell(sim, 8, 1, path, 0, {.mtu = 1500});
+  net.bottleneck.forward->set_queue(
+      std::make_unique<TrimmingQueue>(TrimmingQueue::for_buffer(path.buffer_bytes)));
+  std::vector<QpPair> pairs;
+  for (Host* sender : net.senders) pairs.push_back(connect(*sender, *net.receivers[0]));
+  transfer(sim, pairs, 1 * MiB);
+  EXPECT_LT(
+      ratio(total(net.senders, SDR_CNT_RETRANSMITS), total(net.senders, SDR_CNT_XMIT_PACKETS)),
+      0.1);
 }
 
 TEST(Congestion, ShortCleanPathDropsLittle) {
@@ -82,6 +105,15 @@ TEST(Start, InitialRateSetsTheFirstFlight) {
   const TwoHosts net = two_hosts(sim, kLong, {.mtu = 1500});
   net.a.config.initial_rate_mbps = 15;
   EXPECT_LT(write_rounds(net.a, net.b), 2.5);
+}
+
+TEST(Start, MebibyteTakesTwoFlightsAndThenOne) {
+  for (const std::uint32_t mtu : {1500, 9000}) {
+    Simulator sim(kFast);
+    const TwoHosts net = two_hosts(sim, {.rtt = kLong.rtt}, {.mtu = mtu});
+    EXPECT_LT(write_rounds(net.a, net.b, 1 * MiB), 3.5) << mtu;
+    EXPECT_LT(write_rounds(net.a, net.b, 1 * MiB), 2.5) << mtu;
+  }
 }
 
 TEST(Start, KnownPeerSavesARoundTripUntilItIsForgotten) {

@@ -83,6 +83,17 @@ TEST(NarrowHop, OnOneOfSeveralPaths) {
   EXPECT_EQ(bulk.completed_bytes(), 16 * MiB);
 }
 
+TEST(NarrowHop, OnOneRouteOfASwitchThatSpraysPackets) {
+  Simulator sim({.checks = Checks::order});
+  const PathOptions wide{.rate = 20 * Mbps, .rtt = 20ms};
+  const ParallelPaths net = parallel_paths(sim, {wide, wide}, {.mtu = 1500});
+  net.a.spray = true;
+  net.paths[1].impair({.mtu = 1280});
+  const Bulk bulk(connect(net.a, net.b), {.depth = 8, .messages = 16});
+  sim.drain(120s);
+  EXPECT_EQ(bulk.completed_bytes(), 16 * MiB);
+}
+
 TEST(NarrowHop, ThatCarriesNoDataIsAnError) {
   Pair p({.path = {.impair = {.mtu = 300}}});
   p.post(SDR_OP_WRITE, 0, 100000);

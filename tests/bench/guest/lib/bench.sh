@@ -3,19 +3,15 @@
 # The frame of a guest benchmark: started on the host, it runs again inside a guest. Figures go to
 # standard output, one JSON object a line, and progress to standard error.
 #   SDR_PEERS    measures only these, of: sdr rxe siw cubic bbr
-#   SDR_SECONDS  the measured part of a timed run, 12 by default
+#   SDR_SECONDS  the length of a timed run, 12 by default
+#   SDR_MTU      1500 by default
 #
 # Guest time counts instructions, so a figure does not depend on the host's speed or load.
 
 BENCH=$(basename "$0" .sh)
-WINDOW_SECONDS=${SDR_SECONDS:-12}
-# Start-up is left out: 27 round trips of the longest path.
-MARGIN_SECONDS=5
-
-# Shaped paths run at 4 ns an instruction. rxe then needs a third of the CPU for 100 Mb/s; a
-# faster CPU would only take longer to emulate.
-# shellcheck disable=SC2034
-SHAPED_SHIFT=2
+RUN_SECONDS=${SDR_SECONDS:-12}
+# shellcheck disable=SC2034 # For net_up.
+MTU=${SDR_MTU:-1500}
 
 # enter_guest SHIFT: on the host, runs this benchmark in a guest and exits. There, it returns.
 enter_guest() {
@@ -31,14 +27,12 @@ enter_guest() {
 	fi
 	# shellcheck source=tests/guest/lib/guest.sh
 	. "$TOP/tests/guest/lib/guest.sh"
+	# shellcheck source=tests/guest/lib/fabric.sh
+	. "$TOP/tests/guest/lib/fabric.sh"
 	loud_failures
 	WHERE="guest, $((1 << $1)) ns an instruction"
-	# On a shaped path, a program that polls shares the idle time with these, which are far cheaper
-	# to emulate. Elsewhere there is one, as a crowd of them delays wake-ups.
-	for _ in $(seq $(($1 == SHAPED_SHIFT ? 12 : 1))); do
-		sdr_idle &
-		disown
-	done
+	sdr_idle &
+	disown
 	modprobe tcp_bbr
 	# Peers may fail on a path that they were not made for. sdr_rdma may not.
 	trap '[[ ! -e $STATE/sdr-failed ]] || exit 1' EXIT
@@ -89,41 +83,37 @@ peer_up() {
 	[[ $1 == cubic || $1 == bbr ]] || devices_up "$1"
 }
 
-# rdma_figure bandwidth|message_rate|latency TOOL ARGUMENT...: in Mb/s, millions a second or
-# microseconds. Prints nothing if the run fails.
-rdma_figure() {
-	local kind=$1 tool=$2 output scale=1
-	shift 2
-	[[ $kind != bandwidth ]] || scale=1000
-	[[ $(<"$STATE/type") != siw ]] || set -- -R "$@"
-	if output=$(perftest "$tool" --output="$kind" --report_gbits "$@" 2>&1); then
-		awk -v scale=$scale 'NF == 1 && $1 ~ /^[0-9.]+$/ {printf "%.5g\n", $1 * scale; exit}' <<<"$output"
-	else
-		head -n 5 <<<"$output" >&2
-	fi
+# run_flows PEER|VERB TARGET "SENDER..." ARGUMENT...: leaves the result of sdr_flows for "result".
+run_flows() {
+	local kind=$1 host ends=()
+	[[ $kind != sdr && $kind != rxe ]] || kind='write'
+	for host in $2 $3; do
+		if [[ $kind != cubic && $kind != bbr ]]; then
+			ends+=("$(device "$host"):$(gid_index "$host")")
+		elif [[ -e /run/netns/$host ]]; then
+			ends+=("/run/netns/$host:$(addr "$host")")
+		else
+			ends+=("/proc/1/ns/net:$(addr "$host")")
+		fi
+	done
+	# Without priority, a wake-up can wait for the task that fills idle time.
+	chrt -f 1 sdr_flows --kind "$kind" "${@:4}" "${ends[@]}" >"$STATE/$1.json" || true
 }
 
-# rdma_goodput TOOL ARGUMENT...: the steady rate of 64 KiB messages, 512 deep, in Mb/s.
-# perftest polls without a pause, so it gets only a part of the time that the kernel leaves.
-# Its queue is deep enough to bridge the rest.
-rdma_goodput() (
-	chrt --idle -p 0 $BASHPID
-	rdma_figure bandwidth "$@" -s 65536 -t 512 -D $((WINDOW_SECONDS + 2 * MARGIN_SECONDS)) -f $MARGIN_SECONDS
-)
-
-# tcp_figure cubic|bbr ARGUMENT...: iperf3's rate at the receiver, in Mb/s.
-tcp_figure() {
-	local output
-	server_start b iperf3 -s -1 -B @addr@
-	if output=$(client_run a iperf3 -c "$(addr b)" -B @addr@ -J -C "$@"); then
-		jq '.end.sum_received.bits_per_second // empty | . / 1e3 | round / 1e3' <<<"$output"
-	fi
+# result PEER|VERB JQ-EXPRESSION: prints nothing if that run failed.
+result() {
+	jq "$2 | . * 1e3 | round / 1e3" "$STATE/$1.json"
 }
 
-# write_goodput PEER: the steady rate of RDMA WRITEs or of a TCP stream.
-write_goodput() {
-	case $1 in
-	cubic | bbr) tcp_figure "$1" -O $MARGIN_SECONDS -t "$WINDOW_SECONDS" ;;
-	*) rdma_goodput ib_write_bw ;;
-	esac
+# goodput PEER|VERB: the Mb/s that b's program gets from a's, from connecting on.
+goodput() {
+	run_flows "$1" b a --seconds "$RUN_SECONDS"
+	result "$1" .mbps
+}
+
+# total COUNTER HOST...
+total() {
+	local host sum=0
+	for host in "${@:2}"; do sum=$((sum + $(counter "$host" "$1"))); done
+	echo $sum
 }
