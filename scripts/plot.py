@@ -28,7 +28,7 @@ class Plot:
 
 
 PLOTS = {
-    "demo": Plot("Goodput on a path of 100 Mb/s and 180 ms", r"(?:.*, )?(.*loss)", "Mb/s"),
+    "demo": Plot("Goodput on a path of 100 Mb/s and 180 ms", r"100 Mb/s, 180 ms, (.*loss)", "Mb/s"),
     "cpu_cost": Plot("Both ends on one CPU", r"1 MiB (\w+, MTU \d+)", "Mb/s"),
     "latency": Plot(
         "One-way p99 of 64 KiB messages at 5 Mb/s, on a path of 180 ms",

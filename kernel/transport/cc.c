@@ -165,8 +165,8 @@ void sdr_cc_set_threshold(struct sdr_cc *cc)
 	const struct sdr_estimator *est = cc->est;
 	const u64 packets = packets_at(cc, cc->rate);
 	const bool starting = cc->state == SDR_CC_STARTUP;
-	const u32 share = starting ? STARTUP_QUEUE :
-				     sdr_share_of(SDR_ONE, SDR_ONE * 3 / 2 + 4 * fourth_root(packets));
+	const u64 parts = SDR_ONE * 3 / 2 + 4 * fourth_root(packets);
+	const u32 share = starting ? STARTUP_QUEUE : sdr_share_of(SDR_ONE, parts);
 	u64 ns = sdr_scale(est->base.ns, share);
 
 	if (!starting && ns > LONG_QUEUE_NS)
@@ -179,11 +179,23 @@ void sdr_cc_set_threshold(struct sdr_cc *cc)
 	cc->threshold_ns = ns + est->lift_ns / 2;
 }
 
+/* The window also covers the wait for ACKs, though at little more than the rate that the flow gets.
+ * A host that is short of CPU delays ACKs by the flow's own packets, and more would feed that.
+ */
+static u64 steady_window(const struct sdr_cc *cc)
+{
+	const struct sdr_estimator *est = cc->est;
+	const u64 late_ns = est->ack_wait_ns - min(est->ack_wait_ns, est->base.ns);
+	const u64 used = sdr_rate_of(est->flight_bytes * 5 / 4, est->srtt_ns);
+
+	return pipe_bytes(cc) + sdr_bytes_in(min(cc->rate, used), late_ns);
+}
+
 void sdr_cc_publish(struct sdr_cc *cc, u64 now_ns)
 {
 	const struct sdr_estimator *est = cc->est;
 	const u64 cap = sdr_cc_payload_rate(cc, READ_ONCE(cc->config->max_rate_mbps));
-	u64 pace = cc->rate, window = sdr_bytes_in(cc->rate, est->ack_wait_ns), room_ns, batch;
+	u64 pace = cc->rate, window = steady_window(cc), room_ns, batch;
 
 	if (cc->state == SDR_CC_STARTUP) {
 		pace = sdr_cc_startup_pace(cc);

@@ -81,4 +81,9 @@ static inline bool sdr_cc_is_starting(const struct sdr_cc *cc)
 	return cc->state == SDR_CC_STARTUP;
 }
 
+static inline bool sdr_cc_has_overflowed(const struct sdr_cc *cc)
+{
+	return cc->bound == SDR_CC_BUFFER;
+}
+
 #endif

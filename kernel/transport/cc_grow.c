@@ -122,8 +122,8 @@ void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen)
 {
 	const struct sdr_estimator *est = cc->est;
 	const u64 packets = packets_at(cc, cc->rate);
-	const u64 noise_ns = est->lift_ns / 4 + (sdr_estimator_is_jittery(est) ? est->jitter_ns : 0);
-	const u64 queue_ns = seen->queue_ns - min(seen->queue_ns, noise_ns);
+	const u64 jitter_ns = sdr_estimator_is_jittery(est) ? est->jitter_ns : 0;
+	const u64 queue_ns = seen->queue_ns - min(seen->queue_ns, est->lift_ns / 4 + jitter_ns);
 	u32 growth, rounds = seen->rounds;
 
 	pay_for_queue(cc, packets, queue_ns, rounds);
@@ -160,6 +160,7 @@ void sdr_cc_grow_as_tcp(struct sdr_cc *cc, const struct sdr_interval *seen)
 	const u32 far = sdr_share_of(sdr_bytes_in(cubic_far_packets(cc), rtt_ns), packets);
 	const u32 growth = min(max(reno, max(cubic, far)), MAX_COMPETING_GROWTH);
 
-	if (seen->limited)
-		sdr_cc_set_rate(cc, cc->rate + sdr_scale(cc->rate, sdr_scale(growth, seen->rounds)));
+	if (!seen->limited)
+		return;
+	sdr_cc_set_rate(cc, cc->rate + sdr_scale(cc->rate, sdr_scale(growth, seen->rounds)));
 }

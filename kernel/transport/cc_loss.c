@@ -36,7 +36,7 @@
 /* The classic answers: CUBIC's to loss (RFC 9438), and RFC 8511's to a mark. */
 #define CUBIC_CUT SDR_PERCENT(30)
 #define MARK_CUT SDR_PERCENT(15)
-/* On a fabric the answer is half the share that is marked, as in DCTCP, but at least this. */
+/* On a fabric, and to trims, it is half the share marked, as in DCTCP, but at least this. */
 #define FABRIC_MARK_CUT SDR_PERCENT(12)
 
 static u32 flight_packets(const struct sdr_cc *cc)
@@ -96,7 +96,7 @@ void sdr_cc_take_marks(struct sdr_cc *cc, const struct sdr_delivery *delivery)
 	/* A trim passes the queue, so it answers the last cut in far less than a round trip. */
 	if (!delivery->marked_packets || delivery->now_ns < cc->cut_ns + delivery->wait_ns)
 		return;
-	if (sdr_cc_is_fabric(cc))
+	if (sdr_cc_is_fabric(cc) || !delivery->acked_packets)
 		share = max(losses->marked / 2, FABRIC_MARK_CUT);
 	cut_for_overflow(cc, share, delivery->now_ns);
 }

@@ -58,7 +58,7 @@ static inline u64 fourth_root(u64 fixed)
 	return int_sqrt64((u64)int_sqrt64(fixed * SDR_ONE) * SDR_ONE);
 }
 
-/* Takes a pair of constants: the first is for a w far over @middle, the second for one far under. */
+/* Takes a pair of constants: one for a w far over @middle, and one for a w far under it. */
 static inline u32 blend_about(u64 packets, u64 middle, u32 over, u32 under)
 {
 	const u32 weight = sdr_share_of(packets, packets + middle);

@@ -59,10 +59,13 @@ static bool lock_changed(const struct sdr_plan *plan, const struct sdr_ec_config
 					   plan->locked;
 }
 
-/* Whether the flow is sparse or starting, so that a tail's parity is a few packets a round trip. */
+/* Whether the flow is sparse or starting, so that a tail's parity is a few packets a round trip,
+ * and has seen no sign that even those might overflow a buffer.
+ */
 static bool has_room(const struct sdr_flow *flow)
 {
-	if (max(flow->est.flight_bytes, flow->books.inflight_bytes) > 2 * SDR_TAIL_BYTES)
+	if (max(flow->est.flight_bytes, flow->books.inflight_bytes) > 2 * SDR_TAIL_BYTES ||
+	    sdr_cc_has_overflowed(&flow->cc))
 		return false;
 	return sdr_cc_is_starting(&flow->cc) || flow->coding.load.share_permille < SPARSE_PERMILLE;
 }

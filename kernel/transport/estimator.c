@@ -77,6 +77,14 @@ static bool follow_least(const struct sdr_estimator *est, struct sdr_least *leas
 	return true;
 }
 
+static bool may_be_drift(const struct sdr_estimator *est, u64 over_ns, u64 drift_ns)
+{
+	/* Under jitter the least is seldom met again. Drift would also lower the way out. */
+	if (sdr_estimator_is_jittery(est) && est->queue.mean_ns)
+		return false;
+	return over_ns < est->base.ns / 8 + 8 * est->jitter_ns + drift_ns;
+}
+
 void sdr_estimator_add_ack(struct sdr_estimator *est, u64 transit_ns, u64 now_ns)
 {
 	const u64 drift_ns = (now_ns - est->back_stamp_ns) >> DRIFT_SHIFT;
@@ -85,7 +93,7 @@ void sdr_estimator_add_ack(struct sdr_estimator *est, u64 transit_ns, u64 now_ns
 	/* The least creeps up as fast as the clocks may part, but not toward a plain queue. */
 	if (unlikely(!est->back_stamp_ns || over_ns > MAX_DELAY_NS))
 		est->back.ns = transit_ns;
-	else if (over_ns < est->base.ns / 8 + 8 * est->jitter_ns + drift_ns)
+	else if (may_be_drift(est, over_ns, drift_ns))
 		est->back.ns += min(over_ns, drift_ns);
 	est->back_stamp_ns = now_ns;
 	if (!follow_least(est, &est->back, transit_ns))
@@ -231,7 +239,9 @@ void sdr_estimator_add_delivery(struct sdr_estimator *est, const struct sdr_deli
 	const u64 wait_ns = min_t(u64, delivery->wait_ns, MAX_DELAY_NS);
 
 	est->flight_bytes = max(est->flight_bytes, delivery->inflight_bytes);
-	est->ack_wait_ns = max(est->ack_wait_ns, excess(wait_ns, est->queue.ns));
+	/* No sample says how much of a trim's wait was a queue, and the window must not cover that. */
+	if (delivery->acked_bytes)
+		est->ack_wait_ns = max(est->ack_wait_ns, excess(wait_ns, est->queue.ns));
 	est->train.acked_bytes += delivery->acked_bytes;
 	measure_rate(est);
 	/* The last sample's own batch belongs to the next span too. */

@@ -71,6 +71,34 @@ class Controller : public testing::TestWithParam<int> {
   sdr_cc cc_{};
 };
 
+// Dense traffic that keeps its order never again meets the least delays of a sparse start.
+TEST(Estimator, JitterIsNotTakenForClockDrift) {
+  std::mt19937 random(1);
+  sdr_estimator est;
+  u64 now_ns = NSEC_PER_SEC;
+  sdr_estimator_init(&est, 100 * NSEC_PER_MSEC, now_ns);
+  const auto queue_after = [&](int acks, u64 out_ms, u64 back_ms, u64 spread_ms) {
+    for (; acks > 0; --acks) {
+      const u64 out_ns = (out_ms + random() % spread_ms) * NSEC_PER_MSEC;
+      const u64 back_ns = (back_ms + random() % spread_ms) * NSEC_PER_MSEC;
+      now_ns += 5 * NSEC_PER_MSEC;
+      const sdr_sample sample{.sent_ns = now_ns - out_ns - back_ns,
+                              .rtt_ns = out_ns + back_ns,
+                              .transit_ns = out_ns,
+                              .len = kPacket,
+                              .data = true};
+      sdr_interval seen;
+      sdr_estimator_add_ack(&est, back_ns, now_ns);
+      sdr_estimator_add_sample(&est, &sample);
+      sdr_estimator_take_interval(&est, 0, now_ns, &seen);
+    }
+    return est.queue.mean_ns;
+  };
+  queue_after(10, 50, 50, 1);
+  const u64 early_ns = queue_after(1000, 130, 110, 40);
+  EXPECT_LT(queue_after(6000, 130, 110, 40), early_ns + 20 * NSEC_PER_MSEC);
+}
+
 TEST_P(Controller, StaysWithinBoundsAndRecovers) {
   for (int i = 0; i < 2000; ++i) {
     lie();

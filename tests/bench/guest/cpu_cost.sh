@@ -25,9 +25,11 @@ rdma_figure() {
 }
 
 tcp_bulk() {
+	local output
 	server_start b iperf3 -s -1 -B @addr@
-	client_run a iperf3 -c "$(addr b)" -B @addr@ -J -C cubic -l 1M -n 1G |
-		jq '.end.sum_received.bits_per_second // empty | . / 1e3 | round / 1e3'
+	# In a pipe, the start of jq would take a tenth of the run's CPU.
+	output=$(client_run a iperf3 -c "$(addr b)" -B @addr@ -J -C cubic -l 1M -n 1G)
+	jq '.end.sum_received.bits_per_second // empty | . / 1e3 | round / 1e3' <<<"$output"
 }
 
 bulk() {
