@@ -78,6 +78,9 @@
 #define DRAIN_ROUNDS SDR_PERCENT(225), 0
 /* Cuts for one queue before they are taken to have failed. */
 #define DRAIN_CUTS 3, 24
+/* The least such cuts after a step of so many times the base. */
+#define ROUTE_CUTS 5
+#define ROUTE_STEP 16
 /* Of the rate before the last of several cuts: what is given back once the queue has gone. */
 #define RESTORED SDR_PERCENT(88)
 
@@ -312,6 +315,9 @@ static bool cuts_have_failed(const struct sdr_cc *cc, u64 now_ns)
 
 	if (cc->state == SDR_CC_CHECK || (cc->cuts > 1 && is_starved(cc)))
 		return true;
+	/* So large a step is likely a new route, whose flatness the old one's jitter still hides. */
+	if (cc->cuts < ROUTE_CUTS && cc->est->queue.step_ns > ROUTE_STEP * cc->est->base.ns)
+		return false;
 	if (packets > RIVAL_PACKETS && cc->check_ns &&
 	    now_ns - cc->check_ns < RETURN_ROUNDS * cc->est->srtt_ns)
 		return cc->cuts > 1 && cc->rate < cc->queued_rate * 3 / 4;

@@ -67,6 +67,16 @@ TEST(Congestion, LongerRouteIsLearntInTwentyRoundTrips) {
   EXPECT_GT(bulk.measure_trend(1s), 80 * Mbps);
 }
 
+TEST(Congestion, FarLongerRouteIsNotTakenForTcp) {
+  for (const Time at : {100ms, 130ms, 170ms, 200ms, 230ms}) {
+    const Scenario scenario{.path = {.rtt = 300us},
+                            .host = {.mtu = 1500},
+                            .changes = {{at, 1 * Gbps, 25ms}},
+                            .span = at + 700ms};
+    EXPECT_LE(Trial(kFast, scenario).run().recovery_rtts, 20) << millis(at);
+  }
+}
+
 TEST(Congestion, LateTimersDoNotStopGrowth) {
   Simulator sim(kFast);
   const TwoHosts net = two_hosts(sim, {.rate = 100 * Mbps, .rtt = 100us}, {.timer_latency = 200us});
