@@ -14,6 +14,8 @@
 #define QUEUE_PRICE SDR_PERCENT(22), SDR_PERCENT(48)
 /* Of the threshold: a queue that is low. Above it the boost fades, or it would keep flows apart. */
 #define LOW_QUEUE SDR_PERCENT(44), SDR_PERCENT(25)
+/* On a fabric all flows have much the same threshold, so this must be what favours small ones. */
+#define FABRIC_LOW_QUEUE SDR_PERCENT(25), SDR_PERCENT(44)
 /* What a round trip does to the boost: with no queue, with a low one, and with more. */
 #define BOOST_EMPTY SDR_PERCENT(31), SDR_PERCENT(15)
 #define BOOST_LOW SDR_PERCENT(14)
@@ -66,6 +68,12 @@ static bool outruns_delivery(const struct sdr_cc *cc)
 	const u32 arriving = SDR_ONE - sdr_losses_usual_share(&cc->est->losses);
 
 	return knows_its_share(cc) && cc->est->train.rate < sdr_scale(cc->rate, arriving) * 3 / 4;
+}
+
+static u32 low_queue(const struct sdr_cc *cc, u64 packets)
+{
+	return sdr_cc_is_fabric(cc) ? blend_about(packets, SMALL, FABRIC_LOW_QUEUE) :
+				      blend_about(packets, SMALL, LOW_QUEUE);
 }
 
 static u32 boost_gain(const struct sdr_cc *cc, const struct sdr_interval *seen, u64 packets,
@@ -134,7 +142,7 @@ void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen)
 	if (cc->bound == SDR_CC_POLICER)
 		rounds = sdr_scale(rounds, sdr_share_of(max_t(u64, packets, SDR_ONE), 4 * SDR_ONE));
 	growth = sdr_share_of(cc->boost, 2 * SDR_ONE + fourth_root(packets) * 15 / 2 + packets);
-	if (queue_ns > sdr_scale(cc->threshold_ns, blend_about(packets, SMALL, LOW_QUEUE)))
+	if (queue_ns > sdr_scale(cc->threshold_ns, low_queue(cc, packets)))
 		cc->boost -= sdr_scale(sdr_scale(cc->boost - SDR_ONE, rounds), BOOST_FADE);
 	else if (growth < MAX_GROWTH)
 		cc->boost += sdr_scale(sdr_scale(cc->boost, rounds),
