@@ -55,8 +55,12 @@ static void send_hello(struct sdr_qp *qp, const struct sdr_wire_hello *heard)
 static void schedule_retry(struct sdr_qp *qp, u64 now_ns)
 {
 	const u64 first_ns = max_t(u64, sdr_flow_rtt_ns(qp->source.flow) / 2, FIRST_RETRY_NS);
+	u64 wait_ns = first_ns << qp->pairing.tries;
 
-	qp->pairing.retry_ns = now_ns + min_t(u64, first_ns << qp->pairing.tries, MAX_RETRY_NS);
+	/* A crowd that began together would otherwise overflow a small buffer at every try. */
+	if (wait_ns > MAX_RETRY_NS)
+		wait_ns = MAX_RETRY_NS - sdr_random() % (MAX_RETRY_NS / 4);
+	qp->pairing.retry_ns = now_ns + wait_ns;
 }
 
 void sdr_pair_retry(struct sdr_qp *qp, u64 now_ns)

@@ -315,7 +315,7 @@ static bool cuts_have_failed(const struct sdr_cc *cc, u64 now_ns)
 
 	if (cc->state == SDR_CC_CHECK || (cc->cuts > 1 && is_starved(cc)))
 		return true;
-	/* So large a step is likely a new route, whose flatness the old one's jitter still hides. */
+	/* So large a step is likely a new route, whose flatness the old one's jitter hides. */
 	if (cc->cuts < ROUTE_CUTS && cc->est->queue.step_ns > ROUTE_STEP * cc->est->base.ns)
 		return false;
 	if (packets > RIVAL_PACKETS && cc->check_ns &&

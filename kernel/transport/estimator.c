@@ -239,7 +239,7 @@ void sdr_estimator_add_delivery(struct sdr_estimator *est, const struct sdr_deli
 	const u64 wait_ns = min_t(u64, delivery->wait_ns, MAX_DELAY_NS);
 
 	est->flight_bytes = max(est->flight_bytes, delivery->inflight_bytes);
-	/* No sample says how much of a trim's wait was a queue, and the window must not cover that. */
+	/* No sample says how much of a trim's wait was a queue, which no window should cover. */
 	if (delivery->acked_bytes)
 		est->ack_wait_ns = max(est->ack_wait_ns, excess(wait_ns, est->queue.ns));
 	est->train.acked_bytes += delivery->acked_bytes;

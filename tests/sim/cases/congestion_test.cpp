@@ -28,6 +28,15 @@ TEST(Crowd, SlowFlowsSpendTheLinkOnData) {
   EXPECT_GT(Trial(kFast, scenario).run().goodput, 0.93);
 }
 
+TEST(Crowd, PairsThroughATinyBuffer) {
+  const Scenario scenario{.path = {.rate = 20 * Mbps, .rtt = 1ms, .buffer_bytes = 3000},
+                          .host = {.mtu = 1500},
+                          .senders = std::vector<Sender>(256),
+                          .span = 4500ms};
+  // A request that fails ends the trial with an exception.
+  EXPECT_NO_THROW(Trial(kFast, scenario).run());
+}
+
 TEST(Crowd, LargeIncastLeavesNoFlowBehind) {
   const PathOptions path{.rtt = 2ms, .buffer_bytes = 256 * KiB};
   EXPECT_LT(incast(kFast, {256, 512 * KiB, path, false}).times_ideal, 2);
