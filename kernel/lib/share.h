@@ -34,4 +34,9 @@ static inline u64 sdr_bytes_in(u64 rate, u64 ns)
 	return mul_u64_u64_div_u64(rate, ns, NSEC_PER_SEC);
 }
 
+static inline u64 sdr_distance(u64 a, u64 b)
+{
+	return a > b ? a - b : b - a;
+}
+
 #endif

@@ -239,6 +239,7 @@ void sdr_cc_publish(struct sdr_cc *cc, u64 now_ns)
 void sdr_cc_cut(struct sdr_cc *cc, u32 share, u64 now_ns)
 {
 	cc->boost = SDR_ONE;
+	cc->level_rate = 0;
 	if (cc->state == SDR_CC_STARTUP)
 		sdr_cc_end_startup(cc);
 	if (cc->state == SDR_CC_STARTUP || cc->state == SDR_CC_GROW) {
@@ -407,7 +408,7 @@ static void end_interval(struct sdr_cc *cc, const struct sdr_interval *seen, u64
 		else
 			review_growth(cc, seen, now_ns);
 		if (cc->state == SDR_CC_GROW && seen->queue_ns <= cc->threshold_ns)
-			sdr_cc_grow(cc, seen);
+			sdr_cc_grow(cc, seen, now_ns);
 	}
 	if (seen->empty)
 		cc->cuts = 0;

@@ -49,6 +49,8 @@ struct sdr_cc {
 	u64 queued_rate;	/* Before the cuts for this queue. */
 	u64 lossy_rate;		/* Before the cuts for this loss; 0 if there is none. */
 	u64 peak_rate;		/* At the last loss in COMPETE. */
+	u64 level_rate;		/* The most since the queue came to this level; or 0. */
+	u64 level_ns;
 	u64 queued_ns;		/* When the queue was last over the threshold. */
 	u64 start_queue_ns;	/* That ended the start, while it may yet prove to be jitter. */
 	u64 check_ns;		/* When the last check began. */

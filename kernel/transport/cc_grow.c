@@ -21,6 +21,12 @@
 #define BOOST_LOW SDR_PERCENT(14)
 #define BOOST_FADE SDR_PERCENT(50)
 #define MAX_GROWTH SDR_PERCENT(25)
+/* A queue would not stay within this share of its level while the price took the rate so far, from
+ * a w that is large enough to move it.
+ */
+#define LEVEL_NOISE SDR_PERCENT(12)
+#define VAIN_FALL SDR_PERCENT(88)
+#define VAIN_PACKETS (4 * SDR_ONE)
 
 /* A vast window starts with next to no growth, so its boost doubles until that is a 64th. It waits
  * until the boost is tenfold, so that smaller flows get the room first.
@@ -56,8 +62,9 @@ static void pay_for_queue(struct sdr_cc *cc, u64 packets, u64 queue_ns, u32 roun
 	u64 scale_ns = max(est->srtt_ns + 3 * est->jitter_ns, 4 * cc->threshold_ns);
 	u32 share;
 
+	/* A depth of next to nothing may be an error of the base, which no price would remove. */
 	if (cc->bound == SDR_CC_BUFFER)
-		scale_ns = min(scale_ns, 5 * sdr_estimator_depth_ns(est) + 1);
+		scale_ns = min(scale_ns, max(5 * sdr_estimator_depth_ns(est), est->base.ns / 16));
 	share = sdr_scale(sdr_share_of(queue_ns, scale_ns), rounds);
 	share = sdr_scale(share, blend_about(packets, SMALL, QUEUE_PRICE));
 	sdr_cc_set_rate(cc, cc->rate - sdr_scale(cc->rate, share));
@@ -116,6 +123,12 @@ static void loosen_bounds(struct sdr_cc *cc, u32 rounds)
 
 	if (cc->bound == SDR_CC_POLICER && cc->rate > cc->uncut_rate * 3 / 2)
 		cc->bound = SDR_CC_UNBOUND;
+	/* So slow a flow would take minutes to test a policer, and at the least rate it cannot. */
+	if (cc->bound == SDR_CC_POLICER && pipe_bytes(cc) < cc->packet_bytes / 2 &&
+	    sdr_cc_loss_is_light(cc)) {
+		cc->bound = SDR_CC_UNBOUND;
+		cc->lossy_rate = 0;
+	}
 	if (cc->bound == SDR_CC_BUFFER && is_large(cc))
 		sdr_estimator_try_deeper(est, rounds);
 	/* If the loss stops, the cuts were right, though with no queue the last may be chance. */
@@ -126,7 +139,23 @@ static void loosen_bounds(struct sdr_cc *cc, u32 rounds)
 		cc->lossy_rate = 0;
 }
 
-void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen)
+/* No cut tests a delay under the threshold. If it does not follow the rate, it is a slightly longer
+ * route, for which a large flow would otherwise pay until it was small.
+ */
+static bool pays_in_vain(struct sdr_cc *cc, const struct sdr_interval *seen)
+{
+	const u64 noise_ns = sdr_scale(cc->level_ns, LEVEL_NOISE) + cc->est->jitter_ns;
+
+	if (!cc->level_rate || sdr_distance(seen->queue_ns, cc->level_ns) > noise_ns) {
+		cc->level_ns = seen->queue_ns;
+		cc->level_rate = cc->rate;
+	}
+	cc->level_rate = max(cc->level_rate, cc->rate);
+	return cc->rate < sdr_scale(cc->level_rate, VAIN_FALL) &&
+	       packets_at(cc, cc->rate) > VAIN_PACKETS;
+}
+
+void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen, u64 now_ns)
 {
 	const struct sdr_estimator *est = cc->est;
 	const u64 packets = packets_at(cc, cc->rate);
@@ -134,7 +163,15 @@ void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen)
 	const u64 queue_ns = seen->queue_ns - min(seen->queue_ns, est->lift_ns / 4 + jitter_ns);
 	u32 growth, rounds = seen->rounds;
 
-	pay_for_queue(cc, packets, queue_ns, rounds);
+	if (pays_in_vain(cc, seen)) {
+		sdr_estimator_rebase(cc->est, now_ns);
+		sdr_cc_set_rate(cc, cc->level_rate);
+		cc->bound = SDR_CC_UNBOUND;
+		return;
+	}
+	/* A policer keeps no queue, and the least error of the base would outweigh the growth. */
+	if (cc->bound != SDR_CC_POLICER)
+		pay_for_queue(cc, packets, queue_ns, rounds);
 	if (!seen->limited || outruns_delivery(cc))
 		return;
 

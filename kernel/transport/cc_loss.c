@@ -3,7 +3,7 @@
  *
  * Loss above the usual is congestion: of a buffer if a queue is in sight, else of a policer. If it
  * goes on unchanged after the rate has fallen by nearly half, it is the path's own. It then becomes
- * the usual, up to max_random_loss, and the rate is given back.
+ * the usual, up to max_random_loss, and the rate is given back. So does loss in a half-empty buffer.
  */
 #include "transport/cc_private.h"
 
@@ -16,6 +16,9 @@
 #define ALARM_RUNS SDR_PERCENT(150), SDR_PERCENT(120)
 #define ALARM_RUNS_IF_LOSSY (4 * SDR_ONE), (2 * SDR_ONE)
 #define MAX_ALARM_RUNS (12 * SDR_ONE)
+/* So many times max_random_loss comes in few, long runs. It needs only more than an outage has. */
+#define GROSS_LOSS 3
+#define ALARM_RUNS_IF_GROSS SDR_PERCENT(250)
 /* What is left of the excess after an answer, so that loss which goes on is soon answered again. */
 #define EXCESS_LEFT SDR_PERCENT(37)
 /* A cut for loss is what was lost and a margin, within bounds. */
@@ -55,6 +58,11 @@ u32 sdr_cc_excess_loss(const struct sdr_cc *cc)
 	const u32 usual = min(sdr_losses_usual_share(losses), max_random_loss(cc));
 
 	return losses->recent - min(losses->recent, usual);
+}
+
+bool sdr_cc_loss_is_light(const struct sdr_cc *cc)
+{
+	return cc->est->losses.recent <= max_random_loss(cc);
 }
 
 /* More than may be put down to the path, even by chance. */
@@ -120,12 +128,31 @@ static bool queue_in_sight(const struct sdr_cc *cc, u64 now_ns)
 	return est->queue.mean_ns > sdr_scale(most_ns, blend(cc, QUEUE_IN_SIGHT)) + noise_ns;
 }
 
+/* The loss of a message's tail is found only after the queue has gone. */
+static bool met_queue(const struct sdr_cc *cc, const struct sdr_run *run)
+{
+	return run->sent_ns + cc->est->srtt_ns / 2 < cc->queued_ns;
+}
+
 /* Whether loss that comes now cannot be this flow's doing. */
 static bool is_calm(const struct sdr_cc *cc, bool queued)
 {
 	if (queued || (cc->lossy_rate && cc->bound != SDR_CC_BUFFER))
 		return false;
 	return cc->bound != SDR_CC_POLICER || cc->rate < cc->uncut_rate * 7 / 8;
+}
+
+/* A flow that joins a lossy path never finds it calm, and would yield to those that did. One of
+ * less than a packet sees the queue too seldom to know that it has room.
+ */
+static bool buffer_has_room(const struct sdr_cc *cc, const struct sdr_run *run)
+{
+	const struct sdr_estimator *est = cc->est;
+
+	return cc->bound == SDR_CC_BUFFER && !met_queue(cc, run) &&
+	       est->queue.mean_ns + est->jitter_ns < sdr_estimator_depth_ns(est) / 2 &&
+	       est->losses.recent < sdr_scale(max_random_loss(cc), USUAL_MARGIN) &&
+	       pipe_bytes(cc) > cc->packet_bytes;
 }
 
 static bool loss_alarms(const struct sdr_cc *cc, u32 usual_runs)
@@ -136,6 +163,9 @@ static bool loss_alarms(const struct sdr_cc *cc, u32 usual_runs)
 
 	/* On a clean path, TCP would answer this one loss. */
 	if (cc->state == SDR_CC_COMPETE && usual_runs < SDR_ONE / 512)
+		return true;
+	if (cc->est->losses.recent > GROSS_LOSS * max_random_loss(cc) &&
+	    cc->est->losses.excess > ALARM_RUNS_IF_GROSS)
 		return true;
 	return cc->est->losses.excess > blend(cc, ALARM_RUNS) + max(lossy, in_a_round);
 }
@@ -231,8 +261,10 @@ static void deepen_cut(struct sdr_cc *cc, u64 now_ns)
 		sdr_cc_set_rate(cc, min(cc->rate, sdr_scale(cc->uncut_rate, left)));
 	if (heavy)
 		discount_lossy_rate(cc, was_rate);
-	if (cc->rate < was_rate)
+	if (cc->rate < was_rate) {
 		cc->cut_ns = now_ns;
+		cc->level_rate = 0;
+	}
 }
 
 enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 now_ns)
@@ -241,7 +273,7 @@ enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 
 	const bool stale = run->sent_ns < cc->cut_ns;
 	enum sdr_verdict verdict;
 	u32 usual = 0, allowed = 0;
-	bool queued, calm;
+	bool queued, calm, room;
 
 	if (run->lost || losses->recent)
 		sdr_losses_add_recent(losses, run, flight_packets(cc), stale && cc->cut_for_loss);
@@ -253,15 +285,17 @@ enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 
 		return SDR_VERDICT_DOUBTFUL;
 	}
 
-	/* The loss of a message's tail is found only after the queue has gone. */
-	queued = queue_in_sight(cc, now_ns) || run->sent_ns + cc->est->srtt_ns / 2 < cc->queued_ns;
+	queued = queue_in_sight(cc, now_ns) || met_queue(cc, run);
 	calm = is_calm(cc, queued);
+	room = buffer_has_room(cc, run);
 	if (run->lost || losses->excess) {
 		usual = sdr_losses_usual_runs(losses, max_random_loss(cc),
 					      !queued && cc->bound != SDR_CC_POLICER);
 		allowed = sdr_scale(usual, USUAL_MARGIN) + blend(cc, FREE_LOSS);
 	}
-	sdr_losses_add(losses, run, cc->est->srtt_ns, allowed, calm);
+	if (room)
+		sdr_losses_add_usual(losses, run);
+	sdr_losses_add(losses, run, cc->est->srtt_ns, allowed, calm && !room);
 	calm |= !queued && !losses->recent;
 	if (!run->lost || !loss_alarms(cc, usual))
 		return calm ? SDR_VERDICT_FAIR : SDR_VERDICT_DOUBTFUL;

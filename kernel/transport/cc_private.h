@@ -32,11 +32,12 @@ void sdr_cc_resume_startup(struct sdr_cc *cc);
 bool sdr_cc_review_startup(struct sdr_cc *cc, const struct sdr_interval *seen);
 
 /* cc_grow.c */
-void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen);
+void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen, u64 now_ns);
 void sdr_cc_grow_as_tcp(struct sdr_cc *cc, const struct sdr_interval *seen);
 
 /* cc_loss.c */
 u32 sdr_cc_excess_loss(const struct sdr_cc *cc);
+bool sdr_cc_loss_is_light(const struct sdr_cc *cc);
 bool sdr_cc_loss_is_heavy(const struct sdr_cc *cc);
 void sdr_cc_take_marks(struct sdr_cc *cc, const struct sdr_delivery *delivery);
 

@@ -37,11 +37,6 @@ static u64 excess(u64 a, u64 b)
 	return (s64)(a - b) > 0 ? a - b : 0;
 }
 
-static u64 distance(u64 a, u64 b)
-{
-	return max(a, b) - min(a, b);
-}
-
 static u64 smooth(u64 mean, u64 sample, u32 shift)
 {
 	return ((mean << shift) - mean + sample) >> shift;
@@ -106,7 +101,7 @@ void sdr_estimator_add_ack(struct sdr_estimator *est, u64 transit_ns, u64 now_ns
 
 static void smooth_rtt(struct sdr_estimator *est, struct sdr_path_delay *path, u64 rtt_ns)
 {
-	est->deviation_ns = smooth(est->deviation_ns, distance(est->srtt_ns, rtt_ns), 2);
+	est->deviation_ns = smooth(est->deviation_ns, sdr_distance(est->srtt_ns, rtt_ns), 2);
 	est->srtt_ns = smooth(est->srtt_ns, rtt_ns, 3);
 	/* A maximum that fades over a few turns of the paths. */
 	est->slowest_rtt_ns = max(smooth(est->slowest_rtt_ns, 0, 8), rtt_ns);
@@ -264,7 +259,7 @@ static void review_queue(struct sdr_estimator *est, u64 small_ns, u64 now_ns,
 	queue->step_ns = max(queue->step_ns, done->step_ns);
 	queue->least_ns = done->queue_ns;
 	queue->high_ns = max(smooth(queue->high_ns, 0, 6), done->queue_ns);
-	if (max(distance(queue->raw_ns, queue->level_ns), est->jitter_ns) > noise_ns) {
+	if (max(sdr_distance(queue->raw_ns, queue->level_ns), est->jitter_ns) > noise_ns) {
 		queue->level_ns = queue->raw_ns;
 		queue->level_since_ns = now_ns;
 	}

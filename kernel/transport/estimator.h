@@ -174,6 +174,8 @@ void sdr_losses_add_recent(struct sdr_losses *losses, const struct sdr_run *run,
 			   bool whole);
 void sdr_losses_add_marks(struct sdr_losses *losses, const struct sdr_delivery *delivery,
 			  u32 window_packets);
+/* Learns a run that cannot have been the flow's doing. It comes before sdr_losses_add(). */
+void sdr_losses_add_usual(struct sdr_losses *losses, const struct sdr_run *run);
 /* Adds to the excess, of which each arrival pays off @allowed. Only @calm times teach the usual. */
 void sdr_losses_add(struct sdr_losses *losses, const struct sdr_run *run, u64 rtt_ns, u32 allowed,
 		    bool calm);

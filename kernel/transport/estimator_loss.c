@@ -3,7 +3,7 @@
  *
  * Losses in a row count as one run, so an outage weighs no more than one packet. Each run adds one
  * to the excess, and each arrival pays a little of it off (a CUSUM test). Usual loss keeps coming
- * back to 0, and only then is it learnt. Loss that the flow causes climbs instead.
+ * back to 0, and is then learnt. Loss that the flow causes climbs instead.
  */
 #include "transport/estimator.h"
 
@@ -60,6 +60,16 @@ static void halve_if_old(struct sdr_fates *fates)
 {
 	if (fates->packets > (fates->runs > USUAL_RUNS ? USUAL_PACKETS : 16 * USUAL_PACKETS))
 		*fates = (struct sdr_fates){ fates->packets / 2, fates->lost / 2, fates->runs / 2 };
+}
+
+void sdr_losses_add_usual(struct sdr_losses *losses, const struct sdr_run *run)
+{
+	const u32 lost = run->lost ? min(run->packets, RUN_PACKETS - losses->run) : 0;
+
+	losses->usual.packets += run->lost ? lost : run->packets;
+	losses->usual.lost += lost;
+	losses->usual.runs += run->lost && !losses->run;
+	halve_if_old(&losses->usual);
 }
 
 void sdr_losses_add(struct sdr_losses *losses, const struct sdr_run *run, u64 rtt_ns, u32 allowed,

@@ -84,11 +84,13 @@ static u64 size_probe_ns(const struct sdr_flow *flow, bool busy)
 	return max(due_ns, flow->pace_ns);
 }
 
-/* Two batches in the host's own queue keep its link busy, and more would only wait there. */
+/* A little in the host's own queue keeps its link busy, and more would only wait there. The pace of
+ * a start is no measure of that link, since it may be many times as fast.
+ */
 static bool host_has_room(struct sdr_flow *flow)
 {
-	const u64 bytes = max_t(u64, 2 * (flow->cc.batch_bytes + flow->mtu.packet_bytes),
-				flow->cc.pacing_rate >> HOST_QUEUE_SHIFT);
+	const u64 rate = min(flow->cc.pacing_rate, 2 * sdr_cc_rate(&flow->cc));
+	const u64 bytes = (rate >> HOST_QUEUE_SHIFT) + 2 * flow->mtu.packet_bytes;
 	const bool room = sdr_drv_link_has_room(flow->link, bytes);
 
 	if (unlikely(!room || flow->pushed_back_ns)) {

@@ -11,13 +11,15 @@ setup() {
 	MTU=1500 net_up
 }
 
-# queue MBIT BYTES: on b, with new flows.
+# queue MBIT BYTES: on b, with new flows. tbf would split GSO packets, which then have no owner.
 queue() {
 	devices_up
 	on r tc qdisc replace dev to_b root netem delay 200ms
 	on b tc -batch - <<-END
 		$(no_qdisc eth_b)
-		qdisc add dev eth_b root handle 1: $(shaper "$1" "$2")
+		qdisc add dev eth_b root handle 1: htb default 1
+		class add dev eth_b parent 1: classid 1:1 htb rate $1mbit quantum 1514
+		qdisc add dev eth_b parent 1:1 bfifo limit $2
 	END
 }
 
@@ -35,11 +37,11 @@ test_pushes_back_before_it_drops() {
 	expect "packets dropped" "$(queue_value '.[0].drops')" -eq 0
 }
 
-# The others are the TCP connection of perftest, and what the device sends outside a flow.
+# fq comes after the hellos, which belong to no flow. Nor do probes of a size, TCP, ARP or ND.
 test_ports_are_one_flow_to_fq() {
 	queue 4 1000000
-	on b tc qdisc add dev eth_b parent 1:1 fq
 	stream_start
+	on b tc qdisc replace dev eth_b parent 1:1 handle 2: fq
 	wait_for_bytes $((PLACED + 500000))
 	stream_stop
 	expect "flows" "$(queue_value '.[1].flows')" -le 6
@@ -48,7 +50,7 @@ test_ports_are_one_flow_to_fq() {
 test_module_is_unloaded_with_packets_queued() {
 	queue 4 1000000
 	stream_start
-	on b tc qdisc change dev eth_b root handle 1: tbf rate 16kbit burst 3100 limit 1000000
+	on b tc class change dev eth_b classid 1:1 htb rate 16kbit quantum 1514
 	pause 0.5
 	stream_stop
 	expect "packets queued" "$(queue_value '.[0].qlen')" -gt 0

@@ -37,6 +37,15 @@ TEST(Crowd, PairsThroughATinyBuffer) {
   EXPECT_NO_THROW(Trial(kFast, scenario).run());
 }
 
+TEST(Crowd, LatecomersGetTheirShareOfALossyPath) {
+  Scenario scenario{.path = {.rate = 200 * Mbps, .rtt = 10ms, .impair = {.loss = 0.06}},
+                    .host = {.mtu = 1500},
+                    .senders = std::vector<Sender>(16),
+                    .span = 6s};
+  for (int i = 1; i < 16; ++i) scenario.senders[i].start = 500ms + i * 50ms;
+  EXPECT_GT(Trial(kFast, scenario).run().jain, 0.9);
+}
+
 TEST(Crowd, LargeIncastLeavesNoFlowBehind) {
   const PathOptions path{.rtt = 2ms, .buffer_bytes = 256 * KiB};
   EXPECT_LT(incast(kFast, {256, 512 * KiB, path, false}).times_ideal, 2);
@@ -188,6 +197,59 @@ TEST(HostQueue, PushesBackBeforeItFills) {
     return most;
   };
   EXPECT_LT(longest_queue(true), longest_queue(false) / 2);
+}
+
+TEST(HostQueue, HoldsLittleOfAFastStart) {
+  Simulator sim(kFast);
+  const PathOptions path{.rate = 1 * Gbps, .rtt = 200ms};
+  const TwoHosts net = two_hosts(sim, path, {.push_back = true});
+  const Bulk bulk(connect(net.a, net.b), backlog(path.rate, path.rtt));
+  for (int ms = 0; ms < 1500; ++ms) {
+    sim.run_for(1ms);
+    ASSERT_LT(net.path.forward->queue().bytes(), 1 * MiB) << ms;
+  }
+}
+
+TEST(Recovery, FromARouteThatIsALittleLonger) {
+  for (const Time jitter : {0us, 200us})
+    for (const Time longer : {1000us, 1600us, 2400us}) {
+      Simulator sim(kFast);
+      const PathOptions path{.rate = 1 * Gbps, .rtt = 20ms, .impair = {.jitter = jitter}};
+      const TwoHosts net = two_hosts(sim, path);
+      Bulk bulk(connect(net.a, net.b), backlog(path.rate, 2 * path.rtt));
+      sim.run_for(600ms);
+      net.path.forward->delay += longer;
+      sim.run_for(1s);
+      EXPECT_GT(bulk.measure_trend(400ms), 0.9 * path.rate) << millis(longer);
+    }
+}
+
+// The loss takes the flow to about its least rate.
+TEST(Recovery, FromASpellOfHeavyLoss) {
+  for (const double after : {0.0, 0.05})
+    for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+      Simulator sim({.seed = seed, .checks = Checks::order});
+      const PathOptions path{.rate = 10 * Mbps, .rtt = 5ms};
+      const TwoHosts net = two_hosts(sim, path, {.mtu = 1500});
+      Bulk bulk(connect(net.a, net.b), backlog(path.rate, path.rtt));
+      sim.run_for(2s);
+      net.path.forward->impair.loss = 0.35;
+      sim.run_for(1s);
+      net.path.forward->impair.loss = after;
+      sim.run_for(8s);
+      EXPECT_GT(bulk.measure_trend(2s), 0.7 * path.rate) << after << ", seed " << seed;
+    }
+}
+
+TEST(Policer, CrowdAnswersLongRunsOfLoss) {
+  const Scenario scenario{
+      .path = {.rate = 1 * Gbps, .rtt = 100us, .buffer_bytes = 80'000, .impair = {.jitter = 12us}},
+      .discipline = Discipline::policer,
+      .access_rate = 20 * Gbps,
+      .host = {.mtu = 1500},
+      .senders = std::vector<Sender>(32),
+      .span = 400ms};
+  EXPECT_LT(Trial(kFast, scenario).run().drops, 0.26);
 }
 
 TEST(Multipath, DeadPortsAreDrawnAgain) {
