@@ -37,10 +37,11 @@
  */
 #define MIN_RATE 2048
 #define MAX_PAUSE_ROUNDS 64
+/* Loss with no queue that outlasts such pauses is unlikely to yield to longer ones. */
+#define CRAWL_PAUSE_NS (500 * NSEC_PER_MSEC)
 /* All that flies while the peer is silent. */
 #define SILENT_PACKETS 4
-/* A batch lasts no longer than this, nor than this part of a buffer that has overflowed. */
-#define BATCH_NS (500 * NSEC_PER_USEC)
+/* A batch takes at most this part of a buffer that has overflowed. */
 #define BATCH_OF_BUFFER SDR_PERCENT(6)
 
 /* Under this round trip, a path is a fabric. Hosts' own batches then make most of the queue, so
@@ -485,7 +486,10 @@ u64 sdr_cc_rate(const struct sdr_cc *cc)
 
 bool sdr_cc_is_hopeless(const struct sdr_cc *cc)
 {
-	return is_at_floor(cc) && sdr_cc_loss_is_heavy(cc);
+	const bool crawls = cc->bound == SDR_CC_POLICER &&
+			    cc->rate < sdr_rate_of(cc->packet_bytes, CRAWL_PAUSE_NS);
+
+	return (crawls || is_at_floor(cc)) && sdr_cc_loss_is_heavy(cc);
 }
 
 const char *sdr_cc_name(const struct sdr_cc *cc)

@@ -73,7 +73,7 @@ void sdr_cc_set_packet_bytes(struct sdr_cc *cc, u32 packet_bytes, u64 now_ns);
 
 /* The flow's share of the bottleneck. */
 u64 sdr_cc_rate(const struct sdr_cc *cc);
-/* Whether loss is heavy, and the rate can fall no further. */
+/* Whether loss is heavy, and a lower rate will not mend it. */
 bool sdr_cc_is_hopeless(const struct sdr_cc *cc);
 const char *sdr_cc_name(const struct sdr_cc *cc);
 

@@ -46,6 +46,8 @@
 #define POLICED_GROWTH SDR_PERMILLE(4)
 #define POLICED_MARGIN SDR_PERCENT(10)
 #define POLICED_ESCAPE SDR_PERCENT(40)
+/* Jitter alone can span so many of its usual steps, so such a depth is no buffer's. */
+#define JITTER_STEPS 6
 
 /* In COMPETE, growth is the most of three: Reno's, CUBIC's on average, and CUBIC's far from the
  * window of its last loss. Each is a little keener than TCP's, to make up for the checks.
@@ -129,6 +131,9 @@ static void loosen_bounds(struct sdr_cc *cc, u32 rounds)
 		cc->bound = SDR_CC_UNBOUND;
 		cc->lossy_rate = 0;
 	}
+	if (cc->bound == SDR_CC_BUFFER && jitter_is_one_way(cc) &&
+	    sdr_estimator_depth_ns(est) < JITTER_STEPS * est->jitter_ns)
+		cc->bound = SDR_CC_UNBOUND;
 	if (cc->bound == SDR_CC_BUFFER && is_large(cc))
 		sdr_estimator_try_deeper(est, rounds);
 	/* If the loss stops, the cuts were right, though with no queue the last may be chance. */
@@ -159,7 +164,8 @@ void sdr_cc_grow(struct sdr_cc *cc, const struct sdr_interval *seen, u64 now_ns)
 {
 	const struct sdr_estimator *est = cc->est;
 	const u64 packets = packets_at(cc, cc->rate);
-	const u64 jitter_ns = sdr_estimator_is_jittery(est) ? est->jitter_ns : 0;
+	const bool jittery = sdr_estimator_is_jittery(est) || jitter_is_one_way(cc);
+	const u64 jitter_ns = jittery ? est->jitter_ns : 0;
 	const u64 queue_ns = seen->queue_ns - min(seen->queue_ns, est->lift_ns / 4 + jitter_ns);
 	u32 growth, rounds = seen->rounds;
 

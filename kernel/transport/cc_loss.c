@@ -9,6 +9,12 @@
 
 /* Of the threshold: a mean queue that is enough to explain a loss. */
 #define QUEUE_IN_SIGHT SDR_PERCENT(9), SDR_PERCENT(3)
+/* This part of the base is no queue at all. */
+#define NOISE_PARTS 200
+/* From this w, a flow sees the queue often enough to know that the buffer has room. */
+#define ROOM_PACKETS 3
+/* Of the jitter's usual step: the mean delay that it adds at most. */
+#define JITTER_QUEUE SDR_PERCENT(250)
 /* Loss is usual up to this many times the usual runs, and this many more for each packet. */
 #define USUAL_MARGIN SDR_PERCENT(137)
 #define FREE_LOSS SDR_PERMILLE(5), SDR_PERMILLE(15)
@@ -114,8 +120,10 @@ static bool queue_in_sight(const struct sdr_cc *cc, u64 now_ns)
 	const struct sdr_estimator *est = cc->est;
 	const u64 most_ns = min(sdr_estimator_depth_ns(est), cc->threshold_ns);
 	const u64 noise_ns =
-		est->lift_ns / (sdr_estimator_is_jittery(est) ? 1 : 4) + est->base.ns / 200;
+		est->lift_ns / (sdr_estimator_is_jittery(est) ? 1 : 4) + est->base.ns / NOISE_PARTS;
 
+	if (jitter_is_one_way(cc) && est->queue.mean_ns < sdr_scale(est->jitter_ns, JITTER_QUEUE))
+		return false;
 	/* A start's trains make short queues, which matter only once one is stretched. */
 	if (cc->state == SDR_CC_STARTUP && est->train.rate && !est->train.stretched &&
 	    est->queue.mean_ns < cc->threshold_ns)
@@ -142,17 +150,18 @@ static bool is_calm(const struct sdr_cc *cc, bool queued)
 	return cc->bound != SDR_CC_POLICER || cc->rate < cc->uncut_rate * 7 / 8;
 }
 
-/* A flow that joins a lossy path never finds it calm, and would yield to those that did. One of
- * less than a packet sees the queue too seldom to know that it has room.
+/* A flow that joins a lossy path never finds it calm, and would yield to those that did. So it also
+ * learns behind a queue that leaves room.
  */
 static bool buffer_has_room(const struct sdr_cc *cc, const struct sdr_run *run)
 {
 	const struct sdr_estimator *est = cc->est;
 
 	return cc->bound == SDR_CC_BUFFER && !met_queue(cc, run) &&
+	       est->queue.mean_ns >= est->base.ns / NOISE_PARTS &&
 	       est->queue.mean_ns + est->jitter_ns < sdr_estimator_depth_ns(est) / 2 &&
 	       est->losses.recent < sdr_scale(max_random_loss(cc), USUAL_MARGIN) &&
-	       pipe_bytes(cc) > cc->packet_bytes;
+	       pipe_bytes(cc) > ROOM_PACKETS * cc->packet_bytes;
 }
 
 static bool loss_alarms(const struct sdr_cc *cc, u32 usual_runs)
@@ -271,9 +280,11 @@ enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 
 {
 	struct sdr_losses *losses = &cc->est->losses;
 	const bool stale = run->sent_ns < cc->cut_ns;
+	/* Before this run's fate counts, or arrivals would be learnt more often than losses. */
+	const bool room = buffer_has_room(cc, run);
 	enum sdr_verdict verdict;
 	u32 usual = 0, allowed = 0;
-	bool queued, calm, room;
+	bool queued, calm;
 
 	if (run->lost || losses->recent)
 		sdr_losses_add_recent(losses, run, flight_packets(cc), stale && cc->cut_for_loss);
@@ -287,7 +298,6 @@ enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 
 
 	queued = queue_in_sight(cc, now_ns) || met_queue(cc, run);
 	calm = is_calm(cc, queued);
-	room = buffer_has_room(cc, run);
 	if (run->lost || losses->excess) {
 		usual = sdr_losses_usual_runs(losses, max_random_loss(cc),
 					      !queued && cc->bound != SDR_CC_POLICER);

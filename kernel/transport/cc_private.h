@@ -11,6 +11,8 @@
 #define FLAT_ROUNDS 8
 /* Of the base: the threshold of a start. It is low, since each round trip doubles the queue. */
 #define STARTUP_QUEUE SDR_PERCENT(3)
+/* A batch lasts no longer than this. */
+#define BATCH_NS (500 * NSEC_PER_USEC)
 
 /* cc.c */
 bool sdr_cc_is_fabric(const struct sdr_cc *cc);
@@ -87,6 +89,17 @@ static inline bool is_large(const struct sdr_cc *cc)
 static inline bool knows_its_share(const struct sdr_cc *cc)
 {
 	return cc->est->train.stretched && is_large(cc);
+}
+
+/* Jitter on the way out alone gives no lift, and looks like a buffer that keeps filling. But the
+ * steps of a real queue are no longer than a batch, or than the gaps between the flow's packets.
+ */
+static inline bool jitter_is_one_way(const struct sdr_cc *cc)
+{
+	const struct sdr_estimator *est = cc->est;
+
+	return est->jitter_ns > max_t(u64, BATCH_NS, 2 * est->lift_ns) &&
+	       sdr_bytes_in(cc->rate, est->jitter_ns) > cc->packet_bytes;
 }
 
 /* The cut that takes @rate to just under what arrives. A deeper one would leave the link idle. */

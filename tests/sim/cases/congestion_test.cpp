@@ -224,6 +224,19 @@ TEST(Recovery, FromARouteThatIsALittleLonger) {
     }
 }
 
+TEST(Jitter, OnTheWayOutAloneIsNoFullBuffer) {
+  for (const double loss : {0.01, 0.05})
+    for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+      Simulator sim({.seed = seed, .checks = Checks::order});
+      const PathOptions path{.rate = 200 * Mbps, .rtt = 40ms, .impair = {.loss = loss}};
+      const TwoHosts net = two_hosts(sim, path, {.mtu = 1500});
+      net.path.forward->impair.jitter = 1200us;
+      Bulk bulk(connect(net.a, net.b), backlog(path.rate, 2 * path.rtt));
+      sim.run_for(4s);
+      EXPECT_GT(bulk.measure_trend(2s), 0.7 * path.rate) << loss << ", seed " << seed;
+    }
+}
+
 // The loss takes the flow to about its least rate.
 TEST(Recovery, FromASpellOfHeavyLoss) {
   for (const double after : {0.0, 0.05})
