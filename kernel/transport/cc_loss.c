@@ -3,7 +3,8 @@
  *
  * Loss above the usual is congestion: of a buffer if a queue is in sight, else of a policer. If it
  * goes on unchanged after the rate has fallen by nearly half, it is the path's own. It then becomes
- * the usual, up to max_random_loss, and the rate is given back. So does loss in a half-empty buffer.
+ * the usual, up to max_random_loss, and the rate is given back. Loss in a half-empty buffer is
+ * usual at once.
  */
 #include "transport/cc_private.h"
 
