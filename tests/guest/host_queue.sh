@@ -37,14 +37,18 @@ test_pushes_back_before_it_drops() {
 	expect "packets dropped" "$(queue_value '.[0].drops')" -eq 0
 }
 
-# fq comes after the hellos, which belong to no flow. Nor do probes of a size, TCP, ARP or ND.
+# Only data reaches this fq, by its DSCP. ACKs keep their own hashes on purpose.
 test_ports_are_one_flow_to_fq() {
 	queue 4 1000000
+	on b tc -batch - <<-END
+		class add dev eth_b parent 1: classid 1:2 htb rate 4mbit quantum 1514
+		qdisc add dev eth_b parent 1:2 fq
+		filter add dev eth_b parent 1: protocol ip u32 match ip dsfield 0x28 0xfc flowid 1:2
+	END
 	stream_start
-	on b tc qdisc replace dev eth_b parent 1:1 handle 2: fq
 	wait_for_bytes $((PLACED + 500000))
 	stream_stop
-	expect "flows" "$(queue_value '.[1].flows')" -le 6
+	expect "flows" "$(queue_value '.[] | select(.kind == "fq").flows')" -eq 1
 }
 
 test_module_is_unloaded_with_packets_queued() {
