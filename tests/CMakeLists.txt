@@ -35,7 +35,7 @@ sdr_add_full_script(PlantedFaults.Campaign planted plant-faults campaign --seeds
 
 # The judge's floors are a little under what the controller reaches on these 51 networks.
 set(judged --seeds 120 --max-packets 3e4 --median-goodput 96 --median-drops 1.2 --passed 72
-           --fair 70)
+           --fair 70 --p5-goodput 75)
 add_test(NAME Judge COMMAND sdr_judge ${judged})
 sdr_add_full_script(PlantedFaults.Judge planted plant-faults judge ${judged})
 set_tests_properties(PlantedFaults.Campaign PlantedFaults.Judge PROPERTIES RESOURCE_LOCK build)

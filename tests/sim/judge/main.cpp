@@ -14,12 +14,14 @@ constexpr std::size_t kTracedFlows = 3;
 // In percent.
 struct Floors {
   double median_goodput = 0;
+  double p5_goodput = 0;
   double median_drops = 100;
   double passed = 0;
   double fair = 0;
 
   bool met_by(const Summary& summary) const {
     return 100 * quantile(summary.goodputs, 0.5) >= median_goodput &&
+           100 * quantile(summary.goodputs, 0.05) >= p5_goodput &&
            100 * quantile(summary.drops, 0.5) <= median_drops && 100 * summary.passed >= passed &&
            100 * summary.fair >= fair;
   }
@@ -82,6 +84,7 @@ int main(int argc, char** argv) {
   app.add_flag("--each", each, "Print every network as it ends");
   app.add_flag("--trace", trace, "Print the bottleneck and the first flows as they run");
   app.add_option("--median-goodput", floors.median_goodput, "Fail under this, in percent");
+  app.add_option("--p5-goodput", floors.p5_goodput, "Fail under this, in percent");
   app.add_option("--median-drops", floors.median_drops, "Fail over this, in percent");
   app.add_option("--passed", floors.passed, "Fail if a lesser percentage of networks passes");
   app.add_option("--fair", floors.fair, "Fail if a lesser percentage is fair");
