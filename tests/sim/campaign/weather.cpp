@@ -179,7 +179,7 @@ void Weather::calm() {
     Impairments& impair = port->impair;
     impair.loss = std::min(impair.loss, kMildLoss);
     impair.corrupt = std::min(impair.corrupt, kMildLoss / 3);
-    impair.trim = 0;  // A trim is a mark of congestion, so flows rightly crawl while it lasts.
+    impair.trim = std::min(impair.trim, kMildLoss);
     impair.burst = 1;
     impair.filter = nullptr;
     // A hop with a small MTU stays, for the flows to find.
