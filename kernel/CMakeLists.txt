@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # The portable core, compiled for user space from the same files as the module.
-# sdr_core is optimised; sdr_core_checked runs under ASan and UBSan.
-file(GLOB core_sources CONFIGURE_DEPENDS ec/*.c lib/*.c port/user/*.c rdma/*.c transport/*.c)
+# sdr_core is optimised; sdr_core_checked runs under ASan and UBSan. The last two have
+# real locks.
+file(GLOB core_sources CONFIGURE_DEPENDS ec/*.c lib/*.c port/user/*.c rdma/*.c transport/*.c
+     transport/*/*.c)
 # Without the optimiser, GCC refuses to unroll the vector loops.
 file(GLOB vector_sources ec/gf_*.c)
 set_source_files_properties(${vector_sources} PROPERTIES COMPILE_OPTIONS -O2)
@@ -18,3 +20,5 @@ endfunction()
 
 sdr_add_core(sdr_core)
 sdr_add_core(sdr_core_checked -fsanitize=address,undefined -fno-sanitize-recover=all)
+sdr_add_core(sdr_core_threads -DSDR_THREADS)
+sdr_add_core(sdr_core_tsan -DSDR_THREADS -fsanitize=thread)

@@ -7,6 +7,7 @@ add_custom_target(optimised)
 
 add_subdirectory(unit)
 add_subdirectory(sim)
+add_subdirectory(native)
 add_subdirectory(fuzz)
 add_subdirectory(verbs)
 add_subdirectory(net)

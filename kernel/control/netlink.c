@@ -145,6 +145,7 @@ static int put_next_flow(struct sk_buff *skb, struct sdr_device *dev, u64 *key)
 	    nla_put_u32(skb, SDR_A_BURST_X16, info.burst_x16) ||
 	    nla_put_u32(skb, SDR_A_MAX_PACKET, info.max_packet) ||
 	    nla_put_u32(skb, SDR_A_QPS, info.qps) ||
+	    nla_put_u32(skb, SDR_A_LANES, info.nr_lanes) ||
 	    nla_put_u32(skb, SDR_A_LIMIT, info.limit))
 		return -EMSGSIZE;
 	for (i = 0; i < info.nr_paths; i++) {

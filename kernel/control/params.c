@@ -509,6 +509,10 @@ SDR_NUMBER(max_random_loss, 0644, "Most loss that is not taken for congestion (d
 	   .unit = SDR_UNIT_PPM);
 SDR_NUMBER(paths, 0644, "UDP source ports of each flow (default 16)",
 	   .value = &sdr_settings.core.paths, .min = 1, .max = SDR_MAX_PATHS);
+SDR_NUMBER(min_lanes, 0644, "Lanes that each flow keeps open (default 1)",
+	   .value = &sdr_settings.core.min_lanes, .min = 1, .max = SDR_MAX_LANES);
+SDR_NUMBER(max_lanes, 0644, "Lanes, and so CPUs, that one flow may send with (default 8)",
+	   .value = &sdr_settings.core.max_lanes, .min = 1, .max = SDR_MAX_LANES);
 SDR_NUMBER(peer_timeout, 0644, "Seconds to wait for a peer that falls silent (default 30)",
 	   .value = &sdr_settings.core.peer_timeout_s, .max = SDR_MAX_PEER_TIMEOUT_S);
 SDR_NUMBER(flow_budget, 0644, "MiB that one flow may hold (default a twelfth of memory)",

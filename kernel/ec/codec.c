@@ -2,20 +2,30 @@
 /* The two codes, expressed as sums of shards, and the choice of who computes those.
  *
  * The MDS code gives each shard a point of the field: i to data shard i, and SDR_EC_MAX_K + j to
- * parity shard j. The factor between two shards is the inverse of the sum of their points.
+ * parity shard j. The factor between two shards is the inverse of the sum of their points. Data
+ * shard i is first scaled by s(i) = i + SDR_EC_MAX_K, which makes parity 0 a plain sum. That saves
+ * a row of products, and all of them where it rebuilds a single loss.
  *
  * Decoding e losses from e parity shards takes the inverse of an e x e Cauchy matrix, which has a
  * closed form. Let f(z) be the product of (z + y) over the lost points y, divided by the product of
  * (z + x) over the points x of the parity in use, leaving out any term that is zero. Then
  *
- *	lost shard y = sum over the k sources z of  shard z * f(z) / (f(y) * (z + y))
+ *	lost shard y = sum over the k sources z of  shard z * s(z) * f(z) / (s(y) * f(y) * (z + y))
  *
- * So the factors cost O(e * k) look-ups, with no elimination, and the data is read once.
+ * with s(z) = 1 for parity. So the factors cost O(e * k) look-ups, with no elimination, and the
+ * data is read once.
  */
 #include "ec/codec.h"
 #include "ec/gf.h"
+#include "lib/quantum.h"
 
 static_assert(SDR_EC_MAX_K + SDR_EC_MAX_M <= 256, "every shard needs its own point");
+
+#define SLICE_INSTRUCTIONS 80000
+#define SLICE_ROWS 8
+/* The most instructions for one vector of one source, in one output. */
+#define MULTIPLY_COST 10
+#define ADD_COST 3
 
 /* Fastest first. */
 static const struct sdr_gf_ops *const implementations[] = {
@@ -41,9 +51,10 @@ static const struct sdr_gf_ops *nth_usable(u32 nth)
 	return NULL;
 }
 
-static u16 inverse_factor(u8 a)
+/* The logarithm of s(z), from the comment at the top. */
+static u32 log_s(u8 z)
 {
-	return sdr_gf.power[SDR_GF_ORDER - sdr_gf.log[a]];
+	return z < SDR_EC_MAX_K ? sdr_gf.log[z ^ SDR_EC_MAX_K] : 0;
 }
 
 void sdr_codec_init(void)
@@ -55,7 +66,8 @@ void sdr_codec_init(void)
 	sdr_gf_init();
 	for (i = 0; i < SDR_EC_MAX_K; i++)
 		for (j = 0; j < SDR_EC_MAX_M; j++)
-			cauchy[i][j] = inverse_factor((SDR_EC_MAX_K + j) ^ i);
+			cauchy[i][j] = sdr_gf.power[SDR_GF_ORDER + log_s(i) -
+						    sdr_gf.log[(SDR_EC_MAX_K + j) ^ i]];
 	selected = nth_usable(0);
 }
 
@@ -85,46 +97,97 @@ int sdr_codec_select(const char *name)
 	return -ENOENT;
 }
 
-/* One claim of the vector registers: @sum itself, or its @classes. */
+/* One claim of the vector registers. */
 struct job {
 	const struct sdr_gf_ops *ops;
-	struct sdr_gf_sum sum;
-	bool classes;
+	struct sdr_codec_task *task;
+	bool whole;
 };
+
+static void compute(const struct sdr_gf_ops *ops, const struct sdr_codec_task *task, u32 rows,
+		    u32 to)
+{
+	struct sdr_gf_sum sum = {
+		.src = task->src, .n = task->n, .stride = 1, .fresh = true,
+		.out = task->out + task->next_row, .rows = rows,
+		.factor = task->factor ? (const void *)(task->factor[0] + task->next_row) : NULL,
+	};
+
+	/* Where a product is one instruction, it costs less than a second pass does. */
+	if ((const void *)task->factor == cauchy && !task->next_row &&
+	    (!ops->cheap_products || rows == 1)) {
+		struct sdr_gf_sum plain = sum;
+
+		plain.factor = NULL;
+		plain.rows = 1;
+		sdr_gf_compute(ops, &plain, task->next_byte, to);
+		sum.factor = (const void *)(cauchy[0] + 1);
+		sum.out++;
+		sum.rows--;
+	}
+	if (sum.rows)
+		sdr_gf_compute(ops, &sum, task->next_byte, to);
+}
+
+static void compute_slice(const struct sdr_gf_ops *ops, struct sdr_codec_task *task)
+{
+	const u32 most_rows = task->factor ? min_t(u32, task->rows, SLICE_ROWS) : task->rows;
+	const u32 cost = task->n * (task->factor ? most_rows * MULTIPLY_COST : ADD_COST);
+	const u32 vectors = round_down(SLICE_INSTRUCTIONS / cost, 4);
+	const u32 to = min(task->next_byte + vectors * ops->width, task->len);
+	const u32 rows = min(most_rows, task->rows - task->next_row);
+
+	compute(ops, task, rows, to);
+	sdr_quantum_use(cost * ((to - task->next_byte) / ops->width + 1));
+	task->next_row += rows;
+	if (task->next_row == task->rows) {
+		task->next_row = 0;
+		task->next_byte = to;
+	}
+}
 
 static void job_compute(const void *arg)
 {
 	const struct job *job = arg;
 
-	if (job->classes)
-		sdr_gf_compute_classes(job->ops, &job->sum);
+	if (job->whole)
+		compute(job->ops, job->task, job->task->rows, job->task->len);
 	else
-		sdr_gf_compute(job->ops, &job->sum);
+		compute_slice(job->ops, job->task);
 }
 
-static void job_run(struct job *job)
+static void run(struct sdr_codec_task *task, bool whole)
 {
-	job->ops = READ_ONCE(selected);
-	if (job->ops != &sdr_gf_scalar && sdr_simd_try(job_compute, job))
+	struct job job = { READ_ONCE(selected), task, whole };
+
+	if (job.ops != &sdr_gf_scalar && sdr_simd_try(job_compute, &job))
 		return;
-	job->ops = &sdr_gf_scalar;
-	job_compute(job);
+	job.ops = &sdr_gf_scalar;
+	job_compute(&job);
 }
 
-void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
-		      u32 m, u32 len)
+bool sdr_codec_continue(struct sdr_codec_task *task)
 {
-	struct job job = {
-		.sum = {
-			.src = data, .n = k, .stride = 1, .out = parity, .rows = m, .fresh = true,
-			.factor = code == SDR_CODE_MDS ? cauchy : NULL,
-		},
-		.classes = code == SDR_CODE_XOR,
-	};
+	while (task->next_byte < task->len && sdr_quantum_has_room())
+		run(task, false);
+	return task->next_byte == task->len;
+}
+
+inline void sdr_codec_begin_encode(struct sdr_codec_task *task, enum sdr_code code,
+				   const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m,
+				   u32 len)
+{
 	u32 j;
 
+	*task = (struct sdr_codec_task){
+		.src = data, .n = k, .out = parity, .rows = m,
+		.factor = code == SDR_CODE_MDS ? cauchy : NULL,
+	};
 	if (WARN_ON_ONCE(k > SDR_EC_MAX_K || m > SDR_EC_MAX_M))
 		return;
+	if (code != SDR_CODE_NONE && k && m)
+		task->len = len;
+
 	/* A sum replaces its output only as far as its first source reaches. */
 	for (j = 0; j < m; j++) {
 		const u32 leader = code == SDR_CODE_XOR ? j : 0;
@@ -133,8 +196,16 @@ void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u
 		if (replaced < len)
 			memset(parity[j] + replaced, 0, len - replaced);
 	}
-	if (code != SDR_CODE_NONE && k && m)
-		job_run(&job);
+}
+
+void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
+		      u32 m, u32 len)
+{
+	struct sdr_codec_task task;
+
+	sdr_codec_begin_encode(&task, code, data, k, parity, m, len);
+	if (task.len)
+		run(&task, true);
 }
 
 static struct sdr_shard clipped(struct sdr_shard shard, u32 len)
@@ -162,31 +233,24 @@ static u32 xor_sources(const struct sdr_shard *data, u32 k, u8 *const *parity, u
 	return n;
 }
 
-static u32 xor_decode(const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len,
-		      u8 *const *out, u8 *rebuilt, struct sdr_codec_scratch *scratch)
+/* Sets the task's sources for the first shard from @i on that can be rebuilt, and returns it. */
+static u32 xor_plan(struct sdr_codec_task *task, const struct sdr_shard *data, u32 i, u32 k,
+		    u8 *const *parity, u32 m, struct sdr_codec_scratch *scratch)
 {
-	struct job job = {
-		.sum = { .src = scratch->source, .stride = 1, .rows = 1, .fresh = true },
-	};
-	u32 i, count = 0;
-
-	for (i = 0; i < k; i++) {
+	for (; i < k; i++) {
 		if (data[i].data)
 			continue;
-		job.sum.n = xor_sources(data, k, parity, m, len, i, scratch->source);
-		if (!job.sum.n)
-			continue;
-		job.sum.out = out + count;
-		job_run(&job);
-		rebuilt[count++] = i;
+		task->n = xor_sources(data, k, parity, m, task->len, i, scratch->source);
+		if (task->n)
+			break;
 	}
-	return count;
+	return i;
 }
 
-/* The logarithm of f(z), from the comment at the top. */
+/* The logarithm of s(z) * f(z). */
 static u32 log_f(u8 z, const u8 *lost, const u8 *used, u32 e)
 {
-	u32 i, log = e * SDR_GF_ORDER;
+	u32 i, log = e * SDR_GF_ORDER + log_s(z);
 
 	for (i = 0; i < e; i++)
 		log += sdr_gf.log[z ^ lost[i]] - sdr_gf.log[z ^ used[i]];
@@ -211,12 +275,10 @@ static void mds_factors(struct sdr_codec_scratch *scratch, u32 k, const u8 *lost
 	}
 }
 
-static u32 mds_decode(const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len,
-		      u8 *const *out, u8 *rebuilt, struct sdr_codec_scratch *scratch)
+static u32 mds_plan(struct sdr_codec_task *task, const struct sdr_shard *data, u32 k,
+		    u8 *const *parity, u32 m, u8 *rebuilt, struct sdr_codec_scratch *scratch)
 {
-	struct job job = {
-		.sum = { .src = scratch->source, .n = k, .stride = 1, .out = out, .fresh = true },
-	};
+	const u32 len = task->len;
 	u32 i, e = 0, n = 0;
 	u8 lost[SDR_EC_MAX_M];
 
@@ -241,23 +303,54 @@ static u32 mds_decode(const struct sdr_shard *data, u32 k, u8 *const *parity, u3
 		scratch->source[n] = clipped(data[i], len);
 		scratch->point[n++] = i;
 	}
-	mds_factors(scratch, k, lost, e);
-	job.sum.factor = scratch->factor;
-	job.sum.rows = e;
-	job_run(&job);
+	if (e > 1 || !parity[0]) {
+		mds_factors(scratch, k, lost, e);
+		sdr_quantum_use(k * (30 * e + 50));
+		task->factor = scratch->factor;
+	}
+	task->n = k;
+	task->rows = e;
 	memcpy(rebuilt, lost, e);
 	return e;
+}
+
+u32 sdr_codec_begin_decode(struct sdr_codec_task *task, enum sdr_code code,
+			   const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len,
+			   u8 *const *out, u8 *rebuilt, struct sdr_codec_scratch *scratch)
+{
+	u32 lost;
+
+	*task = (struct sdr_codec_task){
+		.src = scratch->source, .out = out, .rows = 1, .len = len,
+	};
+	if (k > SDR_EC_MAX_K || !m || m > SDR_EC_MAX_M)
+		return 0;
+	if (code == SDR_CODE_MDS)
+		return mds_plan(task, data, k, parity, m, rebuilt, scratch);
+
+	lost = code == SDR_CODE_XOR ? xor_plan(task, data, 0, k, parity, m, scratch) : k;
+	if (lost < k)
+		*rebuilt = lost;
+	return lost < k;
 }
 
 u32 sdr_codec_decode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
 		     u32 m, u32 len, u8 *const *out, u8 *rebuilt,
 		     struct sdr_codec_scratch *scratch)
 {
-	if (k > SDR_EC_MAX_K || !m || m > SDR_EC_MAX_M)
-		return 0;
-	if (code == SDR_CODE_XOR)
-		return xor_decode(data, k, parity, m, len, out, rebuilt, scratch);
-	if (code == SDR_CODE_MDS)
-		return mds_decode(data, k, parity, m, len, out, rebuilt, scratch);
-	return 0;
+	struct sdr_codec_task task;
+	u32 lost, count;
+
+	count = sdr_codec_begin_decode(&task, code, data, k, parity, m, len, out, rebuilt, scratch);
+	while (count) {
+		run(&task, true);
+		if (code == SDR_CODE_MDS)
+			break;
+		lost = xor_plan(&task, data, rebuilt[count - 1] + 1, k, parity, m, scratch);
+		if (lost == k)
+			break;
+		task.out++;
+		rebuilt[count++] = lost;
+	}
+	return count;
 }

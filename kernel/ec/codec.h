@@ -2,9 +2,9 @@
 /* The erasure codes. A group has k data shards and m parity shards.
  *
  * XOR: parity j is the sum of the data shards whose index is j modulo m.
- * MDS: parity j is the sum over i of data[i] / ((SDR_EC_MAX_K + j) ^ i) in GF(2^8). That is a
- *      Cauchy Reed-Solomon code for SDR_EC_MAX_K shards, shortened to k, so a coefficient depends
- *      on neither k nor m, and one table serves every group.
+ * MDS: parity j is the sum over i of data[i] * (SDR_EC_MAX_K ^ i) / ((SDR_EC_MAX_K + j) ^ i) in
+ *      GF(2^8). That is a Cauchy Reed-Solomon code for SDR_EC_MAX_K shards, shortened to k, so a
+ *      coefficient depends on neither k nor m, and one table serves every group.
  *
  * Encoding and decoding neither sleep, allocate nor lock, and may be called from any context.
  */
@@ -33,6 +33,18 @@ struct sdr_codec_scratch {
 	struct sdr_shard source[SDR_EC_MAX_K];
 	u16 factor[SDR_EC_MAX_K][SDR_EC_MAX_M];
 	u8 point[SDR_EC_MAX_K];
+};
+
+/* Encoding or decoding that is done in slices. Its fields are private. */
+struct sdr_codec_task {
+	const struct sdr_shard *src;
+	const u16 (*factor)[SDR_EC_MAX_M];
+	u8 *const *out;
+	u32 n;
+	u32 rows;
+	u32 len;
+	u32 next_byte;
+	u32 next_row;
 };
 
 /* Builds the tables and picks the fastest implementation. Later calls do nothing. */
@@ -79,5 +91,16 @@ void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u
 u32 sdr_codec_decode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
 		     u32 m, u32 len, u8 *const *out, u8 *rebuilt,
 		     struct sdr_codec_scratch *scratch);
+
+/* These two begin the same work as a task. The arrays and buffers must stay until it is done. With
+ * XOR, the second rebuilds only the first shard that it can.
+ */
+void sdr_codec_begin_encode(struct sdr_codec_task *task, enum sdr_code code,
+			    const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len);
+u32 sdr_codec_begin_decode(struct sdr_codec_task *task, enum sdr_code code,
+			   const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len,
+			   u8 *const *out, u8 *rebuilt, struct sdr_codec_scratch *scratch);
+/* Works slices while the quantum has room. Returns whether the task is done. */
+bool sdr_codec_continue(struct sdr_codec_task *task);
 
 #endif

@@ -21,28 +21,28 @@
 /* A path that loses 0.5% passes so many in a row once in 150 times. */
 #define TRIED_PACKETS 1000
 
-static void tally_add(struct sdr_tally *sum, const struct sdr_tally *part)
+static void add_counts(struct sdr_loss_counts *sum, const struct sdr_loss_counts *part)
 {
 	sum->packets += part->packets;
 	sum->losses += part->losses;
 	sum->bursts += part->bursts;
 }
 
-static void tally_scale(struct sdr_tally *tally, u32 bursts)
+static void scale_counts(struct sdr_loss_counts *counts, u32 bursts)
 {
-	tally->packets = div_u64(tally->packets * bursts, tally->bursts);
-	tally->losses = div_u64((u64)tally->losses * bursts, tally->bursts);
-	tally->bursts = bursts;
+	counts->packets = div_u64(counts->packets * bursts, counts->bursts);
+	counts->losses = div_u64((u64)counts->losses * bursts, counts->bursts);
+	counts->bursts = bursts;
 }
 
 static void slide(struct sdr_estimate *est, u64 now_ns)
 {
-	struct sdr_tally *older = &est->older;
+	struct sdr_loss_counts *older = &est->older;
 	u32 i;
 
 	for (i = 0; i < SDR_ESTIMATE_SLOTS && now_ns >= est->slot_end_ns; i++) {
 		est->slot = (est->slot + 1) % SDR_ESTIMATE_SLOTS;
-		tally_add(older, &est->slots[est->slot]);
+		add_counts(older, &est->slots[est->slot]);
 		memset(&est->slots[est->slot], 0, sizeof(est->slots[0]));
 		est->slot_end_ns += SLOT_NS;
 	}
@@ -52,16 +52,16 @@ static void slide(struct sdr_estimate *est, u64 now_ns)
 	if (!older->bursts) {
 		older->packets = min_t(u64, older->packets, CLEAN_PACKETS);
 	} else if (older->bursts > 2 * ENOUGH_BURSTS) {
-		tally_scale(older, ENOUGH_BURSTS);
+		scale_counts(older, ENOUGH_BURSTS);
 	} else if (now_ns >= est->fade_ns && older->bursts >= ENOUGH_BURSTS / 4) {
-		tally_scale(older, older->bursts / 2);
+		scale_counts(older, older->bursts / 2);
 		est->fade_ns = now_ns + HALF_LIFE_NS;
 	}
 }
 
 void sdr_estimate_add(struct sdr_estimate *est, u32 packets, bool lost, u64 now_ns)
 {
-	struct sdr_tally *slot;
+	struct sdr_loss_counts *slot;
 
 	if (now_ns >= est->slot_end_ns)
 		slide(est, now_ns);
@@ -71,7 +71,7 @@ void sdr_estimate_add(struct sdr_estimate *est, u32 packets, bool lost, u64 now_
 		return;
 	}
 	if (est->run && est->run < OUTAGE_PACKETS) {
-		tally_add(slot, &(struct sdr_tally){ est->run, est->run, 1 });
+		add_counts(slot, &(struct sdr_loss_counts){ est->run, est->run, 1 });
 		est->clean_packets = 0;
 		est->last_loss_ns = now_ns;
 	}
@@ -86,27 +86,28 @@ void sdr_estimate_retract(struct sdr_estimate *est)
 	est->run = 0;
 }
 
-static void add_window(struct sdr_tally *sum, const struct sdr_estimate *est)
+static void add_window(struct sdr_loss_counts *sum, const struct sdr_estimate *est)
 {
 	u32 i;
 
 	for (i = 0; i < SDR_ESTIMATE_SLOTS; i++)
-		tally_add(sum, &est->slots[i]);
+		add_counts(sum, &est->slots[i]);
 }
 
-void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_tally *sum)
+void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_loss_counts *sum)
 {
 	*sum = est->older;
 	add_window(sum, est);
 }
 
-void sdr_estimate_restore(struct sdr_estimate *est, const struct sdr_tally *sum, u64 now_ns)
+void sdr_estimate_restore(struct sdr_estimate *est, const struct sdr_loss_counts *sum, u64 now_ns)
 {
 	est->older = *sum;
 	est->last_loss_ns = now_ns;
 }
 
-static bool loss_has_risen(const struct sdr_tally *older, const struct sdr_tally *recent)
+static bool loss_has_risen(const struct sdr_loss_counts *older,
+			   const struct sdr_loss_counts *recent)
 {
 	return older->packets &&
 	       recent->bursts > 3 + div64_u64(3 * recent->packets * older->bursts, older->packets);
@@ -120,7 +121,7 @@ static bool loss_has_ended(const struct sdr_estimate *est, u64 now_ns)
 
 void sdr_estimate_read(struct sdr_estimate *est, u64 now_ns, struct sdr_loss *loss)
 {
-	struct sdr_tally sum = {}, older;
+	struct sdr_loss_counts sum = {}, older;
 	u32 root;
 
 	slide(est, now_ns);
@@ -128,13 +129,13 @@ void sdr_estimate_read(struct sdr_estimate *est, u64 now_ns, struct sdr_loss *lo
 	if (loss_has_risen(&est->older, &sum))
 		memset(&est->older, 0, sizeof(est->older));
 	else if (est->older.bursts && est->gap_packets && loss_has_ended(est, now_ns))
-		est->older = (struct sdr_tally){ .packets = est->clean_packets };
+		est->older = (struct sdr_loss_counts){ .packets = est->clean_packets };
 
 	if (sum.bursts < ENOUGH_BURSTS) {
 		older = est->older;
 		if (sum.bursts + older.bursts > ENOUGH_BURSTS)
-			tally_scale(&older, ENOUGH_BURSTS - sum.bursts);
-		tally_add(&sum, &older);
+			scale_counts(&older, ENOUGH_BURSTS - sum.bursts);
+		add_counts(&sum, &older);
 	}
 	*loss = (struct sdr_loss){ .burst_x16 = 16 };
 	if (!sum.bursts || !sum.packets) {

@@ -7,7 +7,7 @@
 
 #define SDR_ESTIMATE_SLOTS 10
 
-struct sdr_tally {
+struct sdr_loss_counts {
 	u64 packets;
 	u32 losses;
 	u32 bursts;
@@ -15,8 +15,8 @@ struct sdr_tally {
 
 /* All zeroes knows of no loss. */
 struct sdr_estimate {
-	struct sdr_tally slots[SDR_ESTIMATE_SLOTS];
-	struct sdr_tally older;
+	struct sdr_loss_counts slots[SDR_ESTIMATE_SLOTS];
+	struct sdr_loss_counts older;
 	u64 slot_end_ns;
 	u64 fade_ns;
 	u64 last_loss_ns;
@@ -39,7 +39,7 @@ void sdr_estimate_read(struct sdr_estimate *est, u64 now_ns, struct sdr_loss *lo
 /* The losses of the last moments were congestion, so no parity should answer them. */
 void sdr_estimate_retract(struct sdr_estimate *est);
 /* These two carry the estimate from one flow to the next, which starts zeroed. */
-void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_tally *sum);
-void sdr_estimate_restore(struct sdr_estimate *est, const struct sdr_tally *sum, u64 now_ns);
+void sdr_estimate_save(const struct sdr_estimate *est, struct sdr_loss_counts *sum);
+void sdr_estimate_restore(struct sdr_estimate *est, const struct sdr_loss_counts *sum, u64 now_ns);
 
 #endif

@@ -65,14 +65,15 @@ static void compute_range(const struct sdr_gf_ops *ops, const struct sdr_gf_sum 
 /* Picture the sources as the bars of a histogram. This covers it with at most n rectangles, each
  * as wide as it can be, since the outputs are read and written once for each.
  */
-static void compute_ragged(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum)
+static void compute_ragged(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 from,
+			   u32 limit)
 {
 	const struct sdr_shard *src = sum->src;
 	const size_t stride = sum->stride;
-	u32 i, covered = 0;
+	u32 i, covered = from;
 
 	for (i = 0; i < sum->n; i++) {
-		const u32 len = src[i * stride].len;
+		const u32 len = clamp(src[i * stride].len, from, limit);
 
 		while (covered < len) {
 			struct sdr_gf_sum part = *sum;
@@ -92,37 +93,38 @@ static void compute_ragged(const struct sdr_gf_ops *ops, const struct sdr_gf_sum
 	}
 }
 
-static bool is_even(const struct sdr_gf_sum *sum)
+static bool all_reach(const struct sdr_gf_sum *sum, u32 to)
 {
-	size_t i = 1;
+	size_t i = 0;
 
-	while (i < sum->n && sum->src[i].len == sum->src[0].len)
+	while (i < sum->n && sum->src[i].len >= to)
 		i++;
 	return i == sum->n;
 }
 
-void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum)
-{
-	if (is_even(sum))
-		compute_range(ops, sum, 0, sum->src[0].len);
-	else
-		compute_ragged(ops, sum);
-}
-
-void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum)
+static void compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 from,
+			    u32 to)
 {
 	const u32 m = sum->rows, size = sum->n / m, larger = sum->n % m;
 	struct sdr_gf_sum class = { .stride = m, .rows = 1, .fresh = sum->fresh };
-	const bool even = is_even(sum);
 	u32 i;
 
 	for (i = 0; i < m && i < sum->n; i++) {
 		class.src = sum->src + i;
 		class.n = size + (i < larger);
 		class.out = sum->out + i;
-		if (even)
-			compute_range(ops, &class, 0, sum->src[0].len);
-		else
-			compute_ragged(ops, &class);
+		compute_ragged(ops, &class, from, to);
 	}
+}
+
+void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 from, u32 to)
+{
+	const bool vector = ops != &sdr_gf_scalar && to >= ops->width;
+
+	if (all_reach(sum, to) && (sum->factor || (vector && sum->n >= sum->rows)))
+		compute_range(ops, sum, from, to);
+	else if (sum->factor)
+		compute_ragged(ops, sum, from, to);
+	else
+		compute_classes(ops, sum, from, to);
 }

@@ -72,13 +72,16 @@ struct sdr_gf_sum {
  * @name: as sdr_codec_name() reports it
  * @usable: whether this CPU has the instructions
  * @width: the least @to that the operations take
- * @add: computes bytes [@from, @to) of a plain sum. Every source has at least @to bytes.
+ * @cheap_products: a product takes one instruction
+ * @add: computes bytes [@from, @to) of a plain sum. Every source has at least @to bytes. Vector
+ *       code also takes several classes, with a stride of 1, if none is empty.
  * @multiply_add: the same for a sum with factors
  */
 struct sdr_gf_ops {
 	const char *name;
 	bool (*usable)(void);
 	u32 width;
+	bool cheap_products;
 	void (*add)(const struct sdr_gf_sum *sum, u32 from, u32 to);
 	void (*multiply_add)(const struct sdr_gf_sum *sum, u32 from, u32 to);
 };
@@ -89,9 +92,9 @@ extern const struct sdr_gf_ops sdr_gf_gfni256, sdr_gf_gfni512;
 
 void sdr_gf_init(void);
 
-/* These take sources of any lengths, with a stride of 1. */
-void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum);
-/* Sums each residue class of the sources, modulo sum->rows, into an output of its own. */
-void sdr_gf_compute_classes(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum);
+/* Bytes [@from, @to) of a sum whose sources have any lengths, and a stride of 1. Without factors,
+ * each residue class of the sources, modulo sum->rows, has an output of its own.
+ */
+void sdr_gf_compute(const struct sdr_gf_ops *ops, const struct sdr_gf_sum *sum, u32 from, u32 to);
 
 #endif

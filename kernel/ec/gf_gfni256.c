@@ -52,6 +52,7 @@ const struct sdr_gf_ops sdr_gf_gfni256 = {
 	.name = "gfni256",
 	.usable = gfni256_usable,
 	.width = GF_WIDTH,
+	.cheap_products = true,
 	.add = vector_add,
 	.multiply_add = vector_multiply_add,
 };

@@ -67,6 +67,7 @@ const struct sdr_gf_ops sdr_gf_gfni512 = {
 	.name = "gfni512",
 	.usable = gfni512_usable,
 	.width = GF_WIDTH,
+	.cheap_products = true,
 	.add = vector_add,
 	.multiply_add = vector_multiply_add,
 };

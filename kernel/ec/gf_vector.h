@@ -15,6 +15,8 @@
  *   struct gf_table     a factor made ready for multiplying, by gf_lookup()
  *   gf_madd()           sum + table * operand
  *   gf_madd2()          with GF_PAIRS, and only if two products are cheaper to add at once
+ *   GF_PARTS            2 if registers are so few that the nibbles must take turns; it then has
+ *                       gf_prepare_part() and gf_lookup_part()
  * and gets vector_add() and vector_multiply_add(), for its struct sdr_gf_ops.
  *
  * A loop over rows or columns must unroll in full, or the tile lands on the stack. Each states the
@@ -25,12 +27,19 @@
 
 #define GF_WIDTH sizeof(gf_vec)
 #define GF_MAX_COLUMNS 4
+#define GF_ADD_COLUMNS 8
 
 /* A kernel that clears automatic variables would put these arrays on the stack to do so. */
 #if __has_attribute(__uninitialized__)
 #define GF_IN_REGISTERS __attribute__((__uninitialized__))
 #else
 #define GF_IN_REGISTERS
+#endif
+
+#ifndef GF_PARTS
+#define GF_PARTS 1
+#define gf_prepare_part(v, part) gf_prepare(v)
+#define gf_lookup_part(factor, part) gf_lookup(factor)
 #endif
 
 #ifndef GF_PAIRS
@@ -73,67 +82,98 @@ static __always_inline GF_TARGET void add_source(gf_vec *tile, const u8 *from, c
 	size_t c;
 
 #pragma GCC unroll 8
-	for (c = 0; c < GF_MAX_COLUMNS; c++)
+	for (c = 0; c < GF_ADD_COLUMNS; c++)
 		if (c < columns)
 			tile[c] ^= gf_load(from + c * GF_WIDTH);
 }
 
+/* The sources and the output of one plain sum. */
+struct gf_class {
+	const struct sdr_shard *first;
+	const struct sdr_shard *last;
+	size_t stride;
+	u8 *out;
+	bool fresh;
+};
+
 /* From the last source to the first, which is faster once they outgrow the L1 cache. */
-static __always_inline GF_TARGET void add_tile(const struct sdr_gf_sum *sum, size_t pos,
-					       size_t skip, const size_t columns)
+static __always_inline GF_TARGET void add_tile(const struct gf_class class, size_t pos, size_t skip,
+					       const size_t columns)
 {
-	const struct sdr_shard *src = sum->src + (size_t)(sum->n - 1) * sum->stride;
-	u8 *out = sum->out[0] + pos;
-	gf_vec tile[GF_MAX_COLUMNS] GF_IN_REGISTERS;
+	const struct sdr_shard *src = class.last;
+	gf_vec tile[GF_ADD_COLUMNS] GF_IN_REGISTERS;
+	u8 *out = class.out + pos;
 	size_t c;
 
 #pragma GCC unroll 8
-	for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
+	for (c = 0; c < GF_ADD_COLUMNS && c < columns; c++)
 		tile[c] = gf_load(src->data + pos + c * GF_WIDTH);
-	while (src != sum->src) {
-		src -= sum->stride;
+	while (src != class.first) {
+		src -= class.stride;
 		add_source(tile, src->data + pos, columns);
 	}
-	if (!sum->fresh)
+	if (unlikely(!class.fresh))
 		add_source(tile, out, columns);
 #pragma GCC unroll 8
-	for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
+	for (c = 0; c < GF_ADD_COLUMNS && c < columns; c++)
 		gf_finish(out + c * GF_WIDTH, tile[c], skip);
 }
 
-static GF_TARGET void vector_add(const struct sdr_gf_sum *sum, u32 from, u32 to)
+static __always_inline GF_TARGET void add_class(const struct gf_class class, size_t pos, size_t to)
 {
-	size_t pos = from;
-
-	for (; pos + GF_MAX_COLUMNS * GF_WIDTH <= to; pos += GF_MAX_COLUMNS * GF_WIDTH)
-		add_tile(sum, pos, 0, GF_MAX_COLUMNS);
-	for (; pos + 2 * GF_WIDTH <= to; pos += 2 * GF_WIDTH)
-		add_tile(sum, pos, 0, 2);
+	for (; pos + GF_ADD_COLUMNS * GF_WIDTH <= to; pos += GF_ADD_COLUMNS * GF_WIDTH)
+		add_tile(class, pos, 0, GF_ADD_COLUMNS);
+	if (pos + 4 * GF_WIDTH <= to) {
+		add_tile(class, pos, 0, 4);
+		pos += 4 * GF_WIDTH;
+	}
+	if (pos + 2 * GF_WIDTH <= to) {
+		add_tile(class, pos, 0, 2);
+		pos += 2 * GF_WIDTH;
+	}
 	for (; pos < to; pos += GF_WIDTH) {
 		const size_t at = min_t(size_t, pos, to - GF_WIDTH);
 
-		add_tile(sum, at, pos - at, 1);
+		add_tile(class, at, pos - at, 1);
+	}
+}
+
+/* Each of the last sources ends one class. */
+static GF_TARGET void vector_add(const struct sdr_gf_sum *sum, u32 from, u32 to)
+{
+	const size_t rows = sum->rows, stride = sum->stride;
+	size_t row = sum->rows > 1 ? sum->n % sum->rows : 0, i;
+
+	for (i = sum->n - rows; i < sum->n; i++, row = row + 1 < rows ? row + 1 : 0) {
+		const struct gf_class class = {
+			sum->src + row, sum->src + i * stride, rows * stride, sum->out[row],
+			sum->fresh
+		};
+
+		add_class(class, from, to);
 	}
 }
 
 /* Adds @count sources, 1 or 2, to a tile. @factor points at the first one's factor for row 0. */
 static __always_inline GF_TARGET void multiply_step(gf_vec tile[][GF_MAX_COLUMNS],
-						    const struct sdr_shard *src, const u16 *factor,
-						    size_t pos, const size_t count,
-						    const size_t rows, const size_t columns)
+						    const u8 *from, const u8 *from2,
+						    const u16 *factor, const size_t count,
+						    const bool part, const size_t rows,
+						    const size_t columns)
 {
 	struct gf_operand in[GF_MAX_COLUMNS] GF_IN_REGISTERS, in2[GF_MAX_COLUMNS] GF_IN_REGISTERS;
 	size_t r, c;
 
 #pragma GCC unroll 8
 	for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++) {
-		in[c] = gf_prepare(gf_load(src[0].data + pos + c * GF_WIDTH));
-		in2[c] = gf_prepare(gf_load(src[count - 1].data + pos + c * GF_WIDTH));
+		in[c] = gf_prepare_part(gf_load(from + c * GF_WIDTH), part);
+		in2[c] = gf_prepare_part(gf_load(from2 + c * GF_WIDTH), part);
 	}
 #pragma GCC unroll 8
 	for (r = 0; r < GF_ROWS && r < rows; r++) {
-		const struct gf_table table = gf_lookup(factor[r]);
-		const struct gf_table table2 = gf_lookup(factor[(count - 1) * SDR_EC_MAX_M + r]);
+		const struct gf_table table = gf_lookup_part(factor[r], part);
+		const struct gf_table table2 =
+			gf_lookup_part(factor[(count - 1) * SDR_EC_MAX_M + r], part);
 
 #pragma GCC unroll 8
 		for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++) {
@@ -162,10 +202,18 @@ static __always_inline GF_TARGET void multiply_tile(const struct sdr_gf_sum *sum
 		for (c = 0; c < GF_MAX_COLUMNS && c < columns; c++)
 			tile[r][c] = sum->fresh ? zero : gf_load(out[r] + pos + c * GF_WIDTH);
 	for (; GF_PAIRS && src < last; src += 2, factor += 2 * SDR_EC_MAX_M)
-		multiply_step(tile, src, factor, pos, 2, rows, columns);
+		multiply_step(tile, src[0].data + pos, src[1].data + pos, factor, 2, false, rows,
+			      columns);
 	if (!GF_PAIRS || src == last) {
 		do {
-			multiply_step(tile, src, factor, pos, 1, rows, columns);
+			const u8 *from = src->data + pos;
+
+			multiply_step(tile, from, from, factor, 1, false, rows, columns);
+			if (GF_PARTS == 2) {
+				/* Loading it again costs less than a register to keep it. */
+				asm volatile("" : "+r" (from));
+				multiply_step(tile, from, from, factor, 1, true, rows, columns);
+			}
 			factor += SDR_EC_MAX_M;
 		} while (!GF_PAIRS && ++src <= last);
 	}

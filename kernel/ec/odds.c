@@ -7,6 +7,7 @@
  * range than a probability has, and one walk answers for every amount of parity.
  */
 #include "ec/odds.h"
+#include "lib/quantum.h"
 
 /* A walk truncates some 15,000 products by 2^-62 each, which is far below a part per billion. */
 #define ONE_SHIFT 62
@@ -93,6 +94,7 @@ static void walk_step(struct walk *walk)
 		walk->next[i] = mul(delivered, enter) + mul(lost, stay);
 		lost = leaving;
 	}
+	sdr_quantum_use(20 * top + 40);
 }
 
 /* The chance of at most @m losses so far. */
@@ -156,4 +158,18 @@ u32 sdr_odds_mds_parity(u32 k, u32 loss_ppm, u32 burst_x16, u32 fail_ppb)
 		walk_step(&walk);
 	}
 	return m;
+}
+
+void sdr_odds_mds_limits(u32 most_k, u32 loss_ppm, u32 burst_x16, u32 *fail_ppb)
+{
+	struct walk walk;
+	u32 i;
+
+	walk_init(&walk, loss_ppm, burst_x16, SDR_EC_MAX_M);
+	for (i = 1; i <= most_k + SDR_EC_MAX_M; i++) {
+		walk_step(&walk);
+		if (i > SDR_EC_MAX_M)
+			fail_ppb[i - SDR_EC_MAX_M - 1] =
+				failure_ppb(walk_at_most(&walk, SDR_EC_MAX_M));
+	}
 }

@@ -19,4 +19,7 @@ u32 sdr_odds_group_fails_ppb(enum sdr_code code, u32 k, u32 m, u32 loss_ppm);
  */
 u32 sdr_odds_mds_parity(u32 k, u32 loss_ppm, u32 burst_x16, u32 fail_ppb);
 
+/* How often a group fails with the most parity, for each k from 1 to @most_k. */
+void sdr_odds_mds_limits(u32 most_k, u32 loss_ppm, u32 burst_x16, u32 *fail_ppb);
+
 #endif

@@ -27,7 +27,7 @@
 #define XOR_DATA_PER_PARITY 10
 /* What a path is taken to lose until it has been tried. */
 #define PRESUMED_LOSS_PPM (PPM / 100)
-/* Bounds the encoding that closing one set of lanes sets off. */
+/* Bounds how long data waits for the encoding of a stripe. */
 #define MAX_STRIPE_PACKETS 800
 
 static u64 per_interval(u64 rate_per_s, u64 interval_ns)
@@ -80,12 +80,12 @@ static bool is_bursty(const struct sdr_loss *loss)
 	return loss->burst_x16 > 18 + loss->ppm / (PPM / 32);
 }
 
-/* A burst goes on with chance 1 - 1/b at each packet, and a lane sees every nth packet. */
-static u32 burst_in_lane(u32 burst_x16, u32 lanes)
+/* A burst goes on with chance 1 - 1/b at each packet, and a group sees every nth packet. */
+static u32 burst_in_group(u32 burst_x16, u32 interleave)
 {
 	u32 stay = 65536;
 
-	while (lanes--)
+	while (interleave--)
 		stay = stay * (burst_x16 - 16) / burst_x16;
 	return DIV_ROUND_UP(16 * 65536, 65536 - stay);
 }
@@ -115,13 +115,13 @@ static void plan_sizing(const struct sdr_ec_config *config, const struct sdr_fac
 	sizing->code = plan->code == SDR_CODE_MDS ? SDR_CODE_MDS : SDR_CODE_XOR;
 	sizing->loss_ppm = min(coarse(facts->saturated ? facts->loss.ppm : facts->loss.high_ppm),
 			       PPM / 2);
-	if (plan->guards_tails) {
+	if (plan->codes_tails) {
 		sizing->code = SDR_CODE_MDS;
 		sizing->loss_ppm = PRESUMED_LOSS_PPM;
 	}
 	sizing->burst_x16 = 16;
 	if (is_bursty(&facts->loss))
-		sizing->burst_x16 = coarse(burst_in_lane(facts->loss.burst_x16, plan->lanes));
+		sizing->burst_x16 = coarse(burst_in_group(facts->loss.burst_x16, plan->interleave));
 	sizing->fail_ppb = target_ppm ? (PPM - target_ppm) * (SDR_PPB / PPM) : DEFAULT_FAIL_PPB;
 	if (facts->saturated)
 		sizing->fail_ppb = max(sizing->fail_ppb, SATURATED_FAIL_PPB);
@@ -148,33 +148,42 @@ static bool resend_is_cheaper(const struct sdr_facts *facts, const struct sdr_pl
 	return facts->rtt_ns * margin_pct < 400 * min_t(u64, plan->idle_ns, NSEC_PER_MSEC);
 }
 
-/* Fills in the plan for @code. */
+/* Shrinks @k until the most parity meets the target. */
+static u32 largest_mds_group(const struct sdr_sizing *sizing, u32 k)
+{
+	u32 fail_ppb[SDR_EC_MAX_K];
+
+	sdr_odds_mds_limits(k, sizing->loss_ppm, sizing->burst_x16, fail_ppb);
+	while (k > 8 && fail_ppb[k - 1] > allowed_ppb(sizing, k))
+		k = k * 3 / 4;
+	return k;
+}
+
+/* Fills in the plan for @code, but for m. */
 static void plan_for(const struct sdr_ec_config *config, const struct sdr_facts *facts,
 		     enum sdr_code code, struct sdr_plan *plan)
 {
 	u64 packets, room;
 
-	*plan = (struct sdr_plan){ .code = code, .lanes = 1, .saturated = facts->saturated };
+	*plan = (struct sdr_plan){ .code = code, .interleave = 1, .saturated = facts->saturated };
 	plan_times(config, facts, plan);
-	plan->guards_tails = facts->loss.untried && facts->has_room && !READ_ONCE(config->manual) &&
+	plan->codes_tails = facts->loss.untried && facts->has_room && !READ_ONCE(config->manual) &&
 			     !resend_is_cheaper(facts, plan, 100);
 	packets = per_interval(facts->rate_pps, plan->wait_ns);
 	if (is_bursty(&facts->loss))
-		plan->lanes = clamp_t(u64, min_t(u64, facts->loss.burst_x16 / 6, packets / 16), 1,
-				      SDR_MAX_LANES);
+		plan->interleave = clamp_t(u64, min_t(u64, facts->loss.burst_x16 / 6, packets / 16),
+					   1, SDR_MAX_INTERLEAVE);
 	plan_sizing(config, facts, plan);
 
 	/* The receiver keeps open groups in a pool of a quarter of its budget. */
 	room = div_u64(facts->peer_free_bytes / 8, facts->packet_bytes);
 	room = min_t(u64, room, MAX_STRIPE_PACKETS);
-	plan->max_k = clamp_t(u32, (u32)room / plan->lanes, SDR_MIN_BATCH, SDR_EC_MAX_K);
-	while (code == SDR_CODE_MDS && plan->max_k > 8 &&
-	       parity_needed(&plan->sizing, plan->max_k) > SDR_EC_MAX_M)
-		plan->max_k = plan->max_k * 3 / 4;
+	plan->max_k = clamp_t(u32, (u32)room / plan->interleave, SDR_MIN_BATCH, SDR_EC_MAX_K);
+	if (code == SDR_CODE_MDS)
+		plan->max_k = largest_mds_group(&plan->sizing, plan->max_k);
 	plan_batching(config, facts, plan);
-	plan->k = clamp_t(u64, div_u64(packets, plan->lanes), 1,
+	plan->k = clamp_t(u64, div_u64(packets, plan->interleave), 1,
 			  facts->small_messages ? plan->max_batch_k : plan->max_k);
-	plan->m = code == SDR_CODE_NONE ? 0 : sdr_plan_parity(&plan->sizing, plan->k);
 }
 
 static void plan_locked(const struct sdr_ec_config *config, const struct sdr_facts *facts,
@@ -191,13 +200,11 @@ static void plan_locked(const struct sdr_ec_config *config, const struct sdr_fac
 		plan->max_k = k;
 		plan->batch_k = k;
 		plan->max_batch_k = k;
-		plan->lanes = 1;
+		plan->interleave = 1;
 		/* While there is a queue, only a stalled flow closes a group short. */
 		plan->life_ns = max(plan->idle_ns, 4 * facts->rtt_ns + 50 * NSEC_PER_MSEC);
 		plan->wait_ns = plan->life_ns;
 	}
-	if (plan->code != SDR_CODE_NONE)
-		plan->m = sdr_plan_parity(&plan->sizing, plan->k);
 }
 
 /* With @margin_pct above 100, the facts are taken to be that much worse than they look. */
@@ -231,8 +238,8 @@ static enum sdr_code code_for(const struct sdr_ec_config *config, const struct s
 	return SDR_CODE_XOR;
 }
 
-void sdr_plan_choose(const struct sdr_ec_config *config, const struct sdr_facts *facts,
-		     struct sdr_plan *plan)
+static void choose(const struct sdr_ec_config *config, const struct sdr_facts *facts,
+		   struct sdr_plan *plan)
 {
 	const char *reason;
 
@@ -242,6 +249,14 @@ void sdr_plan_choose(const struct sdr_ec_config *config, const struct sdr_facts 
 	}
 	plan_for(config, facts, code_for(config, facts, 100, &reason), plan);
 	plan->reason = reason;
+}
+
+void sdr_plan_choose(const struct sdr_ec_config *config, const struct sdr_facts *facts,
+		     struct sdr_plan *plan)
+{
+	choose(config, facts, plan);
+	if (plan->code != SDR_CODE_NONE)
+		plan->m = sdr_plan_parity(&plan->sizing, plan->k);
 }
 
 static bool keeps_stronger_code(struct sdr_policy *policy, const struct sdr_ec_config *config,
@@ -262,7 +277,7 @@ void sdr_policy_update(struct sdr_policy *policy, const struct sdr_ec_config *co
 {
 	struct sdr_plan plan;
 
-	sdr_plan_choose(config, facts, &plan);
+	choose(config, facts, &plan);
 	if (plan.locked || plan.code >= policy->plan.code) {
 		policy->needed_ns = now_ns;
 	} else if (keeps_stronger_code(policy, config, facts, now_ns)) {
@@ -272,6 +287,8 @@ void sdr_policy_update(struct sdr_policy *policy, const struct sdr_ec_config *co
 	if (memcmp(&plan.sizing, &policy->plan.sizing, sizeof(plan.sizing)))
 		memset(policy->parity, 0, sizeof(policy->parity));
 	policy->plan = plan;
+	if (plan.code != SDR_CODE_NONE)
+		policy->plan.m = sdr_policy_parity(policy, plan.k);
 }
 
 u32 sdr_policy_parity(struct sdr_policy *policy, u32 k)

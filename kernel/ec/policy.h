@@ -7,7 +7,7 @@
 #include "ec/config.h"
 #include "ec/estimate.h"
 
-#define SDR_MAX_LANES 8
+#define SDR_MAX_INTERLEAVE 8
 /* The window in which small messages are coded together, in packets. */
 #define SDR_MIN_BATCH 2
 #define SDR_MAX_BATCH 20
@@ -28,7 +28,7 @@ struct sdr_facts {
 struct sdr_sizing {
 	u32 code;		/* enum sdr_code; never none */
 	u32 loss_ppm;
-	u32 burst_x16;		/* Within one lane. */
+	u32 burst_x16;		/* Within one group. */
 	u32 fail_ppb;		/* Allowed for round_packets packets together. */
 	u32 round_packets;
 	u32 max_overhead_pct;
@@ -44,13 +44,13 @@ struct sdr_plan {
 	u32 max_k;
 	u32 batch_k;		/* A group of small messages may close at this size. */
 	u32 max_batch_k;	/* It must close at this one. */
-	u32 lanes;		/* Groups that are filled in turn, to spread bursts. */
+	u32 interleave;		/* Groups that are filled in turn, to spread bursts. */
 	u32 min_pack_bytes;	/* See sdr_stripe_pack_bytes(). */
 	u64 idle_ns;		/* A group closes this long after the queue ran empty, */
 	u64 wait_ns;		/* or after a message ended in it, */
 	u64 life_ns;		/* or after it opened. */
 	bool saturated;
-	bool guards_tails;	/* With no code, the end of the queue is coded all the same. */
+	bool codes_tails;	/* With no code, the end of the queue is coded all the same. */
 	bool locked;		/* Everything is coded. */
 };
 

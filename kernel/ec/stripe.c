@@ -1,48 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Packet n of a stripe is shard n / lanes of group n % lanes, so a burst is shared among groups.
+/* Packet n of a stripe is shard n / d of group n % d, so a burst is shared among d groups.
  * Parity is computed when the stripe closes: only then is k known, and with it the right m.
  */
 #include "ec/stripe.h"
 
-static struct sdr_lane *lane_alloc(u32 max_k)
+static struct sdr_group *group_alloc(u32 max_k)
 {
-	struct sdr_lane *lane;
+	struct sdr_group *group;
 
-	lane = sdr_alloc(sizeof(*lane) + max_k * (sizeof(lane->data[0]) + sizeof(void *)));
-	if (lane) {
-		memset(lane, 0, sizeof(*lane));
-		lane->tokens = (void **)&lane->data[max_k];
+	group = sdr_alloc(sizeof(*group) + max_k * (sizeof(group->data[0]) + sizeof(void *)));
+	if (group) {
+		memset(group, 0, sizeof(*group));
+		group->tokens = (void **)&group->data[max_k];
 	}
-	return lane;
+	return group;
 }
 
 bool sdr_stripe_add(struct sdr_stripe *stripe, const struct sdr_plan *plan,
-		    const struct sdr_shard *shard, void *token, u64 now_ns, u32 *group, u8 *index)
+		    const struct sdr_shard *shard, void *token, u64 now_ns, u32 *number, u8 *index)
 {
-	const u32 turn = stripe->count ? stripe->count % stripe->nr_lanes : 0;
-	struct sdr_lane *lane = stripe->lanes[turn];
+	const u32 turn = stripe->count ? stripe->count % stripe->interleave : 0;
+	struct sdr_group *group = stripe->groups[turn];
 
 	if (!stripe->count)
 		stripe->max_k = plan->max_k;
-	if (!lane) {
-		lane = lane_alloc(stripe->max_k);
-		if (!lane)
+	if (!group) {
+		group = group_alloc(stripe->max_k);
+		if (!group)
 			return false;
-		stripe->lanes[turn] = lane;
+		stripe->groups[turn] = group;
 	}
 	if (!stripe->count++) {
-		stripe->nr_lanes = plan->lanes;
+		stripe->interleave = plan->interleave;
 		stripe->close_ns = now_ns + plan->life_ns;
 	}
-	if (stripe->count == stripe->nr_lanes * stripe->max_k)
+	if (stripe->count == stripe->interleave * stripe->max_k)
 		stripe->close_ns = 0;
 	stripe->idle_close_ns = U64_MAX;
 
-	*group = stripe->first_group + turn;
-	*index = lane->k;
-	lane->tokens[lane->k] = token;
-	lane->data[lane->k++] = *shard;
-	lane->len = max(lane->len, shard->len);
+	*number = stripe->first_group + turn;
+	*index = group->k;
+	group->tokens[group->k] = token;
+	group->data[group->k++] = *shard;
+	group->len = max(group->len, shard->len);
 	return true;
 }
 
@@ -50,7 +50,7 @@ void sdr_stripe_note(struct sdr_stripe *stripe, const struct sdr_plan *plan, boo
 		     bool ends_message, u64 now_ns)
 {
 	stripe->large |= large;
-	if (!stripe->large && stripe->count >= stripe->nr_lanes * plan->max_batch_k)
+	if (!stripe->large && stripe->count >= stripe->interleave * plan->max_batch_k)
 		stripe->close_ns = 0;
 	/* Until a message ends in it, a late repair keeps nobody waiting. */
 	if (ends_message)
@@ -63,20 +63,21 @@ void sdr_stripe_note(struct sdr_stripe *stripe, const struct sdr_plan *plan, boo
 u32 sdr_stripe_pack_bytes(const struct sdr_stripe *stripe, const struct sdr_plan *plan,
 			  u64 queue_bytes)
 {
-	const u32 share = min_t(u64, div_u64(queue_bytes, SDR_MAX_BATCH * plan->lanes), U32_MAX);
-	const struct sdr_lane *lane;
+	const u32 share = min_t(u64, div_u64(queue_bytes, SDR_MAX_BATCH * plan->interleave),
+				U32_MAX);
+	const struct sdr_group *group;
 
 	if (plan->saturated)
 		return U32_MAX;
-	lane = stripe->count ? stripe->lanes[stripe->count % stripe->nr_lanes] : NULL;
-	return max(share >= plan->min_pack_bytes ? share : 0, lane ? lane->len : 0);
+	group = stripe->count ? stripe->groups[stripe->count % stripe->interleave] : NULL;
+	return max(share >= plan->min_pack_bytes ? share : 0, group ? group->len : 0);
 }
 
 void sdr_stripe_idle(struct sdr_stripe *stripe, const struct sdr_plan *plan, u64 now_ns)
 {
 	if (!stripe->count)
 		return;
-	if (!stripe->large && stripe->count >= stripe->nr_lanes * plan->batch_k)
+	if (!stripe->large && stripe->count >= stripe->interleave * plan->batch_k)
 		stripe->close_ns = 0;
 	stripe->idle_close_ns = min(stripe->idle_close_ns, now_ns + plan->idle_ns);
 }
@@ -88,10 +89,10 @@ u64 sdr_stripe_deadline_ns(const struct sdr_stripe *stripe)
 
 void sdr_stripe_reset(struct sdr_stripe *stripe)
 {
-	const u32 next_group = stripe->first_group + min(stripe->nr_lanes, stripe->count);
+	const u32 next_group = stripe->first_group + min(stripe->interleave, stripe->count);
 	u32 i;
 
-	for (i = 0; i < stripe->nr_lanes; i++)
-		sdr_free(stripe->lanes[i]);
+	for (i = 0; i < stripe->interleave; i++)
+		sdr_free(stripe->groups[i]);
 	*stripe = (struct sdr_stripe){ .first_group = next_group };
 }

@@ -6,7 +6,7 @@
 #include "ec/policy.h"
 
 /* The shards stay where they are until the group closes; each has a token of its keeper's. */
-struct sdr_lane {
+struct sdr_group {
 	u32 k;
 	u32 m;
 	u32 len;		/* Of the longest shard. */
@@ -15,11 +15,11 @@ struct sdr_lane {
 };
 
 struct sdr_stripe {
-	struct sdr_lane *lanes[SDR_MAX_LANES];
+	struct sdr_group *groups[SDR_MAX_INTERLEAVE];
 	u64 close_ns;
 	u64 idle_close_ns;
-	u32 first_group;	/* The number of lane 0. */
-	u32 nr_lanes;		/* 0 while no stripe is open. */
+	u32 first_group;	/* The number of group 0. */
+	u32 interleave;		/* 0 while no stripe is open. */
 	u32 max_k;
 	u32 count;
 	bool large;		/* It holds part of a large message. */
@@ -27,7 +27,7 @@ struct sdr_stripe {
 
 /* Adds a shard to the open stripe, which is not full, or opens one. False if memory is short. */
 bool sdr_stripe_add(struct sdr_stripe *stripe, const struct sdr_plan *plan,
-		    const struct sdr_shard *shard, void *token, u64 now_ns, u32 *group, u8 *index);
+		    const struct sdr_shard *shard, void *token, u64 now_ns, u32 *number, u8 *index);
 /* Says what the latest shard held. */
 void sdr_stripe_note(struct sdr_stripe *stripe, const struct sdr_plan *plan, bool large,
 		     bool ends_message, u64 now_ns);

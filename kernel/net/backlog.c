@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Push-back from the host's own queues, as TCP's small queues give it. A link owns its skbs until
- * the qdisc and the NIC have let go of them, and its flow waits while they are many.
+ * the qdisc and the NIC have let go of them, and its lane waits while they are many.
  */
 #include <linux/wait_bit.h>
 #include <net/sch_generic.h>
 
 #include "net/link.h"
 
-static atomic_t sdr_nr_backlogs;
-
-void sdr_backlog_init(struct sdr_backlog *backlog)
-{
-	refcount_set(&backlog->bytes, 1);
-	backlog->hash = get_random_u32() ?: 1;
-	atomic_inc(&sdr_nr_backlogs);
-}
-
 static void put_bytes(struct sdr_link *link, u32 bytes)
 {
 	if (!refcount_sub_and_test(bytes, &link->backlog.bytes))
 		return;
 	kfree(link);
-	if (atomic_dec_and_test(&sdr_nr_backlogs))
-		wake_up_var(&sdr_nr_backlogs);
+	if (atomic_dec_and_test(&sdr_nr_links))
+		wake_up_var(&sdr_nr_links);
 }
 
 static void skb_has_left(struct sk_buff *skb)
@@ -36,7 +27,7 @@ static void skb_has_left(struct sk_buff *skb)
 	smp_mb();	/* Pairs with sdr_drv_link_has_room(). */
 	if (refcount_read(&backlog->bytes) - 1 <= READ_ONCE(backlog->wake_bytes) &&
 	    xchg(&backlog->wake_bytes, 0))
-		sdr_drv_link_defer(link);
+		sdr_drv_link_defer(link, READ_ONCE(link->own_cpu));
 	put_bytes(link, 1);
 	rcu_read_unlock();
 }
@@ -50,8 +41,13 @@ void sdr_backlog_own(struct sdr_link *link, struct sk_buff *skb, struct net_devi
 	skb_shinfo(skb)->destructor_arg = link;
 	skb->destructor = skb_has_left;
 	refcount_add(skb->len, &link->backlog.bytes);
-	/* To fq and fq_codel, all its ports are then one flow. Routing heeds only an L4 hash. */
+	/* To fq and fq_codel, all its ports are then one flow, and they share a transmit queue.
+	 * Routing heeds only an L4 hash.
+	 */
 	__skb_set_sw_hash(skb, link->backlog.hash, false);
+#ifdef CONFIG_XPS
+	skb->sender_cpu = link->queue_cpu + 1;
+#endif
 }
 
 bool sdr_drv_link_has_room(struct sdr_link *link, u32 bytes)
@@ -72,6 +68,6 @@ void sdr_backlog_release(struct sdr_link *link)
 
 void sdr_backlogs_exit(void)
 {
-	wait_var_event(&sdr_nr_backlogs, !atomic_read(&sdr_nr_backlogs));
+	wait_var_event(&sdr_nr_links, !atomic_read(&sdr_nr_links));
 	synchronize_rcu();
 }

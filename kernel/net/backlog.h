@@ -9,11 +9,10 @@ struct sdr_link;
 
 struct sdr_backlog {
 	refcount_t bytes;	/* Plus one, until the link has closed. */
-	u32 wake_bytes;		/* The flow waits for fewer than this; or 0. */
+	u32 wake_bytes;		/* The lane waits for fewer than this; or 0. */
 	u32 hash;
 };
 
-void sdr_backlog_init(struct sdr_backlog *backlog);
 /* Counts @skb for @link until it has left @dev, if that has a queue. */
 void sdr_backlog_own(struct sdr_link *link, struct sk_buff *skb, struct net_device *dev);
 /* Frees the closed link once its last packet has left. */

@@ -14,6 +14,8 @@ struct sdr_arena {
 };
 
 bool sdr_arena_reserve(struct sdr_arena *arena, int node, u32 len, struct sdr_buf *buf);
+u32 sdr_arena_alloc(struct sdr_arena *arena, int node, u32 len, struct sdr_frame *frames,
+		    u32 count);
 void sdr_arena_release(struct sdr_arena *arena);
 
 static inline void sdr_arena_commit(struct sdr_arena *arena, u32 len)
@@ -22,6 +24,7 @@ static inline void sdr_arena_commit(struct sdr_arena *arena, u32 len)
 	arena->refs--;
 }
 
+void sdr_buffers_init(void);
 /* Frees the pages that wait to be used again. */
 void sdr_buffers_exit(void);
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <linux/wait_bit.h>
-
 #include "net/ingress.h"
 #include "net/link.h"
 #include "net/receive.h"
+#include "net/run.h"
 #include "net/settings.h"
 #include "net/socket.h"
 
@@ -23,13 +22,15 @@ static struct net *get_live_net(struct net_device *netdev)
 	return net;
 }
 
-int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct net_device *netdev)
+int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct net_device *netdev,
+		      const struct sdr_upper_ops *upper)
 {
 	u64 __percpu *counters;
 	int err;
 
 	ep->ibdev = ibdev;
 	ep->netdev = netdev;
+	ep->handlers = &sdr_link_handlers;
 	ep->numa_node = netdev->dev.parent ? dev_to_node(netdev->dev.parent) : NUMA_NO_NODE;
 	ep->net = get_live_net(netdev);
 	if (!ep->net)
@@ -40,7 +41,7 @@ int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct n
 		err = -ENOMEM;
 		goto put_net;
 	}
-	sdr_host_init(&ep->host, &sdr_settings.core, counters, &sdr_totals);
+	sdr_host_init(&ep->host, &sdr_settings.core, upper, counters, &sdr_totals);
 
 	err = sdr_ingress_attach(ep);
 	if (err)
@@ -66,41 +67,25 @@ void sdr_endpoint_fini(struct sdr_endpoint *ep)
 	sdr_ingress_detach(ep);
 	sdr_sockets_silence(ep);
 
-	local_bh_disable();
-	sdr_host_fini(&ep->host);
-	local_bh_enable();
-	wait_var_event(&ep->links, !atomic_read(&ep->links));
-
+	sdr_repeat_quanta(sdr_host_fini(&ep->host));
+	wait_var_event(&ep->users, !atomic_read(&ep->users));
 	sdr_sockets_detach(ep);
 	free_percpu(ep->host.counters);
 	netdev_put(ep->netdev, &ep->netdev_tracker);
-}
-
-/* Ids are random, so a newer one takes an entry's place only after about as many as there are. */
-bool sdr_endpoint_is_copy(struct sdr_endpoint *ep, u32 copy_id)
-{
-	return copy_id && xchg(&ep->recent_copies[copy_id % SDR_RECENT_COPIES], copy_id) == copy_id;
-}
-
-u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key)
-{
-	struct in6_addr local = sdr_addr_to_in6(&key->local);
-	u32 mtu = READ_ONCE(sdr_endpoint_of(host)->netdev->mtu);
-
-	return min_t(u32, sdr_mtu_to_payload(mtu, ipv6_addr_v4mapped(&local)), SDR_MAX_PACKET);
 }
 
 int sdr_net_init(void)
 {
 	int err;
 
+	sdr_buffers_init();
 	sdr_workqueue = alloc_workqueue(KBUILD_MODNAME,
 					WQ_PERCPU | WQ_MEM_RECLAIM | WQ_CPU_INTENSIVE, 0);
-	if (!sdr_workqueue)
-		return -ENOMEM;
-	err = sdr_receive_init();
+	sdr_lane_workqueue = alloc_workqueue(KBUILD_MODNAME "_lanes", WQ_UNBOUND | WQ_MEM_RECLAIM,
+					     0);
+	err = sdr_workqueue && sdr_lane_workqueue ? sdr_receive_init() : -ENOMEM;
 	if (err)
-		goto destroy_workqueue;
+		goto destroy_workqueues;
 	err = sdr_sockets_init();
 	if (err)
 		goto exit_receive;
@@ -108,8 +93,11 @@ int sdr_net_init(void)
 
 exit_receive:
 	sdr_receive_exit();
-destroy_workqueue:
-	destroy_workqueue(sdr_workqueue);
+destroy_workqueues:
+	if (sdr_lane_workqueue)
+		destroy_workqueue(sdr_lane_workqueue);
+	if (sdr_workqueue)
+		destroy_workqueue(sdr_workqueue);
 	return err;
 }
 
@@ -117,7 +105,8 @@ void sdr_net_exit(void)
 {
 	sdr_sockets_exit();
 	sdr_backlogs_exit();
+	sdr_buffers_exit();
+	destroy_workqueue(sdr_lane_workqueue);
 	destroy_workqueue(sdr_workqueue);
 	sdr_receive_exit();
-	sdr_buffers_exit();
 }

@@ -4,6 +4,7 @@
 #define SDR_NET_ENDPOINT_H
 
 #include <linux/netdevice.h>
+#include <linux/wait_bit.h>
 
 #include "transport/host.h"
 
@@ -11,6 +12,7 @@
 
 struct ib_device;
 struct sdr_ingress;
+struct sdr_link_handlers;
 struct sdr_sockets;
 
 struct sdr_endpoint {
@@ -21,10 +23,12 @@ struct sdr_endpoint {
 	/* The rest belongs to the network layer. */
 	struct net *net;
 	struct sdr_sockets *sockets;
+	struct sock *probers[2];	/* IPv6 and IPv4. They may exceed an MTU from ICMP. */
+	const struct sdr_link_handlers *handlers;
 	struct list_head node;		/* In its sockets' list, under RCU. */
 	struct sdr_ingress *ingress;
 	netdevice_tracker netdev_tracker;
-	atomic_t links;
+	atomic_t users;			/* Links, and packets that wait for deferred work. */
 	int numa_node;
 	u32 recent_copies[SDR_RECENT_COPIES];
 };
@@ -34,6 +38,12 @@ static inline struct sdr_endpoint *sdr_endpoint_of(struct sdr_host *host)
 	return container_of(host, struct sdr_endpoint, host);
 }
 
+static inline void sdr_endpoint_put(struct sdr_endpoint *ep)
+{
+	if (atomic_dec_and_test(&ep->users))
+		wake_up_var(&ep->users);
+}
+
 int sdr_net_init(void);
 /* No endpoint may be left. */
 void sdr_net_exit(void);
@@ -41,7 +51,8 @@ void sdr_net_exit(void);
 /* @ep starts zeroed. Packets reach the core from now on, so its QPs must already be findable.
  * Holds @netdev until sdr_endpoint_fini(). Both sleep, and neither may be called under RTNL.
  */
-int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct net_device *netdev);
+int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct net_device *netdev,
+		      const struct sdr_upper_ops *upper);
 /* No QP or group may be left. Returns once no packet, timer or work refers to @ep. */
 void sdr_endpoint_fini(struct sdr_endpoint *ep);
 
@@ -56,7 +67,12 @@ int sdr_endpoint_send_datagram(struct sdr_endpoint *ep, const struct sdr_origin 
 int sdr_endpoint_join(struct sdr_endpoint *ep, const struct sdr_addr *group);
 void sdr_endpoint_leave(struct sdr_endpoint *ep, const struct sdr_addr *group);
 
-/* Notes @copy_id and says whether it was seen lately. 0 is never a copy. */
-bool sdr_endpoint_is_copy(struct sdr_endpoint *ep, u32 copy_id);
+/* Notes @copy_id and says whether it was seen lately. 0 is never a copy. Ids are random, so a newer
+ * one takes an entry's place only after about as many as there are.
+ */
+static inline bool sdr_endpoint_is_copy(struct sdr_endpoint *ep, u32 copy_id)
+{
+	return copy_id && xchg(&ep->recent_copies[copy_id % SDR_RECENT_COPIES], copy_id) == copy_id;
+}
 
 #endif

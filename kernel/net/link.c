@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Runs a flow from its timer and from deferred work, and gives it routes and packet memory. */
+/* Gives a lane its timer, deferred work, routes and packet memory. */
 #include <linux/if_arp.h>
-#include <linux/wait_bit.h>
 
 #include "net/link.h"
 #include "net/peer_map.h"
 #include "net/settings.h"
-#include "net/transmit.h"
 
 struct workqueue_struct *sdr_workqueue __read_mostly;
+struct workqueue_struct *sdr_lane_workqueue __read_mostly;
+atomic_t sdr_nr_links;
 
-static void run_flow(struct sdr_link *link)
+u32 sdr_drv_nr_cpus(struct sdr_host *host)
 {
-	rcu_read_lock();
-	if (!READ_ONCE(link->closed))
-		sdr_flow_run(link->flow);
-	rcu_read_unlock();
-}
-
-static void run_deferred(struct work_struct *work)
-{
-	local_bh_disable();
-	run_flow(container_of(work, struct sdr_link, run_work));
-	local_bh_enable();
+	return READ_ONCE(sdr_settings.pinned) ?
+	       cpumask_weight_and(&sdr_settings.cpus, cpu_online_mask) : num_online_cpus();
 }
 
 /* A link stays on one of the chosen CPUs for as long as it may. */
@@ -39,79 +30,25 @@ static int deferral_cpu(struct sdr_link *link)
 	return cpu < nr_cpu_ids ? cpu : WORK_CPU_UNBOUND;
 }
 
-void sdr_drv_link_defer(struct sdr_link *link)
+void sdr_drv_link_defer(struct sdr_link *link, bool own_cpu)
 {
-	if (!READ_ONCE(link->closed))
-		queue_work_on(deferral_cpu(link), sdr_workqueue, &link->run_work);
+	WRITE_ONCE(link->own_cpu, own_cpu);
+	if (READ_ONCE(link->closed))
+		return;
+	if (own_cpu && !READ_ONCE(sdr_settings.pinned))
+		queue_work(sdr_lane_workqueue, &link->run_apart);
+	else
+		queue_work_on(deferral_cpu(link), sdr_workqueue, &link->run_here);
 }
 
-/* Most deadlines move later with each packet, and starting a timer may cost a write to the clock
- * device. So the timer only ever moves earlier, and starts itself again if it expires too soon.
- */
-static void arm_timer(struct sdr_link *link)
+/* A time in the past would expire again in the same softirq pass, with no bound. */
+void sdr_drv_link_timer(struct sdr_link *link, u64 deadline_ns)
 {
-	lockdep_assert_held(&link->timer_lock);
-	if (link->deadline_ns >= link->armed_ns || READ_ONCE(link->closed))
-		return;
-	link->armed_ns = link->deadline_ns;
-	/* A time in the past would expire again in the same softirq pass, with no bound. */
-	hrtimer_start(&link->timer, ns_to_ktime(max(link->deadline_ns, ktime_get_ns() + 1)),
+	hrtimer_start(&link->timer, ns_to_ktime(max(deadline_ns, ktime_get_ns() + 1)),
 		      HRTIMER_MODE_ABS_SOFT);
 }
 
-void sdr_drv_link_timer(struct sdr_link *link, u64 deadline_ns)
-{
-	spin_lock(&link->timer_lock);
-	link->deadline_ns = deadline_ns;
-	arm_timer(link);
-	spin_unlock(&link->timer_lock);
-}
-
-static enum hrtimer_restart timer_expired(struct hrtimer *timer)
-{
-	struct sdr_link *link = container_of(timer, struct sdr_link, timer);
-	bool due;
-
-	spin_lock(&link->timer_lock);
-	link->armed_ns = SDR_NEVER;
-	due = link->deadline_ns <= ktime_get_ns();
-	if (due)
-		link->deadline_ns = SDR_NEVER;
-	arm_timer(link);
-	spin_unlock(&link->timer_lock);
-
-	if (!due)
-		return HRTIMER_NORESTART;
-	if (READ_ONCE(sdr_settings.pinned) &&
-	    !cpumask_test_cpu(smp_processor_id(), &sdr_settings.cpus))
-		sdr_drv_link_defer(link);
-	else
-		run_flow(link);
-	return HRTIMER_NORESTART;
-}
-
-/* A grace period has passed since the close, so nothing starts the timer or the work again. */
-static void free_link(struct work_struct *work)
-{
-	struct sdr_link *link = container_of(to_rcu_work(work), struct sdr_link, free_work);
-	struct sdr_endpoint *ep = link->ep;
-
-	sdr_loans_recall(&link->loans);
-	hrtimer_cancel(&link->timer);
-	cancel_work_sync(&link->run_work);
-
-	local_bh_disable();
-	sdr_flow_free(link->flow);
-	sdr_arena_release(&link->arena);
-	sdr_routes_flush(&link->routes);
-	local_bh_enable();
-	sdr_backlog_release(link);
-
-	if (atomic_dec_and_test(&ep->links))
-		wake_up_var(&ep->links);
-}
-
-struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_flow *flow,
+struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_lane *lane,
 				   const struct sdr_flow_key *key)
 {
 	struct sdr_endpoint *ep = sdr_endpoint_of(host);
@@ -122,18 +59,21 @@ struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_flow *flow,
 	if (!link)
 		return NULL;
 	link->ep = ep;
-	link->flow = flow;
+	link->lane = lane;
 	link->peer = key->peer;
 	link->cpu = nr_cpu_ids;
-	link->deadline_ns = SDR_NEVER;
-	link->armed_ns = SDR_NEVER;
+	link->queue_cpu = cpumask_any_distribute(cpu_online_mask);
 	sdr_ends_init(&link->routes.ends, &key->local, &key->peer, key->tclass);
-	sdr_backlog_init(&link->backlog);
-	spin_lock_init(&link->timer_lock);
-	hrtimer_setup(&link->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	INIT_WORK(&link->run_work, run_deferred);
-	INIT_RCU_WORK(&link->free_work, free_link);
-	atomic_inc(&ep->links);
+	link->control_routes.ends = link->routes.ends;
+	spin_lock_init(&link->control_lock);
+	refcount_set(&link->backlog.bytes, 1);
+	link->backlog.hash = get_random_u32() ?: 1;
+	atomic_inc(&sdr_nr_links);
+	hrtimer_setup(&link->timer, ep->handlers->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	INIT_WORK(&link->run_here, ep->handlers->run_here);
+	INIT_WORK(&link->run_apart, ep->handlers->run_apart);
+	INIT_RCU_WORK(&link->free_work, ep->handlers->free);
+	atomic_inc(&ep->users);
 	return link;
 }
 
@@ -143,24 +83,42 @@ void sdr_drv_link_close(struct sdr_link *link)
 	queue_rcu_work(sdr_workqueue, &link->free_work);
 }
 
-static void follow_peer_map(struct sdr_link *link)
+/* The peer map may have changed. */
+static void set_dest(struct sdr_routes *routes, const struct in6_addr *dest)
 {
-	struct in6_addr dest = sdr_addr_to_in6(&link->peer);
-
-	sdr_peer_map_to_address(&dest);
-	if (likely(ipv6_addr_equal(&dest, &link->routes.ends.dest)))
+	if (likely(ipv6_addr_equal(dest, &routes->ends.dest)))
 		return;
-	link->routes.ends.dest = dest;
-	sdr_routes_flush(&link->routes);
+	routes->ends.dest = *dest;
+	sdr_routes_flush(routes);
+}
+
+bool sdr_link_control_hop(struct sdr_link *link, const struct sdr_ends *ends, u16 entropy,
+			  struct sdr_hop *hop)
+{
+	struct sdr_routes *routes = &link->control_routes;
+	const struct sdr_hop *cached;
+
+	spin_lock(&link->control_lock);
+	set_dest(routes, &ends->dest);
+	sdr_routes_first(routes, link->ep);
+	cached = sdr_routes_get(routes, link->ep, entropy);
+	if (cached) {
+		*hop = *cached;
+		dst_hold(hop->dst);
+	}
+	spin_unlock(&link->control_lock);
+	return cached;
 }
 
 void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route)
 {
+	struct in6_addr dest = sdr_addr_to_in6(&link->peer);
 	const struct sdr_hop *hop;
 	bool v4;
 
-	follow_peer_map(link);
-	hop = sdr_routes_get(&link->routes, link->ep, 0);
+	sdr_peer_map_to_address(&dest);
+	set_dest(&link->routes, &dest);
+	hop = sdr_routes_first(&link->routes, link->ep);
 	if (!hop) {
 		*route = (struct sdr_route) {};
 		return;
@@ -184,8 +142,7 @@ void sdr_drv_buf_commit(struct sdr_link *link, const struct sdr_buf *buf, u32 le
 	sdr_arena_commit(&link->arena, len);
 }
 
-bool sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
+u32 sdr_drv_buf_alloc(struct sdr_link *link, u32 len, struct sdr_frame *frames, u32 count)
 {
-	return sdr_transmit_batch(link, sdr_routes_get(&link->routes, link->ep, batch->entropy),
-				  batch);
+	return sdr_arena_alloc(&link->arena, link->ep->numa_node, len, frames, count);
 }

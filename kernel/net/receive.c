@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Splits a GRO batch into packets, and hands each to the core where it lies. Only a packet that is
- * in several pieces is copied first.
+/* Hands each skb to the core as one burst, which is read where it lies.
+ *
+ * Each CPU has a queue of its own, for what a quantum leaves over and for packets that come while
+ * the CPU is inside the core, as when tc turns a sent packet around.
  */
+
 #include <linux/inetdevice.h>
 #include <linux/local_lock.h>
 #include <net/addrconf.h>
 #include <net/dsfield.h>
+#include <net/ip6_checksum.h>
 #include <net/udp.h>
 #include <rdma/ib_verbs.h>
 
+#include "net/link.h"
 #include "net/peer_map.h"
 #include "net/receive.h"
 #include "net/transmit.h"
@@ -16,68 +21,77 @@
 
 static_assert(SDR_ECHO_REQUEST == SDR_PKT_ECHO_REQUEST && SDR_ECHO_REPLY == SDR_PKT_ECHO_REPLY);
 
-struct sdr_receiver {
+/* 64 datagrams, each with a head and a page boundary, and more. */
+#define SDR_MAX_FRAGS 160
+#define SDR_MAX_WAITING 1000
+
+struct sdr_inlet {
 	local_lock_t lock;
 	struct task_struct *owner;	/* Of the lock. */
 	struct sdr_rx *rx;
-	u8 *bounce;
-	struct sk_buff *skb;	/* The one at hand, */
-	const u8 *piece;	/* and the part of it that is being read in place. */
-	u32 piece_len;
+	struct sk_buff *skb;		/* The one at hand, */
+	u32 nr_frags;			/* and its pieces. */
+	struct sdr_frag *frags;
+	struct sk_buff_head waiting;	/* Each holds its endpoint. */
+	struct work_struct work;
 };
 
-/* One skb on its way through. */
-struct sdr_arrival {
-	struct sk_buff *skb;
+struct sdr_skb_cb {
 	struct sdr_endpoint *ep;
-	struct sdr_receiver *receiver;
+	u32 offset;			/* Of the next datagram. */
+};
+
+#define SDR_SKB_CB(skb) ((struct sdr_skb_cb *)(skb)->cb)
+
+/* As on the wire. */
+struct sdr_ip_ends {
 	struct in6_addr source;
 	struct in6_addr dest;
-	struct sdr_origin from;
 };
 
-static DEFINE_PER_CPU(struct sdr_receiver, sdr_receivers) = {
+static DEFINE_PER_CPU(struct sdr_inlet, sdr_inlets) = {
 	.lock = INIT_LOCAL_LOCK(lock),
 };
 
-static void read_ip_header(struct sdr_arrival *arrival)
+static void read_ip_header(const struct sk_buff *skb, struct sdr_ip_ends *ip,
+			   struct sdr_origin *from)
 {
-	const struct sk_buff *skb = arrival->skb;
 	struct in6_addr gid;
 
 	if (ip_hdr(skb)->version == 4) {
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &arrival->source);
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &arrival->dest);
-		arrival->from.tclass = ipv4_get_dsfield(ip_hdr(skb));
-		arrival->from.hop_limit = ip_hdr(skb)->ttl;
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &ip->source);
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &ip->dest);
+		from->tclass = ipv4_get_dsfield(ip_hdr(skb));
+		from->hop_limit = ip_hdr(skb)->ttl;
 	} else {
-		arrival->source = ipv6_hdr(skb)->saddr;
-		arrival->dest = ipv6_hdr(skb)->daddr;
-		arrival->from.tclass = ipv6_get_dsfield(ipv6_hdr(skb));
-		arrival->from.hop_limit = ipv6_hdr(skb)->hop_limit;
+		ip->source = ipv6_hdr(skb)->saddr;
+		ip->dest = ipv6_hdr(skb)->daddr;
+		from->tclass = ipv6_get_dsfield(ipv6_hdr(skb));
+		from->hop_limit = ipv6_hdr(skb)->hop_limit;
 	}
-	gid = arrival->source;
+	gid = ip->source;
 	sdr_peer_map_to_gid(&gid);
-	arrival->from.peer = sdr_addr_from_in6(&gid);
-	arrival->from.local = sdr_addr_from_in6(&arrival->dest);
+	from->peer = sdr_addr_from_in6(&gid);
+	from->local = sdr_addr_from_in6(&ip->dest);
 }
 
 /* The interface that has the destination address, or for a group the one that it came in by. */
-static struct net_device *find_interface(struct net *net, const struct sdr_arrival *arrival)
+static struct net_device *find_interface(struct net *net, const struct sk_buff *skb,
+					 const struct sdr_ip_ends *ip)
 {
-	const struct in6_addr *dest = &arrival->dest;
+	const struct in6_addr *dest = &ip->dest;
 	struct net_device *scope = NULL;
 
-	if (!IS_ENABLED(CONFIG_IPV6) || ip_hdr(arrival->skb)->version == 4) {
+	if (!IS_ENABLED(CONFIG_IPV6) || ip_hdr(skb)->version == 4) {
 		if (sdr_in6_is_multicast(dest))
-			return dev_get_by_index_rcu(net, arrival->skb->skb_iif);
+			return dev_get_by_index_rcu(net, skb->skb_iif);
 		return __ip_dev_find(net, sdr_in6_to_v4(dest), false);
 	}
 	/* Such a source would pass for an IPv4 peer. */
-	if (ipv6_addr_v4mapped(&arrival->source))
+	if (ipv6_addr_v4mapped(&ip->source))
 		return NULL;
 	if (__ipv6_addr_type(dest) & (IPV6_ADDR_MULTICAST | IPV6_ADDR_LINKLOCAL)) {
-		scope = dev_get_by_index_rcu(net, IP6CB(arrival->skb)->iif);
+		scope = dev_get_by_index_rcu(net, IP6CB(skb)->iif);
 		if (!scope || ipv6_addr_is_multicast(dest))
 			return scope;
 	}
@@ -102,183 +116,277 @@ static struct sdr_endpoint *find_endpoint(struct list_head *endpoints, struct ne
 	return NULL;
 }
 
-static enum sdr_drop answer_echo(const struct sdr_arrival *arrival, const u8 *data, u32 len)
+static enum sdr_drop answer_echo(const struct sk_buff *skb, const struct sdr_ip_ends *ip,
+				 struct sdr_burst *burst)
 {
-	struct sdr_flow_key key = { .local = arrival->from.local, .peer = arrival->from.peer };
+	struct sdr_flow_key key = { .local = burst->from.local, .peer = burst->from.peer };
+	const u32 len = min(burst->len, burst->datagram_bytes);
+	const struct sdr_bytes request = sdr_bytes_take(&burst->bytes, len);
+	struct sdr_endpoint *ep = SDR_SKB_CB(skb)->ep;
 	struct sdr_echo echo;
 	struct sdr_loose_packet reply = { .data = &echo, .len = sizeof(echo) };
 	struct sdr_ends ends = {
-		.source = arrival->dest,
-		.dest = arrival->source,
-		.dest_port = udp_hdr(arrival->skb)->source,
+		.source = ip->dest,
+		.dest = ip->source,
+		.dest_port = udp_hdr(skb)->source,
 	};
 
+	burst->len -= len;
 	if (len < sizeof(echo))
 		return SDR_DROP_SHORT_HEADER;
-	memcpy(&echo, data, sizeof(echo));
+	sdr_bytes_copy(&echo, request, sizeof(echo));
 	if (echo.magic != htonl(SDR_ECHO_MAGIC) || !ends.dest_port)
 		return SDR_DROP_MALFORMED;
-	if (sdr_in6_is_multicast(&arrival->dest))
+	if (sdr_in6_is_multicast(&ip->dest))
 		return SDR_DROP_WRONG_ADDRESS;
 
 	echo.version = SDR_WIRE_VERSION;
 	echo.type = SDR_ECHO_REPLY;
 	echo.received = htons(len);
-	echo.max_packet = htonl(sdr_drv_max_packet(&arrival->ep->host, &key));
+	echo.max_packet = htonl(sdr_drv_max_packet(&ep->host, &key));
 	echo.reserved = 0;
-	sdr_transmit_copy(arrival->ep, &ends, &reply);
+	sdr_transmit_copy(ep, &ends, &reply);
 	return SDR_DROP_NONE;
 }
 
-/* All but the packets of flows, of which @data holds at most the first SDR_MAX_PACKET bytes. */
-static noinline enum sdr_drop take_unusual(const struct sdr_arrival *arrival, const u8 *data,
-					   u32 len)
+/* Our CRCs leave out the addresses, which only a flow can check by itself. */
+static bool has_right_checksum(const struct sk_buff *skb, const struct sdr_ip_ends *ip)
 {
-	const struct sdr_wire_hdr *hdr = (const void *)data;
+	if (skb_is_gso(skb) || skb->ip_summed == CHECKSUM_PARTIAL || !udp_hdr(skb)->check)
+		return true;
+	/* The two mapped prefixes of IPv4 addresses add up to nothing. */
+	return !csum_ipv6_magic(&ip->source, &ip->dest, skb->len, IPPROTO_UDP,
+				skb_checksum(skb, 0, skb->len, 0));
+}
 
-	if (len < offsetofend(struct sdr_wire_hdr, type))
-		return SDR_DROP_SHORT_HEADER;
-	/* Our CRCs leave out the addresses, which only a flow can check by itself. */
-	if (udp_lib_checksum_complete(arrival->skb))
+/* The burst's next datagram is no packet of a flow. */
+static noinline enum sdr_drop take_unusual(struct sdr_inlet *inlet, const struct sdr_ip_ends *ip,
+					   struct sdr_burst *burst, u8 version, u8 type)
+{
+	struct sdr_endpoint *ep = SDR_SKB_CB(inlet->skb)->ep;
+
+	if (!has_right_checksum(inlet->skb, ip)) {
+		burst->len = 0;
 		return SDR_DROP_PAYLOAD_CRC;
-	if (hdr->type == SDR_PKT_ECHO_REQUEST)
-		return answer_echo(arrival, data, len);
-	if (hdr->version != SDR_WIRE_VERSION && len >= SDR_HDR_BYTES)
-		ibdev_warn_ratelimited(arrival->ep->ibdev,
+	}
+	if (type == SDR_PKT_ECHO_REQUEST)
+		return answer_echo(inlet->skb, ip, burst);
+	if (version != SDR_WIRE_VERSION && burst->datagram_bytes >= SDR_HDR_BYTES)
+		ibdev_warn_ratelimited(ep->ibdev,
 				       "%pI6c sent wire version %u, but this host speaks version %u\n",
-				       &arrival->source, hdr->version, SDR_WIRE_VERSION);
-	if (len > SDR_MAX_PACKET)
-		return SDR_DROP_MALFORMED;
-	sdr_rx_packet(arrival->receiver->rx, &arrival->ep->host, &arrival->from, data, len);
+				       &ip->source, version, SDR_WIRE_VERSION);
+	sdr_rx_burst(inlet->rx, &ep->host, burst);
 	return SDR_DROP_NONE;
 }
 
-static void take_packet(const struct sdr_arrival *arrival, const u8 *data, u32 len)
+/* Takes some datagrams, which are judged by the first. */
+static void take_some(struct sdr_inlet *inlet, const struct sdr_ip_ends *ip,
+		      struct sdr_burst *burst)
 {
-	const struct sdr_wire_hdr *hdr = (const void *)data;
+	struct sdr_host *host = &SDR_SKB_CB(inlet->skb)->ep->host;
+	u8 spare[2] = { SDR_WIRE_VERSION };
+	struct sdr_bytes bytes = burst->bytes;
+	const u8 *start = spare;
 	enum sdr_drop drop;
 
-	if (likely(len >= SDR_HDR_BYTES && len <= SDR_MAX_PACKET &&
-		   hdr->version == SDR_WIRE_VERSION && hdr->type < SDR_PKT_RESTART &&
-		   hdr->type != SDR_PKT_DATAGRAM)) {
-		sdr_rx_packet(arrival->receiver->rx, &arrival->ep->host, &arrival->from, data, len);
+	if (likely(min(burst->len, burst->datagram_bytes) >= sizeof(spare)))
+		start = sdr_bytes_pull(&bytes, sizeof(spare), spare);
+	if (likely(start[0] == SDR_WIRE_VERSION && start[1] < SDR_PKT_RESTART &&
+		   start[1] != SDR_PKT_DATAGRAM)) {
+		sdr_rx_burst(inlet->rx, host, burst);
 		return;
 	}
-	drop = take_unusual(arrival, data, len);
+	drop = take_unusual(inlet, ip, burst, start[0], start[1]);
 	if (drop)
-		sdr_host_drop(&arrival->ep->host, drop);
+		sdr_host_drop(host, drop);
 }
 
-static void take_in_place(const struct sdr_arrival *arrival, const u8 *data, u32 len)
+/* Returns the end of the list, or NULL if @part cannot be read where it lies. That is also so if a
+ * process can still write to its pages, and so change a packet after it was checked.
+ */
+static struct sdr_frag *list_part(struct sdr_frag *frag, const struct sdr_frag *limit,
+				  struct sk_buff *part)
 {
-	struct sdr_receiver *receiver = arrival->receiver;
+	const struct skb_shared_info *shinfo = skb_shinfo(part);
+	u32 i;
 
-	receiver->piece = data;
-	receiver->piece_len = len;
-	take_packet(arrival, data, len);
-	receiver->piece_len = 0;
+	if (skb_has_shared_frag(part) || skb_zcopy(part) || frag + shinfo->nr_frags >= limit)
+		return NULL;
+	*frag = (struct sdr_frag){ part->data, part->data + skb_headlen(part) };
+	frag += frag->end != frag->start;
+	for (i = 0; i < shinfo->nr_frags; i++) {
+		frag->start = skb_frag_address_safe(&shinfo->frags[i]);
+		if (!frag->start)
+			return NULL;
+		frag->end = frag->start + skb_frag_size(&shinfo->frags[i]);
+		frag += frag->end != frag->start;
+	}
+	return frag;
+}
+
+static struct sdr_frag *list_frags(struct sdr_frag *first, struct sk_buff *skb)
+{
+	struct sdr_frag *end = list_part(first, first + SDR_MAX_FRAGS, skb);
+	struct sk_buff *part;
+
+	skb_walk_frags(skb, part) {
+		if (!end || skb_has_frag_list(part))
+			return NULL;
+		end = list_part(end, first + SDR_MAX_FRAGS, part);
+	}
+	return end;
+}
+
+static bool find_bytes(struct sdr_inlet *inlet, struct sk_buff *skb, struct sdr_burst *burst)
+{
+	const u32 offset = SDR_SKB_CB(skb)->offset;
+	struct sdr_frag *end = skb_is_nonlinear(skb) ? list_frags(inlet->frags, skb) : NULL;
+
+	if (!end) {
+		if (skb_linearize(skb))
+			return false;
+		inlet->frags[0] = (struct sdr_frag){ skb->data, skb->data + skb->len };
+		end = inlet->frags + 1;
+	}
+	inlet->nr_frags = end - inlet->frags;
+	burst->bytes = (struct sdr_bytes){ skb->data, inlet->nr_frags > 1 ? inlet->frags : NULL };
+	sdr_bytes_take(&burst->bytes, offset);
+	burst->len = skb->len - offset;
+	burst->datagram_bytes = skb_shinfo(skb)->gso_size ?: burst->len;
+	return true;
+}
+
+/* Returns whether it has consumed @skb. If not, the quantum is used up. */
+static bool take_skb(struct sdr_inlet *inlet, struct sk_buff *skb, const struct sdr_ip_ends *ip,
+		     struct sdr_burst *burst)
+{
+	if (unlikely(!find_bytes(inlet, skb, burst))) {
+		sdr_host_drop(&SDR_SKB_CB(skb)->ep->host, SDR_DROP_NO_MEMORY);
+		kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
+		return true;
+	}
+	inlet->skb = skb;
+	do
+		take_some(inlet, ip, burst);
+	while (burst->len && sdr_quantum_has_room());
+	inlet->nr_frags = 0;
+	SDR_SKB_CB(skb)->offset = skb->len - burst->len;
+	if (likely(!burst->len))
+		consume_skb(skb);
+	return !burst->len;
 }
 
 struct sk_buff *sdr_receive_keep(const u8 *data)
 {
-	const struct sdr_receiver *receiver = this_cpu_ptr(&sdr_receivers);
+	const struct sdr_inlet *inlet = this_cpu_ptr(&sdr_inlets);
+	u32 i;
 
 	/* A reference to the page would not do: a NIC's page pool counts its own. */
-	if (receiver->owner == current &&
-	    (uintptr_t)data - (uintptr_t)receiver->piece < receiver->piece_len)
-		return skb_get(receiver->skb);
+	for (i = 0; inlet->owner == current && i < inlet->nr_frags; i++)
+		if (data >= inlet->frags[i].start && data < inlet->frags[i].end)
+			return skb_get(inlet->skb);
 	return NULL;
 }
 
-static void take_copy(const struct sdr_arrival *arrival, u32 offset, u32 len)
+struct sdr_rx *sdr_receive_enter(void)
+	__acquires(RCU)
 {
-	u8 *bounce = arrival->receiver->bounce;
-
-	if (skb_copy_bits(arrival->skb, offset, bounce, min_t(u32, len, SDR_MAX_PACKET)))
-		sdr_host_drop(&arrival->ep->host, SDR_DROP_MALFORMED);
-	else
-		take_packet(arrival, bounce, len);
+	rcu_read_lock();
+	local_lock_nested_bh(&sdr_inlets.lock);
+	this_cpu_write(sdr_inlets.owner, current);
+	sdr_quantum_begin();
+	return this_cpu_read(sdr_inlets.rx);
 }
 
-/* Whether a process can still write to the pages, and so change a packet after it was checked. */
-static bool may_change(struct sk_buff *skb)
+void sdr_receive_leave(void)
+	__releases(RCU)
 {
-	struct sk_buff *part;
+	this_cpu_write(sdr_inlets.owner, NULL);
+	local_unlock_nested_bh(&sdr_inlets.lock);
+	rcu_read_unlock();
+}
 
-	if (skb_has_shared_frag(skb) || skb_zcopy(skb))
-		return true;
-	skb_walk_frags(skb, part) {
-		if (skb_has_shared_frag(part) || skb_zcopy(part))
-			return true;
+/* The queue is this CPU's, or that of one which has gone offline. */
+static void take_waiting(struct sdr_inlet *queue)
+{
+	struct sdr_rx *rx = sdr_receive_enter();
+	struct sdr_burst burst;
+	struct sdr_ip_ends ip;
+	struct sk_buff *skb;
+
+	while (sdr_quantum_has_room() && (skb = skb_dequeue(&queue->waiting))) {
+		struct sdr_endpoint *ep = SDR_SKB_CB(skb)->ep;
+		bool taken;
+
+		read_ip_header(skb, &ip, &burst.from);
+		taken = take_skb(this_cpu_ptr(&sdr_inlets), skb, &ip, &burst);
+		sdr_rx_flush(rx);
+		sdr_quantum_use(1000);
+		if (taken)
+			sdr_endpoint_put(ep);
+		else
+			skb_queue_head(&queue->waiting, skb);
 	}
-	return false;
+	if (!skb_queue_empty_lockless(&queue->waiting))
+		queue_work(sdr_workqueue, &queue->work);
+	sdr_receive_leave();
 }
 
-/* Returns the number of packets. */
-static u32 take_batch(const struct sdr_arrival *arrival)
+static void take_deferred(struct work_struct *work)
 {
-	struct sk_buff *skb = arrival->skb;
-	u32 size = skb_shinfo(skb)->gso_size ?: skb->len;
-	u32 offset, len, piece_len = 0, packets = 0;
-	bool in_place = !may_change(skb);
-	struct skb_seq_state pieces;
-	const u8 *piece = NULL;
+	local_bh_disable();
+	take_waiting(container_of(work, struct sdr_inlet, work));
+	local_bh_enable();
+}
 
-	skb_prepare_seq_read(skb, 0, skb->len, &pieces);
-	for (offset = 0; offset < skb->len; offset += len, packets++) {
-		len = min(size, skb->len - offset);
-		if (!piece_len && in_place)
-			piece_len = skb_seq_read(offset, &piece, &pieces);
-		if (likely(piece_len >= len)) {
-			take_in_place(arrival, piece, len);
-			piece += len;
-			piece_len -= len;
-		} else {
-			take_copy(arrival, offset, len);
-			piece_len = 0;
-		}
+static noinline void put_off(struct sdr_inlet *inlet, struct sk_buff *skb)
+{
+	struct sdr_endpoint *ep = SDR_SKB_CB(skb)->ep;
+
+	if (skb_queue_len_lockless(&inlet->waiting) >= SDR_MAX_WAITING) {
+		sdr_host_drop(&ep->host, SDR_DROP_NO_MEMORY);
+		kfree_skb_reason(skb, SKB_DROP_REASON_CPU_BACKLOG);
+		return;
 	}
-	skb_abort_seq_read(&pieces);
-	return packets;
+	atomic_inc(&ep->users);
+	skb_dst_drop(skb);
+	skb->dev = ep->netdev;
+	skb_queue_tail(&inlet->waiting, skb);
+	queue_work(sdr_workqueue, &inlet->work);
 }
 
-void sdr_receive(struct sock *sk, struct sk_buff *skb, struct list_head *endpoints)
+void sdr_receive(struct net *net, struct sk_buff *skb, struct list_head *endpoints)
 {
-	struct sdr_arrival arrival = { .skb = skb, .receiver = this_cpu_ptr(&sdr_receivers) };
-	u32 packets = 1;
+	struct sdr_inlet *inlet = this_cpu_ptr(&sdr_inlets);
+	const u32 len = skb->len - sizeof(struct udphdr);
+	struct sdr_burst burst __uninitialized;
+	struct sdr_ip_ends ip __uninitialized;
+	struct sdr_endpoint *ep;
+	struct sdr_rx *rx;
 
-	read_ip_header(&arrival);
-	arrival.ep = find_endpoint(endpoints, find_interface(sock_net(sk), &arrival));
-	/* The socket queue kept its own data here, which drop monitors would follow. */
-	skb->dev = arrival.ep ? arrival.ep->netdev : NULL;
-	if (unlikely(!arrival.ep)) {
+	read_ip_header(skb, &ip, &burst.from);
+	ep = find_endpoint(endpoints, find_interface(net, skb, &ip));
+	if (unlikely(!ep)) {
 		kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET);
 		return;
 	}
-	arrival.receiver->skb = skb;
-	if (skb_is_nonlinear(skb) || skb_is_gso(skb))
-		packets = take_batch(&arrival);
-	else
-		take_in_place(&arrival, skb->data, skb->len);
-	sdr_count(&arrival.ep->host, SDR_CNT_RCV_PACKETS, packets);
-	sdr_count(&arrival.ep->host, SDR_CNT_RCV_BYTES, skb->len);
-	consume_skb(skb);
-}
+	*SDR_SKB_CB(skb) = (struct sdr_skb_cb){ ep, sizeof(struct udphdr) };
+	sdr_count(&ep->host, SDR_CNT_RCV_BYTES, len);
+	sdr_count(&ep->host, SDR_CNT_RCV_PACKETS,
+		  skb_is_gso(skb) ? DIV_ROUND_UP(len, skb_shinfo(skb)->gso_size) : 1);
 
-bool sdr_receive_begin(void)
-{
-	if (unlikely(this_cpu_read(sdr_receivers.owner) == current || sdr_is_transmitting()))
-		return false;
-	local_lock_nested_bh(&sdr_receivers.lock);
-	this_cpu_write(sdr_receivers.owner, current);
-	return true;
-}
-
-void sdr_receive_end(void)
-{
-	sdr_rx_flush(this_cpu_read(sdr_receivers.rx));
-	this_cpu_write(sdr_receivers.owner, NULL);
-	local_unlock_nested_bh(&sdr_receivers.lock);
+	if (unlikely(READ_ONCE(inlet->owner) == current || sdr_is_transmitting())) {
+		put_off(inlet, skb);
+	} else if (unlikely(!skb_queue_empty_lockless(&inlet->waiting))) {
+		put_off(inlet, skb);
+		take_waiting(inlet);
+	} else {
+		rx = sdr_receive_enter();
+		if (!take_skb(inlet, skb, &ip, &burst))
+			put_off(inlet, skb);
+		sdr_rx_flush(rx);
+		sdr_receive_leave();
+	}
 }
 
 int sdr_receive_init(void)
@@ -286,11 +394,14 @@ int sdr_receive_init(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct sdr_receiver *receiver = per_cpu_ptr(&sdr_receivers, cpu);
+		struct sdr_inlet *inlet = per_cpu_ptr(&sdr_inlets, cpu);
 
-		receiver->rx = kvzalloc_node(sdr_rx_bytes(), GFP_KERNEL, cpu_to_node(cpu));
-		receiver->bounce = kvmalloc_node(SDR_MAX_PACKET, GFP_KERNEL, cpu_to_node(cpu));
-		if (!receiver->rx || !receiver->bounce) {
+		skb_queue_head_init(&inlet->waiting);
+		INIT_WORK(&inlet->work, take_deferred);
+		inlet->rx = kvzalloc_node(sdr_rx_bytes(), GFP_KERNEL, cpu_to_node(cpu));
+		inlet->frags = kmalloc_array_node(SDR_MAX_FRAGS, sizeof(*inlet->frags), GFP_KERNEL,
+						  cpu_to_node(cpu));
+		if (!inlet->rx || !inlet->frags) {
 			sdr_receive_exit();
 			return -ENOMEM;
 		}
@@ -303,11 +414,11 @@ void sdr_receive_exit(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct sdr_receiver *receiver = per_cpu_ptr(&sdr_receivers, cpu);
+		struct sdr_inlet *inlet = per_cpu_ptr(&sdr_inlets, cpu);
 
-		if (receiver->rx)
-			sdr_rx_fini(receiver->rx);
-		kvfree(receiver->rx);
-		kvfree(receiver->bounce);
+		if (inlet->rx)
+			sdr_rx_fini(inlet->rx);
+		kvfree(inlet->rx);
+		kfree(inlet->frags);
 	}
 }

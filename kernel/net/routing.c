@@ -9,6 +9,7 @@
 #include "net/peer_map.h"
 #include "net/routing.h"
 #include "net/settings.h"
+#include "transport/driver.h"
 
 #define SDR_FIRST_DYNAMIC_PORT 0xc000
 
@@ -156,8 +157,11 @@ static bool refresh(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct s
 
 static struct sdr_hop *slot_for(struct sdr_routes *routes, u16 entropy)
 {
+	struct sdr_hop *own = &routes->others[entropy % SDR_MAX_PATHS];
 	u32 i;
 
+	if (own->entropy == entropy || !own->dst)
+		return own;
 	for (i = 0; i < SDR_MAX_PATHS; i++) {
 		if (routes->others[i].entropy == entropy)
 			return &routes->others[i];
@@ -165,12 +169,17 @@ static struct sdr_hop *slot_for(struct sdr_routes *routes, u16 entropy)
 	return &routes->others[routes->next_victim++ % SDR_MAX_PATHS];
 }
 
+const struct sdr_hop *sdr_routes_first(struct sdr_routes *routes, struct sdr_endpoint *ep)
+{
+	return refresh(&routes->first, ep, &routes->ends, 0) ? &routes->first : NULL;
+}
+
 const struct sdr_hop *sdr_routes_get(struct sdr_routes *routes, struct sdr_endpoint *ep,
 				     u16 entropy)
 {
 	struct sdr_hop *hop = &routes->first;
 
-	if (!refresh(hop, ep, &routes->ends, 0))
+	if (!hop->dst)
 		return NULL;
 	if (!entropy || dst_xfrm(hop->dst))
 		return hop;
@@ -185,4 +194,12 @@ void sdr_routes_flush(struct sdr_routes *routes)
 	forget(&routes->first);
 	for (i = 0; i < SDR_MAX_PATHS; i++)
 		forget(&routes->others[i]);
+}
+
+u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key)
+{
+	struct in6_addr local = sdr_addr_to_in6(&key->local);
+	u32 mtu = READ_ONCE(sdr_endpoint_of(host)->netdev->mtu);
+
+	return min_t(u32, sdr_mtu_to_payload(mtu, ipv6_addr_v4mapped(&local)), SDR_MAX_PACKET);
 }

@@ -67,7 +67,10 @@ bool sdr_hop_find(struct sdr_hop *hop, struct sdr_endpoint *ep, const struct sdr
 /* Whether the route's MTU is one that ICMP gave, and that a probe may therefore exceed. */
 bool sdr_hop_is_hinted(const struct sdr_hop *hop, bool v4);
 
-/* The same from a cache, which starts zeroed but for its ends. Good until the next call. */
+/* The same from a cache, which starts zeroed but for its ends. The first checks the route of the
+ * device's own port, and comes before each use of the second. Good until the next call.
+ */
+const struct sdr_hop *sdr_routes_first(struct sdr_routes *routes, struct sdr_endpoint *ep);
 const struct sdr_hop *sdr_routes_get(struct sdr_routes *routes, struct sdr_endpoint *ep,
 				     u16 entropy);
 void sdr_routes_flush(struct sdr_routes *routes);

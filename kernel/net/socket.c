@@ -1,34 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* These are plain UDP sockets, since the stack splits GRO batches again for a tunnel socket. They
- * are read from their data-ready callback, in the softirq that queued the packet.
+/* These are tunnel sockets, which have no queue: each packet is taken on the CPU that got it.
+ *
+ * Before it hands a packet to such a socket, UDP would split a GRO batch again, and add up a
+ * checksum that the NIC has not. A hook spares ours both, since the core has its CRCs.
  */
+
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/sizes.h>
+#include <linux/netfilter.h>
 #include <linux/wait_bit.h>
 #include <net/ip.h>
 #include <net/netns/generic.h>
 #include <net/udp.h>
 #include <net/udp_tunnel.h>
 
-#include "net/link.h"
 #include "net/receive.h"
 #include "net/settings.h"
 #include "net/socket.h"
 
-/* Each callback comes with one skb, so a backlog beyond this is rare. */
-#define SDR_DRAIN_BUDGET 16
-#define SDR_RECEIVE_BUFFER SZ_32M
-
-struct sdr_socket {
-	struct socket *sock;
-	struct sdr_sockets *owner;
-	struct work_struct drain_work;
-};
-
 struct sdr_sockets {
-	struct sdr_socket v4;
-	struct sdr_socket v6;
+	struct socket *v4;
+	struct socket *v6;
 	struct list_head endpoints;
 	u32 users;
 };
@@ -37,46 +29,43 @@ static unsigned int sdr_net_id __read_mostly;
 /* Opening, closing, and changes to the lists of endpoints. */
 static DEFINE_MUTEX(sdr_sockets_lock);
 
-static bool has_packets(struct sock *sk)
+static int take_datagrams(struct sock *sk, struct sk_buff *skb)
 {
-	return !skb_queue_empty_lockless(&sk->sk_receive_queue) ||
-	       !skb_queue_empty_lockless(&udp_sk(sk)->reader_queue);
+	struct sdr_sockets *sockets = rcu_dereference_sk_user_data(sk);
+
+	if (sockets)
+		sdr_receive(sock_net(sk), skb, &sockets->endpoints);
+	else
+		kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET);
+	return 0;
 }
 
-static void drain(struct sock *sk)
+static unsigned int prepare(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	struct sdr_socket *socket = rcu_dereference_sk_user_data(sk);
-	u32 budget = SDR_DRAIN_BUDGET;
-	struct sk_buff *skb;
-	int err;
+	const u8 protocol = state->pf == NFPROTO_IPV4 ? ip_hdr(skb)->protocol :
+			    ipv6_hdr(skb)->nexthdr;
+	const struct udphdr *udp;
+	struct udphdr copy;
 
-	if (!socket)
-		return;
-	if (sdr_receive_begin()) {
-		do {
-			skb = skb_recv_udp(sk, MSG_DONTWAIT, &err);
-			if (skb)
-				sdr_receive(sk, skb, &socket->owner->endpoints);
-		} while (--budget && has_packets(sk));
-		sdr_receive_end();
+	if (protocol != IPPROTO_UDP || (!skb_is_gso(skb) && skb->ip_summed == CHECKSUM_PARTIAL))
+		return NF_ACCEPT;
+	udp = skb_header_pointer(skb, skb_transport_offset(skb), sizeof(copy), &copy);
+	if (!udp || ntohs(udp->dest) != sdr_settings.udp_port)
+		return NF_ACCEPT;
+	if (!skb_is_gso(skb)) {
+		skb->ip_summed = CHECKSUM_UNNECESSARY;
+		skb->csum_level = 0;
+	} else if (!(skb_shinfo(skb)->gso_type & SKB_GSO_FRAGLIST) &&
+		   !skb_unclone(skb, GFP_ATOMIC)) {
+		skb_shinfo(skb)->gso_type |= SKB_GSO_UDP_TUNNEL;
 	}
-	if (unlikely(has_packets(sk)))
-		queue_work(sdr_workqueue, &socket->drain_work);
+	return NF_ACCEPT;
 }
 
-static void data_ready(struct sock *sk)
-{
-	local_bh_disable();
-	rcu_read_lock();
-	drain(sk);
-	rcu_read_unlock();
-	local_bh_enable();
-}
-
-static void drain_deferred(struct work_struct *work)
-{
-	data_ready(container_of(work, struct sdr_socket, drain_work)->sock->sk);
-}
+static const struct nf_hook_ops hooks[] = {
+	{ .hook = prepare, .pf = NFPROTO_IPV4, .hooknum = NF_INET_LOCAL_IN, .priority = INT_MAX },
+	{ .hook = prepare, .pf = NFPROTO_IPV6, .hooknum = NF_INET_LOCAL_IN, .priority = INT_MAX },
+};
 
 /* No socket is bound to a path's source port. This claims its ICMP errors, for their MTU. */
 static int claim_icmp_error(struct sock *sk, struct sk_buff *skb)
@@ -84,13 +73,19 @@ static int claim_icmp_error(struct sock *sk, struct sk_buff *skb)
 	return 0;
 }
 
-static int open_socket(struct sdr_socket *socket, struct net *net, u8 family)
+static int open_socket(struct sdr_sockets *sockets, struct net *net, u8 family)
 {
 	struct udp_port_cfg config = {
 		.family = family,
 		.local_udp_port = htons(sdr_settings.udp_port),
 		.use_udp6_rx_checksums = true,
 		.ipv6_v6only = true,
+	};
+	struct udp_tunnel_sock_cfg tunnel = {
+		.sk_user_data = sockets,
+		.encap_type = 1,
+		.encap_rcv = take_datagrams,
+		.encap_err_lookup = claim_icmp_error,
 	};
 	struct socket *sock;
 	struct sock *sk;
@@ -105,58 +100,43 @@ static int open_socket(struct sdr_socket *socket, struct net *net, u8 family)
 		sock_release(sock);
 		return err;
 	}
-	sock_set_rcvbuf(sk, SDR_RECEIVE_BUFFER);
 	if (family == AF_INET)
 		ip_sock_set_mtu_discover(sk, IP_PMTUDISC_PROBE);
 	else
 		inet6_sk(sk)->pmtudisc = IPV6_PMTUDISC_PROBE;
-#ifdef CONFIG_NET_RX_BUSY_POLL
-	/* With net.core.busy_read set, a read would poll the NIC from inside its own softirq. */
-	WRITE_ONCE(sk->sk_ll_usec, 0);
-#endif
-
-	socket->sock = sock;
-	INIT_WORK(&socket->drain_work, drain_deferred);
-	rcu_assign_sk_user_data(sk, socket);
-	WRITE_ONCE(udp_sk(sk)->encap_err_lookup, claim_icmp_error);
-	WRITE_ONCE(sk->sk_data_ready, data_ready);
+	setup_udp_tunnel_sock(net, sock, &tunnel);
+	*(family == AF_INET ? &sockets->v4 : &sockets->v6) = sock;
 	return 0;
 }
 
-static void unpublish_socket(struct sdr_socket *socket)
+static void release_sockets(struct sdr_sockets *sockets)
 {
-	if (socket->sock)
-		rcu_assign_sk_user_data(socket->sock->sk, NULL);
+	if (sockets->v4)
+		udp_tunnel_sock_release(sockets->v4);
+	if (sockets->v6)
+		udp_tunnel_sock_release(sockets->v6);
+	sockets->v4 = NULL;
+	sockets->v6 = NULL;
 }
 
-static void release_socket(struct sdr_socket *socket)
+static void close_sockets(struct sdr_sockets *sockets, struct net *net)
 {
-	if (!socket->sock)
-		return;
-	cancel_work_sync(&socket->drain_work);
-	sock_release(socket->sock);
-	socket->sock = NULL;
-}
-
-static void close_sockets(struct sdr_sockets *sockets)
-{
-	unpublish_socket(&sockets->v4);
-	unpublish_socket(&sockets->v6);
-	synchronize_net();
-	release_socket(&sockets->v4);
-	release_socket(&sockets->v6);
+	nf_unregister_net_hooks(net, hooks, ARRAY_SIZE(hooks));
+	release_sockets(sockets);
 }
 
 static int open_sockets(struct sdr_sockets *sockets, struct net *net)
 {
-	int err = open_socket(&sockets->v4, net, AF_INET);
+	int err = open_socket(sockets, net, AF_INET);
 
 	if (!err && ipv6_mod_enabled())
-		err = open_socket(&sockets->v6, net, AF_INET6);
+		err = open_socket(sockets, net, AF_INET6);
+	if (!err)
+		err = nf_register_net_hooks(net, hooks, ARRAY_SIZE(hooks));
 	if (err) {
 		pr_err_ratelimited("cannot open UDP port %u: %pe\n", sdr_settings.udp_port,
 				   ERR_PTR(err));
-		close_sockets(sockets);
+		release_sockets(sockets);
 	}
 	return err;
 }
@@ -172,15 +152,12 @@ int sdr_sockets_attach(struct sdr_endpoint *ep)
 	if (!err) {
 		WRITE_ONCE(sockets->users, sockets->users + 1);
 		ep->sockets = sockets;
+		ep->probers[false] = sockets->v6 ? sockets->v6->sk : NULL;
+		ep->probers[true] = sockets->v4->sk;
 		list_add_tail_rcu(&ep->node, &sockets->endpoints);
 	}
 	mutex_unlock(&sdr_sockets_lock);
 	return err;
-}
-
-struct sock *sdr_sockets_prober(const struct sdr_endpoint *ep, bool v4)
-{
-	return (v4 ? ep->sockets->v4.sock : ep->sockets->v6.sock)->sk;
 }
 
 void sdr_sockets_silence(struct sdr_endpoint *ep)
@@ -197,7 +174,7 @@ void sdr_sockets_detach(struct sdr_endpoint *ep)
 
 	mutex_lock(&sdr_sockets_lock);
 	if (sockets->users == 1)
-		close_sockets(sockets);
+		close_sockets(sockets, ep->net);
 	WRITE_ONCE(sockets->users, sockets->users - 1);
 	mutex_unlock(&sdr_sockets_lock);
 	/* Orders the store before the look for a waiter. Only the address is used from here on. */
@@ -209,8 +186,6 @@ static int __net_init sdr_namespace_init(struct net *net)
 {
 	struct sdr_sockets *sockets = net_generic(net, sdr_net_id);
 
-	sockets->v4.owner = sockets;
-	sockets->v6.owner = sockets;
 	INIT_LIST_HEAD(&sockets->endpoints);
 	return 0;
 }
@@ -240,6 +215,6 @@ int sdr_sockets_init(void)
 void sdr_sockets_exit(void)
 {
 	unregister_pernet_subsys(&sdr_namespace_ops);
-	/* A packet that found a socket just before its release still calls data_ready(). */
+	/* A packet that found a socket just before its release still calls take_datagrams(). */
 	synchronize_net();
 }

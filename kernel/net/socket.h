@@ -15,7 +15,4 @@ void sdr_sockets_silence(struct sdr_endpoint *ep);
 /* After sdr_sockets_silence(). */
 void sdr_sockets_detach(struct sdr_endpoint *ep);
 
-/* A socket in whose name packets may exceed an MTU that ICMP gave. */
-struct sock *sdr_sockets_prober(const struct sdr_endpoint *ep, bool v4);
-
 #endif

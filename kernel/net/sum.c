@@ -13,13 +13,14 @@ struct sdr_sum_job {
 	struct sdr_sum sum;
 };
 
-static void visit_buffers(const struct sdr_sum *sum, void (*action)(const struct sdr_buf *buf))
+static void visit_buffers(const struct sdr_sum *sum,
+			  void (*action)(const struct sdr_buf *buf, u32 refs))
 {
 	u32 i;
 
-	action(&sum->to);
+	action(&sum->to, 1);
 	for (i = 0; i < sum->count; i++)
-		action(&sum->from[i]);
+		action(&sum->from[i], 1);
 }
 
 static void free_sum(struct sdr_sum_job *work)
@@ -33,7 +34,7 @@ static void end_sum(struct sdr_job *job, bool done)
 {
 	struct sdr_sum_job *work = container_of(job, struct sdr_sum_job, job);
 
-	sdr_flow_summed(work->link->flow, done);
+	work->sum.done(work->link->lane, done);
 	free_sum(work);
 }
 

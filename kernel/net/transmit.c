@@ -11,12 +11,14 @@
 
 #include "net/link.h"
 #include "net/settings.h"
-#include "net/socket.h"
 #include "net/transmit.h"
 
 /* Up to this size, a copy is cheaper for the NIC and the receiver than a fragment is. */
 #define SDR_COPY_BYTES 256
 #define SDR_DSCP_SHIFT 2
+/* For the quantum: the stack below, and more for each packet where it must split a batch. */
+#define SDR_SKB_COST 5000
+#define SDR_SPLIT_COST 1500
 
 static_assert(SDR_BATCH_PACKETS <= UDP_MAX_SEGMENTS);
 
@@ -143,11 +145,14 @@ static int output(const struct sdr_envelope *env, struct sk_buff *skb, u32 packe
 			sdr_count(host, SDR_CNT_XMIT_DISCARDS, packets);
 			return -EMSGSIZE;
 		}
-		sk = sdr_sockets_prober(env->ep, env->v4);
+		sk = env->ep->probers[env->v4];
 	} else if (env->owner) {
 		sdr_backlog_own(env->owner, skb, env->dst->dev);
 	}
 
+	sdr_quantum_use(SDR_SKB_COST);
+	if (!(env->dst->dev->features & NETIF_F_GSO_UDP_L4))
+		sdr_quantum_use(SDR_SPLIT_COST * packets + bytes / 4);
 	udp = __skb_push(skb, sizeof(*udp));
 	skb_reset_transport_header(skb);
 	udp->source = htons(env->source_port);
@@ -219,7 +224,7 @@ static void attach_frames(struct sk_buff *skb, const struct sdr_frame *frames, u
 static void put_frames(const struct sdr_frame *frames, u32 count)
 {
 	while (count--)
-		sdr_drv_buf_put(&frames[count].buf);
+		sdr_drv_buf_put(&frames[count].buf, 1);
 }
 
 static struct sk_buff *frames_to_skb(const struct sdr_envelope *env,
@@ -246,21 +251,9 @@ static struct sk_buff *frames_to_skb(const struct sdr_envelope *env,
 	return skb;
 }
 
-static u32 batch_dscp(const struct sdr_batch *batch)
+bool sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
 {
-	const struct sdr_wire_hdr *hdr = (const void *)batch->frames[0].buf.data;
-
-	if (!batch->control)
-		return READ_ONCE(sdr_settings.dscp_data);
-	/* A header goes back in the class in which it came. */
-	if (hdr->type == SDR_PKT_HO)
-		return READ_ONCE(sdr_settings.dscp_trimmed);
-	return READ_ONCE(sdr_settings.dscp_control);
-}
-
-bool sdr_transmit_batch(struct sdr_link *link, const struct sdr_hop *hop,
-			const struct sdr_batch *batch)
-{
+	const struct sdr_hop *hop = sdr_routes_get(&link->routes, link->ep, batch->entropy);
 	struct sdr_envelope env;
 	bool taken = true;
 	u32 done, n;
@@ -270,10 +263,9 @@ bool sdr_transmit_batch(struct sdr_link *link, const struct sdr_hop *hop,
 		sdr_count(&link->ep->host, SDR_CNT_XMIT_DISCARDS, batch->count);
 		return true;
 	}
-	envelope_init(&env, link->ep, &link->routes.ends, hop, batch_dscp(batch),
-		      batch->control ? INET_ECN_NOT_ECT : INET_ECN_ECT_0);
-	/* ACKs keep their own hashes, and so pass the flow's data in a fair queue. */
-	env.owner = batch->control ? NULL : link;
+	envelope_init(&env, link->ep, &link->routes.ends, hop, READ_ONCE(sdr_settings.dscp_data),
+		      INET_ECN_ECT_0);
+	env.owner = link;
 	/* A flow has proven its size, or is trying to. */
 	env.may_exceed = sdr_hop_is_hinted(hop, env.v4);
 	for (done = 0; done < batch->count; done += n) {
@@ -286,27 +278,31 @@ bool sdr_transmit_batch(struct sdr_link *link, const struct sdr_hop *hop,
 int sdr_transmit_copy(struct sdr_endpoint *ep, const struct sdr_ends *ends,
 		      const struct sdr_loose_packet *packet)
 {
-	u32 dscp = packet->control ? READ_ONCE(sdr_settings.dscp_control) : 0;
 	struct sdr_envelope env;
 	struct sdr_hop hop = {};
 	int err;
 
-	if (!sdr_hop_find(&hop, ep, ends, packet->entropy)) {
+	if (packet->link ? !sdr_link_control_hop(packet->link, ends, packet->entropy, &hop) :
+			   !sdr_hop_find(&hop, ep, ends, packet->entropy)) {
 		sdr_count(&ep->host, SDR_CNT_XMIT_DISCARDS, 1);
 		return -EHOSTUNREACH;
 	}
 	hop.hop_limit = packet->hop_limit ?: hop.hop_limit;
-	envelope_init(&env, ep, ends, &hop, dscp, INET_ECN_NOT_ECT);
+	envelope_init(&env, ep, ends, &hop, packet->dscp, INET_ECN_NOT_ECT);
 	err = output(&env, copy_to_skb(&env, packet->data, packet->len), 1);
 	dst_release(hop.dst);
 	return err;
 }
 
-void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key, u16 entropy,
-			  const u8 *data, u32 len)
+void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
+			  const struct sdr_flow_key *key, u16 entropy, const u8 *data, u32 len)
 {
+	/* A header goes back in the class in which it came. */
+	const bool trimmed = ((const struct sdr_wire_hdr *)data)->type == SDR_PKT_HO;
 	struct sdr_loose_packet packet = {
-		.data = data, .len = len, .entropy = entropy, .control = true,
+		.data = data, .len = len, .entropy = entropy, .link = link,
+		.dscp = trimmed ? READ_ONCE(sdr_settings.dscp_trimmed) :
+				  READ_ONCE(sdr_settings.dscp_control),
 	};
 	struct sdr_ends ends;
 
@@ -321,7 +317,8 @@ int sdr_endpoint_send_datagram(struct sdr_endpoint *ep, const struct sdr_origin 
 {
 	/* What is worth repeating, the connection manager's messages, is control traffic. */
 	struct sdr_loose_packet packet = {
-		.data = data, .len = len, .hop_limit = route->hop_limit, .control = copies > 1,
+		.data = data, .len = len, .hop_limit = route->hop_limit,
+		.dscp = copies > 1 ? READ_ONCE(sdr_settings.dscp_control) : 0,
 	};
 	struct sdr_ends ends;
 	int err;

@@ -6,24 +6,21 @@
 #include "net/routing.h"
 #include "transport/driver.h"
 
-/* As sdr_drv_link_send(). @hop is NULL if there is no route. */
-bool sdr_transmit_batch(struct sdr_link *link, const struct sdr_hop *hop,
-			const struct sdr_batch *batch);
-
 /* One packet outside any flow. */
 struct sdr_loose_packet {
+	struct sdr_link *link;	/* That knows its route, or NULL. */
 	const void *data;
 	u32 len;
 	u16 entropy;
 	u8 hop_limit;		/* 0 takes the route's. */
-	bool control;
+	u8 dscp;
 };
 
 /* Finds a route, and sends a copy of the packet or counts a discard. */
 int sdr_transmit_copy(struct sdr_endpoint *ep, const struct sdr_ends *ends,
 		      const struct sdr_loose_packet *packet);
 
-/* Whether this CPU is inside one of the above, and so may hold the core's locks. Under
+/* Whether this CPU is sending a packet, and so may hold the core's locks. Under
  * PREEMPT_RT that may be another task, which only costs a deferral.
  */
 bool sdr_is_transmitting(void);

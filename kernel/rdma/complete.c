@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Responses and reports, and the completions that follow from them, in posting order.
  *
- * A response lands on arrival, unless an earlier fetch into the same memory is still incomplete;
+ * A response lands on arrival, unless an earlier read into the same memory is still incomplete;
  * then it is held until its own request is the oldest.
  */
 #include "rdma/internal.h"
@@ -13,7 +13,7 @@ static struct sdr_request *oldest(struct sdr_requester *req)
 
 static struct sdr_held *first_held(struct sdr_request *request)
 {
-	if (!sdr_op_is_fetch(request->op))
+	if (!sdr_op_is_rd_atomic(request->op))
 		return NULL;
 	return list_first_entry_or_null(&request->held, struct sdr_held, link);
 }
@@ -23,9 +23,9 @@ static void drop_request(struct sdr_qp *qp, struct sdr_request *request)
 {
 	struct sdr_requester *req = &qp->req;
 
-	if (sdr_op_is_fetch(request->op)) {
-		sdr_tree_remove(&req->fetches, &request->node);
-		req->nr_fetches--;
+	if (sdr_op_is_rd_atomic(request->op)) {
+		sdr_tree_remove(&req->reads, &request->node);
+		req->nr_reads--;
 		if (request->after_msn)
 			req->overlap_bytes -= request->length + SDR_SEGMENT_COST;
 		if (req->overlap_reserved && !req->overlap_bytes)
@@ -51,19 +51,19 @@ static void finish(struct sdr_qp *qp, struct sdr_request *request, enum sdr_stat
 	sdr_drv_sq_complete(qp, &done);
 }
 
-static void land(struct sdr_qp *qp, struct sdr_request *fetch, struct sdr_piece piece)
+static void place_response(struct sdr_qp *qp, struct sdr_request *read, struct sdr_piece piece)
 {
-	const struct sdr_sgl sgl = { fetch->sge, fetch->nr_sge, fetch->length };
+	const struct sdr_sgl sgl = { read->sge, read->nr_sge, read->length };
 
-	if (fetch->status == SDR_OK && !sdr_place_scattered(qp, &sgl, &piece, &fetch->done))
-		fetch->status = SDR_LOC_PROT_ERR;
+	if (read->status == SDR_OK && !sdr_place_scattered(qp, &sgl, &piece, &read->done))
+		read->status = SDR_LOC_PROT_ERR;
 }
 
 static __always_inline bool is_done(const struct sdr_qp *qp, const struct sdr_request *request)
 {
-	if (request == qp->req.sending)
+	if (request == qp->req.sending || request->copies)
 		return false;
-	if (sdr_op_is_fetch(request->op))
+	if (sdr_op_is_rd_atomic(request->op))
 		return request->answered && request->done == request->length;
 	return request->op == SDR_OP_LOCAL || !qp->reliable ||
 	       request->node.key < qp->req.acked_msn;
@@ -76,7 +76,7 @@ static noinline bool needs_peer(const struct sdr_qp *qp, const struct sdr_reques
 	/* UC promises no delivery, so it fails only if it cannot send. */
 	if (!qp->reliable)
 		return qp->req.blocked || sdr_flow_is_dead(qp->source.flow);
-	if (!sdr_op_is_fetch(request->op))
+	if (!sdr_op_is_rd_atomic(request->op))
 		return true;
 	if (request->answered && request->arrived == request->length)
 		return false;
@@ -119,7 +119,8 @@ static bool work_off(struct sdr_qp *qp, struct sdr_request *request)
 		return false;
 	}
 	if (held) {
-		land(qp, request, sdr_piece_held(held, request->node.key, true));
+		sdr_quantum_use(held->len / 4);
+		place_response(qp, request, sdr_piece_held(held, request->node.key, true));
 		return true;
 	}
 	if (!is_done(qp, request))
@@ -131,9 +132,8 @@ static bool work_off(struct sdr_qp *qp, struct sdr_request *request)
 void sdr_requester_run(struct sdr_qp *qp)
 {
 	struct sdr_requester *req = &qp->req;
-	u32 steps;
 
-	for (steps = 0; steps < SDR_WORK_STEPS; steps++) {
+	while (sdr_qp_may_step(qp)) {
 		if (oldest(req) && work_off(qp, oldest(req)))
 			continue;
 		if (qp->state != SDR_QP_CONNECTED)
@@ -141,8 +141,6 @@ void sdr_requester_run(struct sdr_qp *qp)
 		if (!sdr_request_start(qp) && !is_orphan(qp, oldest(req)))
 			break;
 	}
-	if (steps == SDR_WORK_STEPS)
-		sdr_qp_resume_at(qp, sdr_now_ns());
 	if (req->draining && !oldest(req)) {
 		req->draining = false;
 		sdr_drv_qp_event(qp, SDR_EVENT_DRAINED);
@@ -154,36 +152,71 @@ static u64 expand_msn(const struct sdr_qp *qp, u32 msn)
 	return sdr_seq_expand(msn - qp->pairing.peer_nonce, qp->req.next_msn);
 }
 
+/* The request that @seg answers, if it still expects @len bytes. */
+static __always_inline struct sdr_request *find_answered(struct sdr_qp *qp,
+							 const struct sdr_segment *seg, u32 len)
+{
+	struct sdr_node *node = sdr_tree_find(&qp->req.reads, expand_msn(qp, seg->msn));
+	struct sdr_request *read = sdr_tree_entry(node, struct sdr_request);
+
+	return read && read != qp->req.sending && seg->total == read->length &&
+	       len <= read->length - read->arrived ? read : NULL;
+}
+
+static void count_answer(struct sdr_requester *req, struct sdr_request *read, u32 len)
+{
+	read->answered = true;
+	read->arrived += len;
+	/* The responder answers a read only when all before it is done. */
+	req->acked_msn = max(req->acked_msn, read->node.key);
+}
+
+static bool may_land(struct sdr_requester *req, const struct sdr_request *read)
+{
+	return oldest(req)->node.key >= read->after_msn;
+}
+
+bool sdr_requester_claim(struct sdr_qp *qp, const struct sdr_segment *seg,
+			 struct sdr_ticket *ticket, struct sdr_range *range)
+{
+	struct sdr_request *read = find_answered(qp, seg, ticket->len);
+	struct sdr_sge where;
+	struct sdr_sgl sgl;
+
+	if (!read || read->status != SDR_OK || !may_land(&qp->req, read))
+		return false;
+	sgl = (struct sdr_sgl){ read->sge, read->nr_sge, read->length };
+	if (!sdr_sgl_locate(&sgl, seg->offset, ticket->len, &where) ||
+	    !sdr_drv_range_open(qp, &where, SDR_ACCESS_LOCAL_WRITE, seg->len, range))
+		return false;
+	count_answer(&qp->req, read, ticket->len);
+	ticket->msn = read->node.key;
+	ticket->response = true;
+	return true;
+}
+
 enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_segment *seg)
 {
-	struct sdr_requester *req = &qp->req;
-	const u64 msn = expand_msn(qp, seg->msn);
-	struct sdr_request *fetch;
+	struct sdr_request *read = find_answered(qp, seg, seg->len);
 	u64 value;
 
-	fetch = sdr_tree_entry(sdr_tree_find(&req->fetches, msn), struct sdr_request);
-	if (!fetch || fetch == req->sending || seg->total != fetch->length ||
-	    seg->len > fetch->length - fetch->arrived)
+	if (!read)
 		return SDR_DROP_BAD_SEGMENT;
-	if (fetch->op != SDR_OP_READ) {
+	if (read->op != SDR_OP_READ) {
 		__be64 wire;
 
 		if (seg->len != sizeof(wire))
 			return SDR_DROP_BAD_SEGMENT;
-		memcpy(&wire, seg->payload, sizeof(wire));
+		sdr_bytes_copy(&wire, seg->payload, sizeof(wire));
 		value = be64_to_cpu(wire);
-		seg->payload = (const u8 *)&value;
+		seg->payload = sdr_bytes_at(&value);
 	}
-	fetch->answered = true;
-	fetch->arrived += seg->len;
-	/* The responder answers a fetch only when all before it is done. */
-	req->acked_msn = max(req->acked_msn, msn);
-
-	if (oldest(req)->node.key >= fetch->after_msn)
-		land(qp, fetch, sdr_piece_arrived(seg, msn));
-	else if (!sdr_hold(qp, rx, &fetch->held, seg, false))
-		fetch->status = SDR_BAD_RESP_ERR;
-	seg->payload = NULL;
+	count_answer(&qp->req, read, seg->len);
+	if (may_land(&qp->req, read))
+		place_response(qp, read, sdr_piece_arrived(seg, read->node.key));
+	else if (!sdr_hold(qp, rx, &read->held, seg, false))
+		read->status = SDR_BAD_RESP_ERR;
+	seg->payload.data = NULL;
 	sdr_requester_run(qp);
 	return SDR_DROP_NONE;
 }
@@ -246,9 +279,8 @@ bool sdr_requester_shed(struct sdr_qp *qp, bool flush)
 {
 	struct sdr_requester *req = &qp->req;
 	const struct sdr_wqe *wqe;
-	u32 steps;
 
-	for (steps = 0; steps < SDR_SHED_STEPS; steps++) {
+	do {
 		struct sdr_request *request = oldest(req);
 
 		if (request && first_held(request)) {
@@ -265,6 +297,6 @@ bool sdr_requester_shed(struct sdr_qp *qp, bool flush)
 				return true;
 			flush_unstarted(qp, wqe);
 		}
-	}
+	} while (sdr_quantum_step(2 * SDR_STEP_COST));
 	return false;
 }

@@ -9,9 +9,7 @@
 
 #define MSN_WINDOW BIT(30)
 /* These wait only for their turn to be answered. Billing them would cost a tenth of their rate. */
-#define UNBILLED_FETCHES 255
-/* Within a message, new credit is reported once it is this much, or a sixteenth of the window. */
-#define REPORT_STEP (64 * 1024)
+#define UNBILLED_READS 255
 
 static_assert(sizeof(struct sdr_message) + sizeof(struct sdr_held) + 48 <=
 	      (SDR_RESERVE_BYTES - SDR_MAX_PACKET) / SDR_MAX_UNITS, "the reserve must suffice");
@@ -22,8 +20,6 @@ static void drop_message(struct sdr_qp *qp, struct sdr_message *msg)
 		sdr_hold_uncharge(qp, SDR_MESSAGE_COST);
 		qp->resp.held_cost -= SDR_MESSAGE_COST;
 	}
-	if (qp->resp.latest == msg)
-		qp->resp.latest = NULL;
 	sdr_tree_remove(&qp->resp.messages, &msg->node);
 	sdr_rx_release(msg);
 }
@@ -46,9 +42,8 @@ void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg)
 bool sdr_responder_shed(struct sdr_qp *qp)
 {
 	struct sdr_responder *resp = &qp->resp;
-	u32 steps;
 
-	for (steps = 0; steps < SDR_SHED_STEPS; steps++) {
+	do {
 		struct sdr_message *msg = sdr_tree_entry(resp->messages.last, struct sdr_message);
 		struct sdr_held *held;
 
@@ -62,14 +57,13 @@ bool sdr_responder_shed(struct sdr_qp *qp)
 			resp->held_cost -= sdr_hold_release(qp, held);
 		else
 			drop_message(qp, msg);
-	}
+	} while (sdr_quantum_step(SDR_STEP_COST));
 	return false;
 }
 
 void sdr_responder_close(struct sdr_qp *qp, u64 msn)
 {
 	qp->resp.end_msn = min(qp->resp.end_msn, msn);
-	qp->resp.latest = NULL;
 	qp->resp.rnr_ns = 0;
 }
 
@@ -92,7 +86,8 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 					const struct sdr_segment *seg)
 {
 	const bool charged = msn != qp->resp.msn;
-	const bool billed = msn - qp->resp.msn > (sdr_op_is_fetch(seg->op) ? UNBILLED_FETCHES : 0);
+	const u32 unbilled = sdr_op_is_rd_atomic(seg->op) ? UNBILLED_READS : 0;
+	const bool billed = msn - qp->resp.msn > unbilled;
 	struct sdr_message *msg;
 
 	if (charged && !sdr_hold_charge(qp, SDR_MESSAGE_COST))
@@ -110,10 +105,11 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 	};
 	INIT_LIST_HEAD(&msg->held);
 	if (sdr_op_is_atomic(seg->op)) {
-		const struct sdr_wire_atomic *wire = (const struct sdr_wire_atomic *)seg->payload;
+		struct sdr_wire_atomic wire;
 
-		msg->operand = be64_to_cpu(wire->operand);
-		msg->swap = be64_to_cpu(wire->swap);
+		sdr_bytes_copy(&wire, seg->payload, sizeof(wire));
+		msg->operand = be64_to_cpu(wire.operand);
+		msg->swap = be64_to_cpu(wire.swap);
 	}
 	if (charged)
 		qp->resp.held_cost += SDR_MESSAGE_COST;
@@ -138,28 +134,25 @@ static bool holds_final(const struct sdr_message *msg)
 	return last->offset + last->len == msg->total;
 }
 
-/* Each report costs the peer an ACK, which would be a tenth of a slow flow's traffic. */
-static bool has_credit_to_offer(const struct sdr_qp *qp)
+static u64 expand_msn(const struct sdr_qp *qp, const struct sdr_segment *seg)
 {
-	const struct sdr_credit *credit = &qp->credit;
-	const u64 step = min_t(u64, credit->window / 16, REPORT_STEP);
-
-	return qp->resp.placed_cost + credit->window >= credit->limit + step;
+	return sdr_seq_expand(seg->msn - qp->pairing.nonce, qp->resp.msn);
 }
 
-bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg)
+bool sdr_responder_claim(struct sdr_qp *qp, const struct sdr_segment *seg,
+			 struct sdr_ticket *ticket, struct sdr_range *range)
 {
-	struct sdr_message *msg = qp->resp.latest;
-	const struct sdr_piece piece = sdr_piece_arrived(seg, msg->node.key);
+	struct sdr_responder *resp = &qp->resp;
+	struct sdr_message *msg;
 
-	if (seg->msn != (u32)msg->node.key + qp->pairing.nonce || !continues(msg, seg) ||
-	    max(seg->offset, msg->arrived) + seg->len == msg->total ||
-	    !sdr_gate_place(qp, msg, &piece))
+	ticket->msn = expand_msn(qp, seg);
+	msg = sdr_tree_entry(sdr_tree_find(&resp->messages, ticket->msn), struct sdr_message);
+	if (!msg || ticket->msn >= resp->end_msn || !continues(msg, seg) ||
+	    ticket->len > msg->total - msg->arrived ||
+	    !sdr_gate_open(qp, msg, seg, ticket->len, range))
 		return false;
-	msg->arrived += seg->len;
-	qp->resp.placed_cost += seg->len + SDR_SEGMENT_COST;
-	if (has_credit_to_offer(qp))
-		sdr_qp_want_report(qp, SDR_REPORT_LAZY);
+	msg->arrived += ticket->len;
+	resp->placed_cost += ticket->len / seg->len * (seg->len + SDR_SEGMENT_COST);
 	return true;
 }
 
@@ -167,7 +160,7 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 				    const struct sdr_segment *seg)
 {
 	struct sdr_responder *resp = &qp->resp;
-	const u64 msn = sdr_seq_expand(seg->msn - qp->pairing.nonce, resp->msn);
+	const u64 msn = expand_msn(qp, seg);
 	const u32 cost = seg->len + SDR_SEGMENT_COST;
 	struct sdr_message *msg;
 
@@ -200,7 +193,12 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 		resp->placed_cost += cost;
 	} else if (sdr_gate_pass(qp, msg, seg)) {
 		resp->placed_cost += cost;
-		resp->latest = msg;
+		/* While a message lands as it arrives, nothing changes but counts. */
+		if (list_empty(&msg->held) && msg->arrived < msg->total && !resp->rnr_ns &&
+		    (msg->placed > seg->len || !qp->credit.hungry)) {
+			sdr_credit_placed(qp);
+			return SDR_DROP_NONE;
+		}
 	} else if (sdr_hold(qp, rx, &msg->held, seg, holds_final(msg))) {
 		resp->held_cost += cost;
 	} else {

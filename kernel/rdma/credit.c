@@ -21,6 +21,11 @@
 #define ROUNDS_AHEAD 8
 /* Reports are held back for up to this long. */
 #define ROUND_SLACK_NS (2 * NSEC_PER_MSEC)
+/* Within a message, new credit is reported once it is a sixteenth of the window; or else this much,
+ * and what arrives in this time.
+ */
+#define REPORT_STEP (64 * 1024)
+#define REPORT_GAP_NS NSEC_PER_MSEC
 #define IDLE_NS NSEC_PER_SEC
 #define IDLE_ROUNDS 8
 
@@ -80,6 +85,18 @@ void sdr_credit_offer(struct sdr_qp *qp, u64 now_ns)
 	credit->limit = max(credit->limit,
 			    qp->resp.placed_cost + max_t(u64, credit->window, MIN_WINDOW));
 	credit->promised = max(credit->promised, credit->limit);
+}
+
+/* Each report costs the peer an ACK, which would be a tenth of a slow flow's traffic. */
+void sdr_credit_placed(struct sdr_qp *qp)
+{
+	const struct sdr_credit *credit = &qp->credit;
+	const u64 gap_cost = div64_u64(credit->last_round_cost * REPORT_GAP_NS,
+				       sdr_flow_rtt_ns(qp->source.flow) + ROUND_SLACK_NS);
+	const u64 step = min(credit->window / 16, max_t(u64, gap_cost, REPORT_STEP));
+
+	if (qp->resp.placed_cost + credit->window >= credit->limit + step)
+		sdr_qp_want_report(qp, SDR_REPORT_LAZY);
 }
 
 void sdr_credit_look(struct sdr_qp *qp, u64 now_ns)

@@ -8,6 +8,7 @@
 
 #include "rdma/datagram.h"
 #include "rdma/work.h"
+#include "transport/driver.h"
 
 struct sdr_qp;
 
@@ -41,6 +42,14 @@ bool sdr_drv_rq_flush(struct sdr_qp *qp);
 /* Call sdr_qp_kick() soon, after other work has had a turn. */
 void sdr_drv_qp_defer(struct sdr_qp *qp);
 
+/* The driver's own record of memory that it has checked. */
+struct sdr_range {
+	void *region;
+	u64 offset;
+	u32 key;
+	u32 access;
+};
+
 enum sdr_grant {
 	SDR_DENIED,
 	SDR_GRANTED,
@@ -55,7 +64,20 @@ bool sdr_drv_mem_read(struct sdr_qp *qp, u32 key, u64 addr, u8 *to, u32 len, u32
 /* With SDR_ACCESS_REMOTE_WRITE the bytes become visible in ascending order, after every earlier
  * store, and with no aligned word torn.
  */
-bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access);
+bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, struct sdr_bytes from, u32 len,
+		       u32 access);
+/* Checks a range once for many copies, and keeps its key from changing until it is closed. It also
+ * refuses what sdr_drv_mem_start_write() would rather have, in pieces of @piece_bytes.
+ */
+bool sdr_drv_range_open(struct sdr_qp *qp, const struct sdr_sge *where, u32 access, u32 piece_bytes,
+			struct sdr_range *range);
+/* These three need no lock, and the QP's must not be taken while the range is open. The copies go
+ * through all of the range, and each packet has one segment, of one length, whose headers they
+ * skip.
+ */
+void sdr_drv_range_read(struct sdr_range *range, const struct sdr_frame *to, u32 count);
+void sdr_drv_range_write(struct sdr_range *range, const struct sdr_body *from, u32 count);
+void sdr_drv_range_close(struct sdr_range *range);
 /* Offers a write to local memory to a copy engine. If it is taken, the driver keeps the packet that
  * @from may lie in, sees the write through, and then calls sdr_qp_written().
  */

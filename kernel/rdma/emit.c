@@ -2,25 +2,28 @@
 /* A QP's turn in its flow: requests and responses, or its report. */
 #include "rdma/emit.h"
 
-void sdr_upper_fill(struct sdr_source *source, struct sdr_fill *fill)
+void sdr_emit_turn(struct sdr_source *source, struct sdr_fill *fill)
 {
 	struct sdr_qp *qp = container_of(source, struct sdr_qp, source);
 
 	spin_lock(&qp->lock);
-	if (source->flow == sdr_fill_outlook(fill)->flow) {
-		qp->fill_wanted = false;
-		if (qp->state == SDR_QP_CONNECTED && qp->pairing.paired) {
-			/* Neither direction of a QP may starve the other. */
-			qp->respond_first = !qp->respond_first;
-			if (qp->respond_first)
-				sdr_respond_fill(qp, fill);
-			sdr_request_fill(qp, fill);
-			if (!qp->respond_first)
-				sdr_respond_fill(qp, fill);
-			sdr_fill_note_data(fill, source);
-			sdr_qp_settle(qp);
-		}
+	if (source->flow != sdr_fill_outlook(fill)->flow)
+		goto out_unlock;
+	sdr_source_begin_turn(source, fill);
+	if (qp->state == SDR_QP_CONNECTED && qp->pairing.paired) {
+		/* Neither direction of a QP may starve the other. */
+		const bool respond_first = !qp->respond_first;
+
+		qp->respond_first = respond_first;
+		if (respond_first)
+			sdr_respond_fill(qp, fill);
+		sdr_request_fill(qp, fill);
+		if (!respond_first)
+			sdr_respond_fill(qp, fill);
+		sdr_source_end_turn(source, fill);
+		sdr_qp_settle(qp);
 	}
+out_unlock:
 	spin_unlock(&qp->lock);
 }
 
@@ -50,7 +53,7 @@ static bool emit_bare(struct sdr_qp *qp, struct sdr_fill *fill, struct sdr_segme
 	return payload;
 }
 
-static void emit_report(struct sdr_qp *qp, struct sdr_fill *fill)
+static void put_report(struct sdr_qp *qp, struct sdr_fill *fill)
 {
 	struct sdr_segment report = report_of(qp, sdr_fill_outlook(fill)->now_ns);
 	/* Nobody waits for a probe or a lazy report, and the next one says it all again. */
@@ -75,14 +78,14 @@ static void emit_report(struct sdr_qp *qp, struct sdr_fill *fill)
 		sdr_source_want_report(&qp->source, true);
 }
 
-void sdr_upper_report(struct sdr_source *source, struct sdr_fill *fill)
+void sdr_emit_report(struct sdr_source *source, struct sdr_fill *fill)
 {
 	struct sdr_qp *qp = container_of(source, struct sdr_qp, source);
 
 	spin_lock(&qp->lock);
 	if (source->flow == sdr_fill_outlook(fill)->flow && qp->report &&
 	    qp->state == SDR_QP_CONNECTED) {
-		emit_report(qp, fill);
+		put_report(qp, fill);
 		/* New credit may have begun a watch. */
 		sdr_qp_set_timer(qp);
 	}

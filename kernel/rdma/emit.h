@@ -51,16 +51,36 @@ static inline u32 sdr_emit_message_hints(const struct sdr_qp *qp, u32 total)
 	       (total >= SDR_SMALL_MESSAGE ? SDR_HINT_LARGE : 0);
 }
 
-/* For the next segment, which has @backlog_bytes queued from its start on. They must last for a
- * resend's round trip, and for the time that it takes to notice the loss.
- */
+/* A longer queue lasts for a resend's round trip, and for the time to notice a loss. */
+static inline u64 sdr_emit_exposed_bytes(const struct sdr_outlook *outlook)
+{
+	return outlook->bdp_bytes + outlook->bdp_bytes / 4;
+}
+
+/* For the next segment, which has @backlog_bytes queued from its start on. */
 static inline u32 sdr_emit_backlog_hint(struct sdr_outlook *outlook, u64 backlog_bytes)
 {
-	const u64 exposed_bytes = outlook->bdp_bytes + outlook->bdp_bytes / 4;
-
 	outlook->queue_bytes = backlog_bytes;
-	return (backlog_bytes <= exposed_bytes ? SDR_HINT_EXPOSED : 0) |
+	return (backlog_bytes <= sdr_emit_exposed_bytes(outlook) ? SDR_HINT_EXPOSED : 0) |
 	       (backlog_bytes <= SDR_TAIL_BYTES ? SDR_HINT_TAIL : 0);
 }
+
+/* Full packets that each carry the next piece of one message, and never its last. */
+struct sdr_emit_run {
+	const struct sdr_frame *frames;
+	struct sdr_range range;
+	u32 count;
+	u32 piece_bytes;
+};
+
+/* The pieces come from @from, which is all that is left of the message or of one scatter entry.
+ * @backlog_bytes and @hints are the first's, and @cost is the credit for all. False if the next
+ * segment must go by itself.
+ */
+bool sdr_emit_reserve_run(struct sdr_qp *qp, struct sdr_fill *fill, struct sdr_sge from, u32 access,
+			  u64 backlog_bytes, u64 cost, u32 hints, struct sdr_emit_run *run);
+/* Fills the packets, from @seg on, and commits them. It needs no lock. */
+void sdr_emit_commit_run(struct sdr_fill *fill, struct sdr_emit_run *run, struct sdr_segment *seg,
+			 u32 hints);
 
 #endif

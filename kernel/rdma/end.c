@@ -94,8 +94,7 @@ static enum sdr_drop take_end(struct sdr_qp *qp, const struct sdr_wire_end *end,
 	return SDR_DROP_NONE;
 }
 
-void sdr_upper_last_words(struct sdr_host *host, struct sdr_flow *flow, const u8 *words,
-			  bool draining)
+void sdr_end_hear(struct sdr_host *host, struct sdr_flow *flow, const u8 *words, bool draining)
 {
 	enum sdr_drop drop = SDR_DROP_NONE;
 	struct sdr_wire_end end;

@@ -27,7 +27,7 @@ static u32 right_for(enum sdr_op op)
 {
 	if (op == SDR_OP_READ)
 		return SDR_ACCESS_REMOTE_READ;
-	return sdr_op_is_fetch(op) ? SDR_ACCESS_REMOTE_ATOMIC : SDR_ACCESS_REMOTE_WRITE;
+	return sdr_op_is_rd_atomic(op) ? SDR_ACCESS_REMOTE_ATOMIC : SDR_ACCESS_REMOTE_WRITE;
 }
 
 static enum sdr_status receive_status(struct sdr_qp *qp, const struct sdr_rqe *rqe, u32 total)
@@ -109,30 +109,60 @@ static bool is_premature(const struct sdr_message *msg, u32 offset, u32 len)
 	       msg->placed + len < msg->total;
 }
 
-bool sdr_gate_place_other(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
+/* The receive of a SEND that has passed the gate. */
+static const struct sdr_sgl *scatter_list(struct sdr_qp *qp, const struct sdr_message *msg)
 {
-	const struct sdr_rqe *rqe;
+	const struct sdr_rqe *rqe =
+		msg->admitted ? sdr_drv_rq_peek(qp, 0, true) : later_receive(qp, msg);
+
+	return rqe && rqe->status == SDR_OK ? &rqe->sgl : NULL;
+}
+
+static bool place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece)
+{
+	const struct sdr_sgl *sgl;
 
 	if (msg->skipped) {
 		msg->placed += piece->ticket.len;
 		if (piece->ticket.held)
-			sdr_hold_release(qp, piece->ticket.held);
+			sdr_hold_placed(qp, &piece->ticket);
 		return true;
 	}
-	rqe = msg->admitted ? sdr_drv_rq_peek(qp, 0, true) : later_receive(qp, msg);
-	return rqe && rqe->status == SDR_OK &&
-	       sdr_place_scattered(qp, &rqe->sgl, piece, &msg->placed);
+	if (msg->op == SDR_OP_WRITE)
+		return sdr_place_remote(qp, msg, piece);
+	sgl = scatter_list(qp, msg);
+	return sgl && sdr_place_scattered(qp, sgl, piece, &msg->placed);
+}
+
+static bool may_land(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	/* Until it is admitted, a SEND has credit to be held with, so its checks can wait. */
+	if (msg->op == SDR_OP_SEND && !msg->admitted && !sdr_quantum_step(0))
+		return false;
+	return msg->node.key == qp->resp.msn ? admit(qp, msg) == GO : may_go_early(qp, msg);
 }
 
 bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg)
 {
 	const struct sdr_piece piece = sdr_piece_arrived(seg, msg->node.key);
 
-	if (is_premature(msg, seg->offset, seg->len))
+	return !is_premature(msg, seg->offset, seg->len) && may_land(qp, msg) &&
+	       place(qp, msg, &piece);
+}
+
+bool sdr_gate_open(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg,
+		   u32 len, struct sdr_range *range)
+{
+	struct sdr_sge where = { msg->addr + seg->offset, len, msg->key };
+	const struct sdr_sgl *sgl;
+
+	if (msg->skipped || !may_land(qp, msg))
 		return false;
-	if (msg->node.key == qp->resp.msn ? admit(qp, msg) != GO : !may_go_early(qp, msg))
-		return false;
-	return sdr_gate_place(qp, msg, &piece);
+	if (msg->op == SDR_OP_WRITE)
+		return sdr_drv_range_open(qp, &where, SDR_ACCESS_REMOTE_WRITE, seg->len, range);
+	sgl = scatter_list(qp, msg);
+	return sgl && sdr_sgl_locate(sgl, seg->offset, len, &where) &&
+	       sdr_drv_range_open(qp, &where, SDR_RECEIVE_RIGHTS, seg->len, range);
 }
 
 static void complete_receive(struct sdr_qp *qp, const struct sdr_message *msg,
@@ -169,7 +199,9 @@ bool sdr_gate_pass_whole(struct sdr_qp *qp, const struct sdr_segment *seg)
 				       SDR_ACCESS_REMOTE_WRITE))
 			return false;
 	} else {
-		rqe = seg->op == SDR_OP_SEND ? sdr_drv_rq_peek(qp, 0, true) : NULL;
+		if (seg->op != SDR_OP_SEND || !sdr_quantum_step(0))
+			return false;
+		rqe = sdr_drv_rq_peek(qp, 0, true);
 		if (!rqe || rqe->status != SDR_OK || !rqe->sgl.count ||
 		    rqe->sgl.sge->length < seg->len ||
 		    !sdr_sgl_scatter(qp, &rqe->sgl, 0, seg->payload, seg->len, SDR_RECEIVE_RIGHTS))
@@ -227,7 +259,7 @@ static void fail_receive(struct sdr_qp *qp, const struct sdr_message *msg)
 static bool reject(struct sdr_qp *qp, struct sdr_message *msg, enum verdict verdict)
 {
 	if (verdict == RECEIVE_FAILS) {
-		if (!qp->writes)
+		if (!sdr_qp_is_copying(qp))
 			fail_receive(qp, msg);
 	} else if (!qp->reliable) {
 		sdr_host_drop(qp->host, verdict == NO_RECEIVE ? SDR_DROP_NO_RECEIVE :
@@ -282,16 +314,12 @@ static bool release_one(struct sdr_qp *qp, struct sdr_message *msg)
 {
 	struct sdr_held *held = list_first_entry(&msg->held, struct sdr_held, link);
 	const struct sdr_piece piece = sdr_piece_held(held, msg->node.key, false);
-	const u32 cost = held->len + SDR_SEGMENT_COST;
 
 	if (is_premature(msg, held->offset, held->len))
 		return false;
-	if (!sdr_gate_place(qp, msg, &piece))
-		return reject(qp, msg, msg->op == SDR_OP_SEND ? RECEIVE_FAILS : BAD_ACCESS);
-	qp->resp.held_cost -= cost;
-	qp->resp.placed_cost += cost;
-	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
-	return true;
+	sdr_quantum_use(held->len / 4);
+	return place(qp, msg, &piece) ||
+	       reject(qp, msg, msg->op == SDR_OP_SEND ? RECEIVE_FAILS : BAD_ACCESS);
 }
 
 /* Returns whether there may be more to do. */
@@ -303,8 +331,8 @@ static bool step(struct sdr_qp *qp, struct sdr_message *msg)
 		return reject(qp, msg, verdict);
 	if (msg->op == SDR_OP_SEND)
 		qp->resp.rnr_ns = 0;
-	/* A fetch is carried out as its response is sent. */
-	if (sdr_op_is_fetch(msg->op))
+	/* A read is carried out as its response is sent. */
+	if (sdr_op_is_rd_atomic(msg->op))
 		return false;
 	if (!list_empty(&msg->held))
 		return release_one(qp, msg);
@@ -320,12 +348,7 @@ static bool step(struct sdr_qp *qp, struct sdr_message *msg)
 void sdr_gate_run(struct sdr_qp *qp)
 {
 	struct sdr_message *msg;
-	u32 steps = SDR_WORK_STEPS;
 
-	while ((msg = sdr_responder_oldest(qp)) && step(qp, msg)) {
-		if (!--steps) {
-			sdr_qp_resume_at(qp, sdr_now_ns());
-			break;
-		}
-	}
+	while ((msg = sdr_responder_oldest(qp)) && sdr_qp_may_step(qp) && step(qp, msg))
+		;
 }

@@ -40,7 +40,7 @@ bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
 	held = sdr_rx_alloc(rx, qp->source.account, sizeof(*held) + seg->len);
 	held->offset = seg->offset;
 	held->len = seg->len;
-	sdr_copy(held->data, seg->payload, seg->len);
+	sdr_bytes_copy(held->data, seg->payload, seg->len);
 	list_add_tail(&held->link, before_last ? list->prev : list);
 	return true;
 }
@@ -53,4 +53,15 @@ u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held)
 	sdr_rx_release(held);
 	sdr_hold_uncharge(qp, cost);
 	return cost;
+}
+
+void sdr_hold_placed(struct sdr_qp *qp, const struct sdr_ticket *ticket)
+{
+	const u32 cost = sdr_hold_release(qp, ticket->held);
+
+	if (ticket->response)
+		return;
+	qp->resp.held_cost -= cost;
+	qp->resp.placed_cost += cost;
+	sdr_qp_want_report(qp, SDR_REPORT_LAZY);
 }

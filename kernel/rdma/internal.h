@@ -8,11 +8,10 @@
 #include "rdma/segment.h"
 #include "rdma/sgl.h"
 
-/* Segments, messages or requests that one call works off before it lets others run. */
-#define SDR_WORK_STEPS 128
-/* The same, where they are only freed. */
-#define SDR_SHED_STEPS (8 * SDR_WORK_STEPS)
-
+/* For the quantum: to work off a segment, a message or a request, besides any copy. */
+#define SDR_STEP_COST 300
+/* From this payload on, packets that continue a message are placed as a run. */
+#define SDR_MIN_RUN_BYTES 1024
 /* A shorter piece of a message is not worth its header, so no shorter message is cut. */
 #define SDR_MIN_PIECE_BYTES SDR_CUT_BYTES
 
@@ -33,7 +32,7 @@ struct sdr_held {
 /* A payload on its way into memory. */
 struct sdr_piece {
 	struct sdr_ticket ticket;
-	const u8 *data;
+	struct sdr_bytes data;
 	u32 offset;		/* In its message. */
 };
 
@@ -45,17 +44,18 @@ static inline struct sdr_piece sdr_piece_arrived(const struct sdr_segment *seg, 
 
 static inline struct sdr_piece sdr_piece_held(struct sdr_held *held, u64 msn, bool response)
 {
-	return (struct sdr_piece){ { msn, held, held->len, response }, held->data, held->offset };
+	return (struct sdr_piece){ { msn, held, held->len, response }, sdr_bytes_at(held->data),
+				   held->offset };
 }
 
 /* A request that has started and not completed. */
 struct sdr_request {
 	struct list_head link;
-	struct sdr_node node;	/* The key is its number. Only a fetch is in a tree. */
+	struct sdr_node node;	/* The key is its number. Only a read is in a tree. */
 	u64 id;
 	u32 tag;
 	u32 length;
-	u32 done;		/* Bytes sent; for a fetch, bytes placed. */
+	u32 done;		/* Bytes sent; for a read, bytes placed. */
 	u32 receive;
 	u32 barrier;
 	u8 op;
@@ -63,10 +63,11 @@ struct sdr_request {
 	u8 status;
 	bool answered;
 	u8 nr_sge;
+	u8 copies;		/* Runs that are being read from its memory. */
 
-	/* Only a fetch has the rest. */
+	/* Only a read has the rest. */
 	struct list_head held;
-	u64 after_msn;		/* One past the latest fetch that it may overlap, or 0. */
+	u64 after_msn;		/* One past the latest read that it may overlap, or 0. */
 	u64 lo;
 	u64 hi;
 	u32 arrived;
@@ -99,14 +100,26 @@ struct sdr_message {
 	bool charged;
 };
 
+static inline bool sdr_qp_is_copying(const struct sdr_qp *qp)
+{
+	return qp->writes || qp->copies;
+}
+
 /* qp.c */
 /* Ends each piece of work on a QP: asks the flow for what the QP now needs, or flushes it. */
 void sdr_qp_settle(struct sdr_qp *qp);
-/* The last part of that alone. */
-void sdr_qp_set_timer(struct sdr_qp *qp);
 /* The flush is left to sdr_qp_settle(), so that callers can finish what they hold. */
 void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event);
 int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key);
+
+/* Charges the quantum for a step. If it is spent, the QP goes on from its timer. */
+static inline bool sdr_qp_may_step(struct sdr_qp *qp)
+{
+	if (likely(sdr_quantum_step(SDR_STEP_COST)))
+		return true;
+	sdr_qp_resume_at(qp, sdr_now_ns());
+	return false;
+}
 
 static inline void sdr_qp_want_report(struct sdr_qp *qp, enum sdr_urgency urgency)
 {
@@ -127,6 +140,8 @@ bool sdr_end_spares(const struct sdr_qp *qp, const struct sdr_segment *seg);
 /* credit.c */
 /* Sets the limit for a report or a hello. */
 void sdr_credit_offer(struct sdr_qp *qp, u64 now_ns);
+/* More of an unfinished message is in place. */
+void sdr_credit_placed(struct sdr_qp *qp);
 /* Takes back what an idle QP does not need. */
 void sdr_credit_look(struct sdr_qp *qp, u64 now_ns);
 void sdr_credit_probed(struct sdr_qp *qp, const struct sdr_segment *probe);
@@ -140,6 +155,8 @@ void sdr_hold_uncharge(struct sdr_qp *qp, u32 cost);
 /* Charges for a copy of the payload, and adds it at or before the end of @list. */
 bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
 	      const struct sdr_segment *seg, bool before_last);
+/* A held piece is in place. That of a request frees its credit. */
+void sdr_hold_placed(struct sdr_qp *qp, const struct sdr_ticket *ticket);
 /* Returns what it had cost. */
 u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held);
 
@@ -150,6 +167,8 @@ u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held);
 bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
 			 const struct sdr_piece *piece, u32 *placed);
 bool sdr_place_remote(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_piece *piece);
+/* Counts a piece whose copy went on without the lock, if its message is still there. */
+void sdr_place_finish(struct sdr_qp *qp, const struct sdr_ticket *ticket);
 
 /* pair.c */
 void sdr_pair_start(struct sdr_qp *qp);
@@ -193,6 +212,9 @@ void sdr_request_sent(struct sdr_qp *qp);
 /* Completes what is done, and starts what can then start. */
 void sdr_requester_run(struct sdr_qp *qp);
 enum sdr_drop sdr_requester_response(struct sdr_qp *qp, struct sdr_rx *rx, struct sdr_segment *seg);
+/* As sdr_responder_claim(), for a response. */
+bool sdr_requester_claim(struct sdr_qp *qp, const struct sdr_segment *seg,
+			 struct sdr_ticket *ticket, struct sdr_range *range);
 enum sdr_drop sdr_requester_report(struct sdr_qp *qp, const struct sdr_segment *seg);
 /* The messages before @msn, as on the wire, are complete. False if that cannot be so. */
 bool sdr_requester_acknowledge(struct sdr_qp *qp, u32 msn, u32 refusal);
@@ -222,8 +244,11 @@ static inline void sdr_watch_start(struct sdr_qp *qp)
 /* count.c */
 enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 				    const struct sdr_segment *seg);
-/* Takes a segment from the middle of the latest message, which changes nothing but counts. */
-bool sdr_responder_continue(struct sdr_qp *qp, const struct sdr_segment *seg);
+/* If the ticket->len bytes from @seg on continue a message and may land now: counts them as
+ * arrived, fills in the ticket, and opens their @range.
+ */
+bool sdr_responder_claim(struct sdr_qp *qp, const struct sdr_segment *seg,
+			 struct sdr_ticket *ticket, struct sdr_range *range);
 /* The oldest message is complete. */
 void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg);
 /* The oldest message fails with @status, and no later one is looked at. */
@@ -236,22 +261,21 @@ bool sdr_responder_shed(struct sdr_qp *qp);
 /* gate.c */
 /* Places a segment on arrival, if the promises of order allow it. */
 bool sdr_gate_pass(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg);
-bool sdr_gate_place_other(struct sdr_qp *qp, struct sdr_message *msg,
-			  const struct sdr_piece *piece);
-
-/* Stores a piece of a message that has passed the gate. */
-static inline bool sdr_gate_place(struct sdr_qp *qp, struct sdr_message *msg,
-				  const struct sdr_piece *piece)
-{
-	if (msg->op == SDR_OP_WRITE && !msg->skipped)
-		return sdr_place_remote(qp, msg, piece);
-	return sdr_gate_place_other(qp, msg, piece);
-}
-
+/* Opens the range for @len bytes from @seg on, which do not end the message, on the same terms. */
+bool sdr_gate_open(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_segment *seg,
+		   u32 len, struct sdr_range *range);
 /* Carries out the oldest message, which is short and all in @seg, unless it has to wait or fail. */
 bool sdr_gate_pass_whole(struct sdr_qp *qp, const struct sdr_segment *seg);
 /* Works off the oldest messages as far as they have arrived. */
 void sdr_gate_run(struct sdr_qp *qp);
+
+/* The upcalls of sdr_rdma_ops. */
+void sdr_emit_turn(struct sdr_source *source, struct sdr_fill *fill);
+void sdr_emit_report(struct sdr_source *source, struct sdr_fill *fill);
+void sdr_qp_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns);
+void sdr_deliver(struct sdr_rx *rx, struct sdr_host *host, struct sdr_flow *flow,
+		 const struct sdr_body *bodies, u32 count);
+void sdr_end_hear(struct sdr_host *host, struct sdr_flow *flow, const u8 *words, bool draining);
 
 /* respond.c */
 void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill);
@@ -271,7 +295,16 @@ static inline bool sdr_respond_pending(const struct sdr_qp *qp)
 {
 	const struct sdr_message *msg = sdr_responder_oldest(qp);
 
-	return msg && msg->admitted && sdr_op_is_fetch(msg->op);
+	return msg && msg->admitted && sdr_op_is_rd_atomic(msg->op);
+}
+
+/* Asks each of the QP's lanes for a turn, if it has something to send. */
+static inline void sdr_qp_want_turn(struct sdr_qp *qp)
+{
+	if (qp->source.queued != qp->source.lanes && qp->pairing.paired &&
+	    qp->state == SDR_QP_CONNECTED &&
+	    ((qp->req.sending && !qp->req.blocked) || sdr_respond_pending(qp)))
+		sdr_source_want_fill(&qp->source);
 }
 
 #endif

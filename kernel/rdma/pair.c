@@ -215,6 +215,6 @@ enum sdr_drop sdr_pair_hello(struct sdr_host *host, const struct sdr_origin *fro
 		drop = take_hello(qp, &hello);
 		sdr_qp_settle(qp);
 	}
-	sdr_qp_unlock(qp);
+	sdr_qp_unlock_and_send(qp);
 	return drop;
 }

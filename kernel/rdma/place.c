@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Storing payloads.
  *
- * A copy engine finishes late and in any order. To the rest of the layer, that is no different from
- * a packet that arrives late: a message's count rises only once the bytes are in memory.
- * It stores a payload in no set order either, so it gets no WRITE, whose reader may be polling.
+ * A copy engine or another CPU finishes late and in any order. That is no different from a packet
+ * that arrives late: a message's count rises only once the bytes are in memory.
+ * An engine stores a payload in no set order, so it gets no WRITE, whose reader may be polling.
  */
 #include "rdma/internal.h"
 
 static bool start_write(struct sdr_qp *qp, const struct sdr_sge *to, u32 access,
 			const struct sdr_piece *piece)
 {
-	if (!sdr_drv_mem_start_write(qp, to->key, to->addr, piece->data, access, &piece->ticket))
+	if (piece->data.frag || !sdr_drv_mem_start_write(qp, to->key, to->addr, piece->data.data,
+							 access, &piece->ticket))
 		return false;
 	qp->writes++;
 	if (piece->ticket.held)
@@ -27,7 +28,7 @@ static inline void count_stored(struct sdr_qp *qp, const struct sdr_ticket *tick
 		return;
 	}
 	sdr_count(qp->host, SDR_CNT_PLACED_HELD_BYTES, ticket->len);
-	sdr_hold_release(qp, ticket->held);
+	sdr_hold_placed(qp, ticket);
 }
 
 bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
@@ -58,7 +59,7 @@ bool sdr_place_remote(struct sdr_qp *qp, struct sdr_message *msg, const struct s
 /* NULL if the message has failed in the meantime. */
 static u32 *count_of(struct sdr_qp *qp, const struct sdr_ticket *ticket)
 {
-	struct sdr_tree *tree = ticket->response ? &qp->req.fetches : &qp->resp.messages;
+	struct sdr_tree *tree = ticket->response ? &qp->req.reads : &qp->resp.messages;
 	struct sdr_node *node = sdr_tree_find(tree, ticket->msn);
 
 	if (!node)
@@ -67,9 +68,7 @@ static u32 *count_of(struct sdr_qp *qp, const struct sdr_ticket *ticket)
 				  &container_of(node, struct sdr_message, node)->placed;
 }
 
-void sdr_qp_written(struct sdr_qp *qp, const struct sdr_ticket *ticket)
+void sdr_place_finish(struct sdr_qp *qp, const struct sdr_ticket *ticket)
 {
-	qp->writes--;
 	count_stored(qp, ticket, count_of(qp, ticket));
-	sdr_qp_kick(qp);
 }

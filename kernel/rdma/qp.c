@@ -19,7 +19,6 @@ static void forget_requests_to_flow(struct sdr_qp *qp)
 {
 	qp->timer_ns = SDR_NEVER;
 	qp->report = SDR_REPORT_NONE;
-	qp->fill_wanted = false;
 }
 
 void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, struct sdr_account *account, u32 qpn,
@@ -44,11 +43,17 @@ void sdr_qp_lock(struct sdr_qp *qp)
 void sdr_qp_unlock(struct sdr_qp *qp)
 	__releases(&qp->lock)
 {
+	spin_unlock(&qp->lock);
+}
+
+void sdr_qp_unlock_and_send(struct sdr_qp *qp)
+	__releases(&qp->lock)
+{
 	struct sdr_flow *flow = qp->source.flow;
 
 	spin_unlock(&qp->lock);
 	if (flow)
-		sdr_flow_run(flow);
+		sdr_flow_send(flow);
 }
 
 int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key)
@@ -58,11 +63,6 @@ int sdr_qp_join(struct sdr_qp *qp, const struct sdr_flow_key *key)
 	if (!err)
 		forget_requests_to_flow(qp);
 	return err;
-}
-
-void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns)
-{
-	qp->resume_ns = min(qp->resume_ns, when_ns);
 }
 
 void sdr_qp_enter_error(struct sdr_qp *qp, enum sdr_qp_event event)
@@ -103,7 +103,7 @@ static bool shed_failed(struct sdr_qp *qp)
 	if (qp->state == SDR_QP_ERROR)
 		end_connection(qp);
 	done = sdr_responder_shed(qp);
-	if (qp->state == SDR_QP_ERROR && !qp->writes) {
+	if (qp->state == SDR_QP_ERROR && !sdr_qp_is_copying(qp)) {
 		done &= sdr_requester_shed(qp, true);
 		done &= sdr_drv_rq_flush(qp);
 	}
@@ -121,11 +121,7 @@ void sdr_qp_settle(struct sdr_qp *qp)
 		shed_failed(qp);
 	if (!qp->source.flow)
 		return;
-	if (!qp->fill_wanted && qp->pairing.paired && qp->state == SDR_QP_CONNECTED &&
-	    ((qp->req.sending && !qp->req.blocked) || sdr_respond_pending(qp))) {
-		qp->fill_wanted = true;
-		sdr_source_want_fill(&qp->source);
-	}
+	sdr_qp_want_turn(qp);
 	sdr_qp_set_timer(qp);
 }
 
@@ -138,10 +134,11 @@ void sdr_qp_kick(struct sdr_qp *qp)
 	sdr_qp_settle(qp);
 }
 
-void sdr_qp_kick_at(struct sdr_qp *qp, u64 when_ns)
+void sdr_qp_written(struct sdr_qp *qp, const struct sdr_ticket *ticket)
 {
-	sdr_qp_resume_at(qp, when_ns);
-	sdr_qp_settle(qp);
+	qp->writes--;
+	sdr_place_finish(qp, ticket);
+	sdr_qp_kick(qp);
 }
 
 void sdr_qp_configure(struct sdr_qp *qp, const struct sdr_qp_attr *attr)
@@ -172,7 +169,7 @@ int sdr_qp_connect(struct sdr_qp *qp, const struct sdr_addr *local, const struct
 bool sdr_qp_fail(struct sdr_qp *qp)
 {
 	qp->state = SDR_QP_ERROR;
-	return shed_failed(qp);
+	return shed_failed(qp) && !qp->copies;
 }
 
 bool sdr_qp_reset(struct sdr_qp *qp)
@@ -181,7 +178,7 @@ bool sdr_qp_reset(struct sdr_qp *qp)
 	WARN_ON_ONCE(qp->writes);
 	qp->state = SDR_QP_IDLE;
 	end_connection(qp);
-	if (!sdr_responder_shed(qp) || !sdr_requester_shed(qp, false))
+	if (qp->copies || !sdr_responder_shed(qp) || !sdr_requester_shed(qp, false))
 		return false;
 	if (qp->source.flow)
 		sdr_source_detach(&qp->source);
@@ -191,7 +188,7 @@ bool sdr_qp_reset(struct sdr_qp *qp)
 	return true;
 }
 
-void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns)
+void sdr_qp_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns)
 {
 	struct sdr_qp *qp = container_of(source, struct sdr_qp, source);
 

@@ -2,7 +2,7 @@
 /* A connected queue pair, RC or UC, as its driver calls it.
  *
  * The driver embeds struct sdr_qp in memory that it frees only after an RCU grace period. Every
- * function here but init and lock is called between sdr_qp_lock() and sdr_qp_unlock().
+ * function here but init and lock is called between sdr_qp_lock() and an unlock.
  */
 #ifndef SDR_QP_H
 #define SDR_QP_H
@@ -84,7 +84,7 @@ struct sdr_credit {
  */
 struct sdr_requester {
 	struct list_head started;
-	struct sdr_tree fetches;	/* Those of them that expect a response, by number. */
+	struct sdr_tree reads;	/* Those of them that expect a response, by number. */
 	struct sdr_request *sending;	/* The last of them, while it has bytes to go. */
 	u64 next_msn;
 	u64 acked_msn;
@@ -92,12 +92,12 @@ struct sdr_requester {
 	u64 sent_cost;
 	u64 credit;			/* The sent_cost at which it must stop. */
 	u64 admitted_msn;		/* One past the latest SEND known to have its receive. */
-	u64 fetch_lo;			/* Local memory that all fetches lie in. */
-	u64 fetch_hi;
-	u64 overlap_bytes;		/* Of fetches whose responses may have to be held. */
+	u64 read_lo;			/* Local memory that all reads lie in. */
+	u64 read_hi;
+	u64 overlap_bytes;		/* Of reads whose responses may have to be held. */
 	u64 overlap_reserved;
 	u32 report_serial;		/* Of the newest report. */
-	u32 nr_fetches;
+	u32 nr_reads;
 	u32 next_receive;
 	u32 mean_length;
 	u8 refusal;			/* enum sdr_status of message acked_msn */
@@ -111,7 +111,6 @@ struct sdr_requester {
 
 struct sdr_responder {
 	struct sdr_tree messages;	/* Those that have begun to arrive, by number. */
-	struct sdr_message *latest;	/* One of them, whose last segment landed on arrival. */
 	u64 msn;			/* The oldest incomplete message. */
 	u64 end_msn;			/* Messages from this one on are discarded. */
 	u64 placed_cost;
@@ -145,19 +144,23 @@ struct sdr_qp {
 	u64 resume_ns;			/* When to go on with work that was cut short. */
 	u32 qpn;
 	u32 peer_qpn;
-	u32 writes;			/* That an engine has under way. No error overtakes them. */
+	u32 writes;			/* That an engine has under way. No error overtakes them, */
+	u16 copies;			/* nor the runs that CPUs are copying without the lock. */
 	u8 state;			/* enum sdr_qp_state */
 	u8 report;			/* enum sdr_urgency of the next report */
 	bool reliable;
-	bool fill_wanted;
 	bool respond_first;
 };
+
+/* For sdr_host_init(). */
+extern const struct sdr_upper_ops sdr_rdma_ops;
 
 void sdr_qp_init(struct sdr_qp *qp, struct sdr_host *host, struct sdr_account *account, u32 qpn,
 		 bool reliable);
 void sdr_qp_lock(struct sdr_qp *qp);
-/* Also runs the QP's flow, so no lock that a sdr_drv_*() function takes may be held. */
 void sdr_qp_unlock(struct sdr_qp *qp);
+/* Ends a call that may have given the QP something to send. No other lock may be held. */
+void sdr_qp_unlock_and_send(struct sdr_qp *qp);
 
 void sdr_qp_configure(struct sdr_qp *qp, const struct sdr_qp_attr *attr);
 /* From idle. Returns 0 or -ENOMEM. */
@@ -165,18 +168,25 @@ int sdr_qp_connect(struct sdr_qp *qp, const struct sdr_addr *local, const struct
 		   u8 tclass, u32 peer_qpn);
 /* Something was posted to a queue that the core had found empty. */
 void sdr_qp_kick(struct sdr_qp *qp);
-/* Has the flow's timer do the same, by @when_ns. */
-void sdr_qp_kick_at(struct sdr_qp *qp, u64 when_ns);
-/* As that, but from within the core or a function of the driver that it has called. */
-void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns);
+
+/* Has the lane's timer do the same, by @when_ns. Unless the core has called the caller, that
+ * follows it with sdr_qp_set_timer().
+ */
+static inline void sdr_qp_resume_at(struct sdr_qp *qp, u64 when_ns)
+{
+	if (when_ns < qp->resume_ns)
+		qp->resume_ns = when_ns;
+}
+
+void sdr_qp_set_timer(struct sdr_qp *qp);
 /* A write that sdr_drv_mem_start_write() took is in memory. */
 void sdr_qp_written(struct sdr_qp *qp, const struct sdr_ticket *ticket);
 /* Enters the error state, from any, and flushes both queues. Raises no event. False if part of the
  * flush is left to deferred work, or to another call.
  */
 bool sdr_qp_fail(struct sdr_qp *qp);
-/* Back to idle, with no completions; needed before the QP is freed. No write may be under way. It
- * works in bounded steps: the caller repeats it until it is true, and may unlock in between.
+/* Back to idle, with no completions; needed before the QP is freed. No write may be under way. The
+ * caller repeats it until it is true, and unlocks and begins a new quantum in between.
  */
 bool sdr_qp_reset(struct sdr_qp *qp);
 

@@ -2,13 +2,13 @@
 /* Starting requests, and cutting them into segments.
  *
  * One request at a time is being sent. It stays at the head of the driver's queue until its last
- * byte is copied; after that only a small record of it is left, and for a fetch its scatter list.
+ * byte is copied; after that only a small record of it is left, and for a read its scatter list.
  */
 #include "rdma/emit.h"
 
-#define MAX_FETCHES 4096
-/* Beyond so many fetches, an overlap with all of them together counts as one with each. A mistake
- * costs a copy at worst, so a short fetch looks at fewer.
+#define MAX_READS 4096
+/* Beyond so many reads, an overlap with all of them together counts as one with each. A mistake
+ * costs a copy at worst, so a short read looks at fewer.
  */
 #define OVERLAP_SEARCH 64
 #define BYTES_PER_LOOK 128
@@ -20,13 +20,13 @@ struct extent {
 	u64 after_msn;
 };
 
-/* Where a fetch will land, and the latest earlier one that lands there too. */
+/* Where a read will land, and the latest earlier one that lands there too. */
 static struct extent find_overlap(const struct sdr_requester *req, const struct sdr_wqe *wqe)
 {
 	const struct sdr_sgl *sgl = &wqe->sgl;
 	const u32 looks = min_t(u32, sgl->length / BYTES_PER_LOOK, OVERLAP_SEARCH);
 	struct extent extent = { .lo = U64_MAX };
-	struct sdr_node *node = req->fetches.last;
+	struct sdr_node *node = req->reads.last;
 	u32 i;
 
 	for (i = 0; i < sgl->count; i++) {
@@ -38,12 +38,12 @@ static struct extent find_overlap(const struct sdr_requester *req, const struct 
 	/* Its addresses say nothing about what it overlaps. */
 	if (unlikely(wqe->flags & SDR_WR_ALIASED))
 		extent = (struct extent){ 0, U64_MAX };
-	if (extent.lo >= req->fetch_hi || extent.hi <= req->fetch_lo)
+	if (extent.lo >= req->read_hi || extent.hi <= req->read_lo)
 		return extent;
 	for (i = 0; node; i++, node = sdr_tree_prev(node)) {
-		const struct sdr_request *fetch = container_of(node, struct sdr_request, node);
+		const struct sdr_request *read = container_of(node, struct sdr_request, node);
 
-		if (i == looks || (extent.lo < fetch->hi && fetch->lo < extent.hi)) {
+		if (i == looks || (extent.lo < read->hi && read->lo < extent.hi)) {
 			extent.after_msn = node->key + 1;
 			break;
 		}
@@ -74,17 +74,17 @@ static bool must_wait(struct sdr_qp *qp, const struct sdr_wqe *wqe, const struct
 	/* Earlier requests have been copied, so only a response can still need the key. */
 	if (wqe->op == SDR_OP_LOCAL_INV)
 		return wqe->flags & SDR_WR_FENCE ? !list_empty(&req->started) :
-						   req->nr_fetches && req->fetch_hi == U64_MAX;
-	if (wqe->flags & SDR_WR_FENCE && req->nr_fetches)
+						   req->nr_reads && req->read_hi == U64_MAX;
+	if (wqe->flags & SDR_WR_FENCE && req->nr_reads)
 		return true;
-	if (sdr_op_is_fetch(wqe->op) && req->nr_fetches == MAX_FETCHES)
+	if (sdr_op_is_rd_atomic(wqe->op) && req->nr_reads == MAX_READS)
 		return true;
 	return extent->after_msn && !reserve_overlap(qp, wqe->sgl.length);
 }
 
 static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
 {
-	const u32 access = sdr_op_is_fetch(wqe->op) ? SDR_ACCESS_LOCAL_WRITE :
+	const u32 access = sdr_op_is_rd_atomic(wqe->op) ? SDR_ACCESS_LOCAL_WRITE :
 						      SDR_ACCESS_LOCAL_READ;
 
 	if (wqe->status != SDR_OK)
@@ -106,8 +106,8 @@ static enum sdr_status check(struct sdr_qp *qp, const struct sdr_wqe *wqe)
 	return sdr_sgl_check(qp, &wqe->sgl, wqe->sgl.length, access) ? SDR_OK : SDR_LOC_PROT_ERR;
 }
 
-static void add_fetch(struct sdr_requester *req, struct sdr_request *request,
-		      const struct sdr_sgl *sgl, const struct extent *extent)
+static void add_read(struct sdr_requester *req, struct sdr_request *request,
+		     const struct sdr_sgl *sgl, const struct extent *extent)
 {
 	u32 i;
 
@@ -118,12 +118,12 @@ static void add_fetch(struct sdr_requester *req, struct sdr_request *request,
 	request->arrived = 0;
 	for (i = 0; i < sgl->count; i++)
 		request->sge[i] = sgl->sge[i];
-	req->fetch_lo = req->nr_fetches ? min(req->fetch_lo, extent->lo) : extent->lo;
-	req->fetch_hi = req->nr_fetches ? max(req->fetch_hi, extent->hi) : extent->hi;
-	req->nr_fetches++;
+	req->read_lo = req->nr_reads ? min(req->read_lo, extent->lo) : extent->lo;
+	req->read_hi = req->nr_reads ? max(req->read_hi, extent->hi) : extent->hi;
+	req->nr_reads++;
 	if (extent->after_msn)
 		req->overlap_bytes += request->length + SDR_SEGMENT_COST;
-	sdr_tree_insert(&req->fetches, &request->node, request->node.key);
+	sdr_tree_insert(&req->reads, &request->node, request->node.key);
 }
 
 static void number(struct sdr_requester *req, struct sdr_request *request)
@@ -147,18 +147,18 @@ bool sdr_request_start(struct sdr_qp *qp)
 	struct sdr_request *request;
 	struct extent extent = {};
 	const struct sdr_wqe *wqe;
-	bool fetch;
+	bool read;
 	u32 nr_sge;
 
 	wqe = req->sending || req->halted || !qp->attr.sending ? NULL : sdr_drv_sq_peek(qp);
 	if (!wqe)
 		return false;
-	fetch = wqe->status == SDR_OK && sdr_op_is_fetch(wqe->op);
-	if (fetch)
+	read = wqe->status == SDR_OK && sdr_op_is_rd_atomic(wqe->op);
+	if (read)
 		extent = find_overlap(req, wqe);
 	if (must_wait(qp, wqe, &extent))
 		return false;
-	nr_sge = fetch ? wqe->sgl.count : 0;
+	nr_sge = read ? wqe->sgl.count : 0;
 	request = sdr_alloc(sdr_request_bytes(nr_sge));
 	if (!request) {
 		sdr_qp_resume_at(qp, sdr_now_ns() + ALLOC_RETRY_NS);
@@ -174,6 +174,7 @@ bool sdr_request_start(struct sdr_qp *qp)
 	request->flags = wqe->flags;
 	request->answered = false;
 	request->nr_sge = nr_sge;
+	request->copies = 0;
 	request->status = check(qp, wqe);
 	list_add_tail(&request->link, &req->started);
 	if (request->status != SDR_OK || request->op >= SDR_OP_LOCAL || req->abandoned) {
@@ -182,8 +183,8 @@ bool sdr_request_start(struct sdr_qp *qp)
 		sdr_drv_sq_pop(qp);
 		return true;
 	}
-	if (fetch)
-		add_fetch(req, request, &wqe->sgl, &extent);
+	if (read)
+		add_read(req, request, &wqe->sgl, &extent);
 	number(req, request);
 	if (!qp->pairing.paired)
 		sdr_pair_insist(qp);
@@ -227,8 +228,45 @@ static u32 payload_bytes(const struct sdr_request *request)
 	return sdr_op_is_atomic(request->op) ? sizeof(struct sdr_wire_atomic) : 0;
 }
 
-/* Sends segments of one request. Returns whether it needs no more. */
-static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct sdr_fill *fill)
+/* Sends a run of the request's middle, from @seg on, if it can. Other lanes take their turns while
+ * it is copied, so anything may have happened to the QP when it returns true.
+ */
+static noinline bool fill_run(struct sdr_qp *qp, const struct sdr_wqe *wqe, struct sdr_fill *fill,
+			      struct sdr_segment *seg, u64 cost, u32 hints)
+	__must_hold(&qp->lock)
+{
+	struct sdr_request *request = qp->req.sending;
+	struct sdr_emit_run run;
+	struct sdr_sge from;
+
+	sdr_sgl_locate(&wqe->sgl, seg->offset, seg->total - seg->offset, &from);
+	if ((seg->addr + seg->offset) % SDR_CUT_BYTES ||
+	    !sdr_emit_reserve_run(qp, fill, from, SDR_ACCESS_LOCAL_READ,
+				  sdr_fill_outlook(fill)->queue_bytes, cost, hints, &run))
+		return false;
+	request->done = seg->offset + run.count * run.piece_bytes;
+	qp->req.sent_cost += run.count * (run.piece_bytes + SDR_SEGMENT_COST);
+	request->copies++;
+	qp->copies++;
+	spin_unlock(&qp->lock);
+	sdr_emit_commit_run(fill, &run, seg, hints);
+	spin_lock(&qp->lock);
+	qp->copies--;
+	request->copies--;
+	/* Its completion, or an error, may have waited for this. */
+	if (unlikely(request != qp->req.sending || qp->resp.messages.first))
+		sdr_qp_kick(qp);
+	return true;
+}
+
+enum progress {
+	STOPPED,
+	GOES_ON,
+	SENT,
+};
+
+static enum progress fill_request(struct sdr_qp *qp, struct sdr_request *request,
+				  struct sdr_fill *fill)
 {
 	struct sdr_outlook *outlook = sdr_fill_outlook(fill);
 	const struct sdr_wqe *wqe = sdr_drv_sq_peek(qp);
@@ -261,6 +299,9 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 		u8 *payload = NULL;
 
 		if (likely(req->sent_cost < end_cost)) {
+			if (hints & SDR_HINT_LARGE && seg.offset && !wqe->inline_data &&
+			    fill_run(qp, wqe, fill, &seg, end_cost - req->sent_cost, hints))
+				return sdr_fill_has_room(fill) ? GOES_ON : STOPPED;
 			payload = sdr_emit_reserve(fill, seg.addr + seg.offset, left, hints,
 						   &seg.len);
 		} else {
@@ -269,37 +310,45 @@ static bool fill_request(struct sdr_qp *qp, struct sdr_request *request, struct 
 		}
 		if (!payload) {
 			request->done = seg.offset;
-			return false;
+			return STOPPED;
 		}
 		if (!copy_payload(qp, wqe, seg.offset, payload, seg.len)) {
 			request->status = SDR_LOC_PROT_ERR;
 			req->halted = true;
-			return true;
+			return SENT;
 		}
 		if (seg.len == left) {
 			hints |= SDR_HINT_END;
-			/* A fetch needs no report: its response says it all. */
+			/* A read needs no report: its response says it all. */
 			if (request->flags & SDR_WR_SIGNALED &&
 			    behind_bytes <= outlook->bdp_bytes && qp->reliable &&
-			    !sdr_op_is_fetch(request->op))
+			    !sdr_op_is_rd_atomic(request->op))
 				seg.flags |= SDR_SEG_URGENT;
 		}
 		req->sent_cost += seg.len + SDR_SEGMENT_COST + (seg.offset ? 0 : SDR_MESSAGE_COST);
 		sdr_emit_commit(qp, fill, payload, &seg, hints);
 		seg.offset += seg.len;
 	} while (seg.offset < size);
-	return true;
+	return SENT;
 }
 
 void sdr_request_fill(struct sdr_qp *qp, struct sdr_fill *fill)
 {
 	if (qp->turns.asked_ns && qp->req.sending)
 		sdr_turns_pass(&qp->turns, true, sdr_fill_outlook(fill)->now_ns);
-	while (qp->state == SDR_QP_CONNECTED && qp->req.sending &&
-	       fill_request(qp, qp->req.sending, fill)) {
+	while (qp->state == SDR_QP_CONNECTED && qp->req.sending) {
+		const enum progress progress = fill_request(qp, qp->req.sending, fill);
+
+		if (progress == STOPPED)
+			break;
+		if (progress == GOES_ON)
+			continue;
 		qp->req.sending->done = 0;
 		sdr_request_sent(qp);
-		sdr_requester_run(qp);
+		/* Usually nothing can complete until the peer answers. */
+		if (!qp->reliable || qp->req.halted || qp->pairing.peer != SDR_PEER_PRESENT ||
+		    sdr_request_start(qp))
+			sdr_requester_run(qp);
 	}
 	/* No credit will come. */
 	if (unlikely(qp->req.blocked) && qp->pairing.peer != SDR_PEER_PRESENT)

@@ -23,17 +23,20 @@ void sdr_segment_put(u8 *to, const struct sdr_segment *seg)
 	};
 }
 
-bool sdr_segment_next(const u8 **pos, const u8 *end, struct sdr_segment *seg)
+bool sdr_segment_next(struct sdr_body *body, struct sdr_segment *seg)
 {
-	const struct sdr_wire_segment *wire = (const struct sdr_wire_segment *)*pos;
-	const size_t left = end - *pos;
+	struct sdr_wire_segment spare __uninitialized;
+	const struct sdr_wire_segment *wire;
 
-	if (left < sizeof(*wire) || wire->op == SDR_SEG_PADDING)
+	if (body->len < sizeof(*wire))
 		return false;
+	wire = (const void *)sdr_bytes_pull(&body->bytes, sizeof(*wire), &spare);
+	body->len -= sizeof(*wire);
 	seg->len = be16_to_cpu(wire->len);
-	if (seg->len > left - sizeof(*wire))
+	if (wire->op == SDR_SEG_PADDING || seg->len > body->len)
 		return false;
-	seg->payload = (const u8 *)(wire + 1);
+	body->len -= seg->len;
+	seg->payload = sdr_bytes_take(&body->bytes, seg->len);
 	seg->addr = be64_to_cpu(wire->addr);
 	seg->qpn = be32_to_cpu(wire->qpn);
 	seg->nonce = be32_to_cpu(wire->nonce);
@@ -46,29 +49,31 @@ bool sdr_segment_next(const u8 **pos, const u8 *end, struct sdr_segment *seg)
 	seg->imm = be32_to_cpu(wire->imm);
 	seg->op = wire->op;
 	seg->flags = wire->flags;
-	*pos = seg->payload + seg->len;
 	return true;
 }
 
-bool sdr_upper_check(const u8 *body, u32 len)
+u32 sdr_segment_count_run(const struct sdr_segment *seg, const struct sdr_body *bodies, u32 count)
 {
-	const struct sdr_wire_segment *first = (const struct sdr_wire_segment *)body;
-	const u8 *pos = body, *end = body + len;
-	u32 units = 0;
+	struct sdr_wire_segment next __uninitialized, spare __uninitialized;
+	u32 n, offset = seg->offset + seg->len;
 
-	if (likely(len >= sizeof(*first) && len - sizeof(*first) == be16_to_cpu(first->len)))
-		return first->op != SDR_SEG_PADDING;
-	while (pos < end && *pos != SDR_SEG_PADDING) {
-		const struct sdr_wire_segment *wire = (const struct sdr_wire_segment *)pos;
-		const size_t left = end - pos;
-		size_t size;
+	sdr_segment_put((u8 *)&next, seg);
+	for (n = 1; n < count && bodies[n].len == bodies->len && seg->total - offset > seg->len;
+	     n++, offset += seg->len) {
+		struct sdr_bytes bytes = bodies[n].bytes;
+		const u8 *wire = sdr_bytes_pull(&bytes, sizeof(next), &spare);
+		u64 differs = 0, a, b;
+		u32 i;
 
-		if (left < sizeof(*wire) || ++units > SDR_MAX_UNITS)
-			return false;
-		size = sizeof(*wire) + be16_to_cpu(wire->len);
-		if (size > left)
-			return false;
-		pos += size;
+		next.offset = cpu_to_be32(offset);
+#pragma GCC unroll 8
+		for (i = 0; i < sizeof(next); i += sizeof(a)) {
+			memcpy(&a, wire + i, sizeof(a));
+			memcpy(&b, (u8 *)&next + i, sizeof(b));
+			differs |= a ^ b;
+		}
+		if (differs)
+			break;
 	}
-	return units;
+	return n;
 }

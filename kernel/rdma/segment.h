@@ -5,6 +5,7 @@
 #ifndef SDR_SEGMENT_H
 #define SDR_SEGMENT_H
 
+#include "lib/bytes.h"
 #include "rdma/work.h"
 
 /* Requests have their enum sdr_op. */
@@ -84,7 +85,7 @@ struct sdr_wire_end {
 } __packed;
 
 struct sdr_segment {
-	const u8 *payload;
+	struct sdr_bytes payload;
 	u64 addr;		/* In a report: the credit. In a probe: the cost sent. */
 	u32 qpn;
 	u32 nonce;
@@ -101,8 +102,12 @@ struct sdr_segment {
 };
 
 void sdr_segment_put(u8 *to, const struct sdr_segment *seg);
-/* Reads the segment at *@pos and moves past it. False at padding, at @end, or if it overruns. */
-bool sdr_segment_next(const u8 **pos, const u8 *end, struct sdr_segment *seg);
+/* Takes a segment from the front of @body. False at padding, at the end, or if it overruns. */
+bool sdr_segment_next(struct sdr_body *body, struct sdr_segment *seg);
+/* @seg is valid, fills the first of @count bodies, and does not end its message. Returns how many
+ * of them carry the next pieces alike, that one included. The last piece is never among them.
+ */
+u32 sdr_segment_count_run(const struct sdr_segment *seg, const struct sdr_body *bodies, u32 count);
 
 /* Whether its lengths suit its operation. */
 static inline bool sdr_segment_is_valid(const struct sdr_segment *seg)
@@ -138,8 +143,8 @@ static inline bool sdr_op_is_atomic(u32 op)
 	return op == SDR_OP_CMP_SWAP || op == SDR_OP_FETCH_ADD || op == SDR_OP_ATOMIC_WRITE;
 }
 
-/* A fetch has a response. */
-static inline bool sdr_op_is_fetch(u32 op)
+/* The requests that have a response. Where the code says "read", it means these. */
+static inline bool sdr_op_is_rd_atomic(u32 op)
 {
 	return op == SDR_OP_READ || op == SDR_OP_CMP_SWAP || op == SDR_OP_FETCH_ADD;
 }

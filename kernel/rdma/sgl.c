@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "rdma/driver.h"
 #include "rdma/sgl.h"
+
+#define ENTRY_COST 120
 
 /* The part of a list that is still to be visited. */
 struct walk {
@@ -12,6 +13,7 @@ struct walk {
 
 static struct walk walk_start(const struct sdr_sgl *sgl, u32 offset, u32 len)
 {
+	sdr_quantum_use(ENTRY_COST * sgl->count);
 	return (struct walk){ sgl->sge, sgl->count, offset, len };
 }
 
@@ -38,7 +40,7 @@ bool sdr_sgl_locate(const struct sdr_sgl *sgl, u32 offset, u32 len, struct sdr_s
 	return walk_next(&walk, piece) && !walk.left;
 }
 
-static noinline bool check_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access)
+bool sdr_sgl_check_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access)
 {
 	struct walk walk = walk_start(sgl, 0, len);
 	struct sdr_sge piece;
@@ -49,8 +51,7 @@ static noinline bool check_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u3
 	return !walk.left;
 }
 
-static noinline bool gather_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8 *to,
-				 u32 len)
+bool sdr_sgl_gather_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8 *to, u32 len)
 {
 	struct walk walk = walk_start(sgl, offset, len);
 	struct sdr_sge piece;
@@ -62,43 +63,15 @@ static noinline bool gather_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u
 	return !walk.left;
 }
 
-static noinline bool scatter_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset,
-				  const u8 *from, u32 len, u32 access)
+bool sdr_sgl_scatter_list(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset,
+			  struct sdr_bytes from, u32 len, u32 access)
 {
 	struct walk walk = walk_start(sgl, offset, len);
 	struct sdr_sge piece;
 
-	for (; walk_next(&walk, &piece); from += piece.length)
-		if (!sdr_drv_mem_write(qp, piece.key, piece.addr, from, piece.length, access))
+	while (walk_next(&walk, &piece))
+		if (!sdr_drv_mem_write(qp, piece.key, piece.addr,
+				       sdr_bytes_take(&from, piece.length), piece.length, access))
 			return false;
 	return !walk.left;
-}
-
-/* Most lists have one entry, and need no walk. */
-static bool in_first(const struct sdr_sgl *sgl, u32 offset, u32 len)
-{
-	return likely(len && sgl->count && (u64)offset + len <= sgl->sge->length);
-}
-
-bool sdr_sgl_check(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 len, u32 access)
-{
-	if (!in_first(sgl, 0, len))
-		return check_list(qp, sgl, len, access);
-	return sdr_drv_mem_check(qp, sgl->sge->key, sgl->sge->addr, len, access);
-}
-
-bool sdr_sgl_gather(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, u8 *to, u32 len)
-{
-	if (!in_first(sgl, offset, len))
-		return gather_list(qp, sgl, offset, to, len);
-	return sdr_drv_mem_read(qp, sgl->sge->key, sgl->sge->addr + offset, to, len,
-				SDR_ACCESS_LOCAL_READ);
-}
-
-bool sdr_sgl_scatter(struct sdr_qp *qp, const struct sdr_sgl *sgl, u32 offset, const u8 *from,
-		     u32 len, u32 access)
-{
-	if (!in_first(sgl, offset, len))
-		return scatter_list(qp, sgl, offset, from, len, access);
-	return sdr_drv_mem_write(qp, sgl->sge->key, sgl->sge->addr + offset, from, len, access);
 }

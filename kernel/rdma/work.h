@@ -19,7 +19,7 @@ enum sdr_op {
 	SDR_OP_ATOMIC_WRITE,
 	SDR_OP_FLUSH,
 	SDR_OP_LOCAL,		/* Registration or binding. */
-	SDR_OP_LOCAL_INV,	/* Waits for earlier SDR_WR_ALIASED fetches; if fenced, for all. */
+	SDR_OP_LOCAL_INV,	/* Waits for earlier SDR_WR_ALIASED reads; if fenced, for all. */
 };
 
 /* These have the values of enum ib_wc_status. */
@@ -55,7 +55,7 @@ enum sdr_status {
 #define SDR_WR_SOLICITED BIT(2)
 #define SDR_WR_SIGNALED BIT(3)
 #define SDR_WR_FENCE BIT(4)
-/* Set by the driver on a fetch whose memory has other addresses too, or can be invalidated. */
+/* Set by the driver on a read whose memory has other addresses too, or can be invalidated. */
 #define SDR_WR_ALIASED BIT(5)
 
 /* For FLUSH, in sdr_wqe.imm. */

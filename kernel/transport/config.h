@@ -6,6 +6,7 @@
 #include "ec/config.h"
 
 #define SDR_MAX_PATHS 16
+#define SDR_MAX_LANES 8
 
 enum sdr_cc_choice {
 	SDR_CC_AUTO,
@@ -21,6 +22,8 @@ struct sdr_config {
 	u32 initial_rate_mbps;	/* Of a flow that knows nothing of its path. */
 	u32 max_random_loss_ppm;	/* More is always taken for congestion. */
 	u32 paths;		/* 1 to SDR_MAX_PATHS */
+	u32 min_lanes;		/* 1 to SDR_MAX_LANES; it overrides the next. */
+	u32 max_lanes;
 	u32 flow_budget_mib;	/* Held data, for one flow. */
 	u32 total_budget_mib;	/* Held data, for all flows together. */
 	u32 peer_timeout_s;	/* The least wait for a silent peer that has answered before. */
@@ -33,6 +36,8 @@ static inline void sdr_config_defaults(struct sdr_config *config, u64 memory_byt
 	config->initial_rate_mbps = 4;
 	config->max_random_loss_ppm = 100000;
 	config->paths = SDR_MAX_PATHS;
+	config->min_lanes = 1;
+	config->max_lanes = SDR_MAX_LANES;
 	config->peer_timeout_s = 30;
 	/* Ordered WRITEs at 5% loss hold about five round trips: 1.1 GiB at 10 Gb/s and 180 ms. */
 	config->flow_budget_mib = (u32)(memory_bytes >> 20) / 12 + 1;

@@ -11,7 +11,7 @@
 #define SDR_BATCH_PACKETS 48
 #define SDR_BATCH_BYTES 65000
 
-/* The driver's side of a flow: routes, a timer, deferred work and packet memory. */
+/* The driver's side of a lane: routes, a timer, deferred work and packet memory. */
 struct sdr_link;
 
 /* Counted packet memory. Once sent, its bytes are never changed. */
@@ -30,7 +30,6 @@ struct sdr_batch {
 	struct sdr_frame frames[SDR_BATCH_PACKETS];
 	u32 count;
 	u16 entropy;		/* Picks the source port; 0 is the device's own port. */
-	bool control;		/* Neither trimmable nor ECN-capable. */
 };
 
 struct sdr_route {
@@ -39,35 +38,44 @@ struct sdr_route {
 	bool single_path;	/* The source port cannot steer, as under IPsec. */
 };
 
-struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_flow *flow,
+/* How many CPUs may run deferred work. */
+u32 sdr_drv_nr_cpus(struct sdr_host *host);
+
+struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_lane *lane,
 				   const struct sdr_flow_key *key);
 /* The flow can no longer be found, and asks for no more runs. Once the timer, deferred work and
- * all current readers have finished, the driver calls sdr_flow_free() and frees the link.
+ * all current readers have finished, the driver calls sdr_lane_free() and frees the link.
  */
 void sdr_drv_link_close(struct sdr_link *link);
-/* Call sdr_flow_run() soon, after other work has had a turn. */
-void sdr_drv_link_defer(struct sdr_link *link);
-/* Call sdr_flow_run() at this time, in place of any time asked for before. */
+/* Call sdr_lane_work() soon, after other work has had a turn. With @own_cpu, choose a CPU that is
+ * not busy with another link, and stay there.
+ */
+void sdr_drv_link_defer(struct sdr_link *link, bool own_cpu);
+/* Call sdr_lane_timer() at this time, in place of any time asked for before. The lock of the
+ * lane's sender is held.
+ */
 void sdr_drv_link_timer(struct sdr_link *link, u64 deadline_ns);
-
 /* Whether less than @bytes of the link's packets wait in the host's own queues. If not, the driver
- * calls sdr_flow_run() once that is so.
+ * calls sdr_lane_work() once that is so.
  */
 bool sdr_drv_link_has_room(struct sdr_link *link, u32 bytes);
 
-/* One caller at a time uses the next four on a link. The first is called once a batch. */
+/* One caller at a time uses the next five on a link. The first is called once a batch. */
 void sdr_drv_link_route(struct sdr_link *link, struct sdr_route *route);
 /* Finds @len bytes, after those of the last commit if it can. Each call ends the one before. */
 bool sdr_drv_buf_reserve(struct sdr_link *link, u32 len, struct sdr_buf *buf);
 /* Keeps the first @len reserved bytes, and gives the caller one reference to them. */
 void sdr_drv_buf_commit(struct sdr_link *link, const struct sdr_buf *buf, u32 len);
+/* Reserves and commits up to @count frames of @len bytes. Returns how many. */
+u32 sdr_drv_buf_alloc(struct sdr_link *link, u32 len, struct sdr_frame *frames, u32 count);
 /* Sends each frame whole or discards it, counts it, and consumes one reference to it. Returns false
  * if the host's own queue refused any.
  */
 bool sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch);
 
-void sdr_drv_buf_get(const struct sdr_buf *buf);
-void sdr_drv_buf_put(const struct sdr_buf *buf);
+/* Buffers with one owner share their references. */
+void sdr_drv_buf_get(const struct sdr_buf *buf, u32 refs);
+void sdr_drv_buf_put(const struct sdr_buf *buf, u32 refs);
 
 #define SDR_MAX_SUM_SOURCES 16
 
@@ -77,16 +85,19 @@ struct sdr_sum {
 	struct sdr_buf from[SDR_MAX_SUM_SOURCES];
 	u32 count;
 	u32 len;
+	void (*done)(struct sdr_lane *lane, bool right);
 };
 
-/* Offers a sum to an engine. If it is taken, the driver keeps the buffers and the flow until the
- * engine is done with them, and calls sdr_flow_summed() then.
+/* Offers a sum to an engine. If it is taken, the driver keeps the buffers and the lane until the
+ * engine is done with them, and calls sum->done() then.
  */
 bool sdr_drv_link_start_sum(struct sdr_link *link, const struct sdr_sum *sum);
 
-/* Copies and sends one control packet outside any flow. A QP's lock may be held. */
-void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key, u16 entropy,
-			  const u8 *data, u32 len);
+/* Copies and sends one control packet, which is neither trimmable nor ECN-capable.
+ * Any CPU may call it, also under a QP's lock. @link is one with that @key, or NULL.
+ */
+void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
+			  const struct sdr_flow_key *key, u16 entropy, const u8 *data, u32 len);
 /* The largest UDP payload that the interface takes from this peer. */
 u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key);
 

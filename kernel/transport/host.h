@@ -2,13 +2,15 @@
 /* The transport as its driver calls it.
  *
  * Every function of the core is called with bottom halves disabled, which is also the RCU read
- * section that keeps flows and QPs allocated. Locks nest as: QP, host, flow.
+ * section that keeps flows and QPs allocated. The driver begins a quantum on its way in.
+ * Locks nest as: QP, host, a lane's sender, flow.
  */
 #ifndef SDR_HOST_H
 #define SDR_HOST_H
 
 #include "ec/estimate.h"
-#include "transport/estimator.h"
+#include "lib/quantum.h"
+#include "transport/cc/estimator.h"
 #include "transport/wire.h"
 
 #define SDR_FLOW_BUCKETS 256
@@ -17,7 +19,9 @@
 #define SDR_NEVER U64_MAX
 
 struct sdr_flow;
+struct sdr_lane;
 struct sdr_rx;
+struct sdr_upper_ops;
 
 /* An IPv6 address, or an IPv4 address mapped into one: a GID. */
 struct sdr_addr {
@@ -38,7 +42,7 @@ struct sdr_known_peer {
 	u64 rate;
 	u64 base_ns;
 	struct sdr_fates usual;
-	struct sdr_tally loss;
+	struct sdr_loss_counts loss;
 };
 
 /* Where a datagram came from. */
@@ -69,6 +73,7 @@ struct sdr_account {
 /* One device's end of all its flows. */
 struct sdr_host {
 	const struct sdr_config *config;
+	const struct sdr_upper_ops *upper;
 	u64 __percpu *counters;	/* SDR_NR_COUNTERS of them. */
 	struct sdr_totals *totals;
 	atomic64_t flight_bytes;	/* Of all its flows, as of their last runs. */
@@ -83,9 +88,10 @@ struct sdr_host {
 };
 
 void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
-		   u64 __percpu *counters, struct sdr_totals *totals);
-/* Closes the flows that still linger. No QP may be left. */
-void sdr_host_fini(struct sdr_host *host);
+		   const struct sdr_upper_ops *upper, u64 __percpu *counters,
+		   struct sdr_totals *totals);
+/* Closes the flows that still linger. No QP may be left. It is repeated until it returns true. */
+bool sdr_host_fini(struct sdr_host *host);
 /* Has the flows between two addresses send the reports that they are holding back. */
 void sdr_host_hurry_reports(struct sdr_host *host, const struct sdr_origin *route);
 
@@ -100,17 +106,29 @@ void sdr_host_drop(struct sdr_host *host, enum sdr_drop reason);
 /* Working memory of the receive path. The driver keeps one for each CPU, zeroed at first. */
 size_t sdr_rx_bytes(void);
 void sdr_rx_fini(struct sdr_rx *rx);
-/* Takes one UDP payload, which may have been trimmed, and which nobody may change meanwhile. */
-void sdr_rx_packet(struct sdr_rx *rx, struct sdr_host *host, const struct sdr_origin *from,
-		   const u8 *data, u32 len);
-/* Ends a batch of sdr_rx_packet() calls, in the same read section, and sends what they caused. */
+/* UDP payloads from one source port, one after another, as GRO joins them. They may have been
+ * trimmed, and nobody may change them meanwhile.
+ */
+struct sdr_burst {
+	struct sdr_origin from;
+	struct sdr_bytes bytes;
+	u32 len;
+	u32 datagram_bytes;	/* Of each but the last, which may be shorter. */
+};
+
+/* Takes one datagram from the front of @burst, and more while the quantum has room. */
+void sdr_rx_burst(struct sdr_rx *rx, struct sdr_host *host, struct sdr_burst *burst);
+/* Ends some sdr_rx_burst() calls, in the same read section, and sends what they caused. */
 void sdr_rx_flush(struct sdr_rx *rx);
 
-/* Runs a flow's timers and sends what it may, in bounded steps. Any CPU may call it at any time. */
-void sdr_flow_run(struct sdr_flow *flow);
-/* Ends a sum that sdr_drv_link_start_sum() took. The flow redoes one that is not @right. */
-void sdr_flow_summed(struct sdr_flow *flow, bool right);
-/* The last step of sdr_drv_link_close(). */
-void sdr_flow_free(struct sdr_flow *flow);
+/* Any CPU may call the rest at any time. */
+
+/* Sends what the flow's QPs have asked for, if that is left to the caller. No lock may be held. */
+void sdr_flow_send(struct sdr_flow *flow);
+void sdr_lane_timer(struct sdr_lane *lane, struct sdr_rx *rx);
+/* Returns whether the quantum ran out first, so that it must be called again. */
+bool sdr_lane_work(struct sdr_lane *lane, struct sdr_rx *rx);
+/* The last step of sdr_drv_link_close(). It is repeated until it returns true. */
+bool sdr_lane_free(struct sdr_lane *lane);
 
 #endif

@@ -44,6 +44,7 @@ struct sdr_flow_info {
 	u32 k;
 	u32 m;
 	u32 limit;		/* enum sdr_limit */
+	u32 nr_lanes;		/* That are open. */
 	u32 nr_paths;
 	struct sdr_path_info paths[SDR_MAX_PATHS];
 };

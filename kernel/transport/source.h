@@ -6,31 +6,41 @@
 #define SDR_SOURCE_H
 
 #include "lib/tree.h"
-#include "transport/host.h"
+#include "transport/driver.h"
 
-/* A packet's body holds one header of this size, and a multiple of SDR_CUT_BYTES. */
-#define SDR_UNIT_HDR_BYTES 48
+/* A full packet's body holds one unit header, and a multiple of this. */
 #define SDR_CUT_BYTES 128
-#define SDR_MAX_UNITS 64
-/* What the receiver may allocate while it takes one packet, in all, without a failure. */
-#define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * 256)
+/* What may be allocated for a unit besides its length, and so for a packet, without a failure. */
+#define SDR_UNIT_RESERVE_BYTES 256
+#define SDR_RESERVE_BYTES (SDR_MAX_PACKET + SDR_MAX_UNITS * SDR_UNIT_RESERVE_BYTES)
 
 struct sdr_fill;
 struct sdr_notice;
 
+/* A source's place in a lane's queue. */
+struct sdr_turn {
+	struct list_head link;
+	struct sdr_source *source;
+};
+
 struct sdr_source {
 	struct sdr_flow *flow;
+	struct sdr_lane *home;
 	struct sdr_account *account;
 	struct sdr_notice *notice;	/* Memory for its last words, until it has said them. */
 	u64 reserved_bytes;
-	u32 end_dsn;		/* Its data is in packets before this one. */
+	u16 assignment;		/* The one that gave it its home. */
+	u8 lanes;		/* A bit for its home, and for each lane that it is striped over. */
+	u8 queued;		/* Those of them in which it has a turn coming. */
 	u8 mark;		/* Its bit in the packets that carry it. Others may share it. */
-	/* Under the flow's lock: */
+
+	/* Under the lock of its home's sender: */
 	bool armed;
-	struct list_head member;
-	struct list_head ready;
+	struct sdr_turn turn;
 	struct list_head reporting;
-	struct sdr_node node;	/* In the flow's timers, if armed. */
+	struct sdr_node node;	/* In the timers, if armed. */
+
+	struct list_head member;	/* Under the flow's lock. */
 };
 
 /* What one end tells the other about a flow, while they pair. */
@@ -57,9 +67,9 @@ void sdr_source_detach(struct sdr_source *source);
  */
 void sdr_source_end(struct sdr_source *source, const void *last_words, u32 flags);
 
-/* These three ask for an upcall. They take effect in the flow's current or next run. */
+/* These three ask for an upcall. The caller ends with sdr_flow_send(). */
 void sdr_source_want_fill(struct sdr_source *source);
-/* With @now false, the report waits for the flow's next ACK. */
+/* With @now false, the report waits for the next ACK. */
 void sdr_source_want_report(struct sdr_source *source, bool now);
 void sdr_source_want_timer(struct sdr_source *source, u64 deadline_ns);
 
@@ -96,7 +106,7 @@ bool sdr_source_reserve(struct sdr_source *source, u64 *own_bytes, u64 bytes);
 /* Counts memory that is really held. */
 void sdr_flow_charge(struct sdr_flow *flow, s64 bytes);
 
-/* Never fails within SDR_RESERVE_BYTES a packet. @account may be NULL. */
+/* Never fails within what is reserved for the units at hand. @account may be NULL. */
 void *sdr_rx_alloc(struct sdr_rx *rx, struct sdr_account *account, u32 bytes);
 void sdr_rx_release(void *ptr);
 
@@ -134,25 +144,35 @@ static inline struct sdr_outlook *sdr_fill_outlook(struct sdr_fill *fill)
 /* Space for one unit with at least @need bytes. If it starts at NULL, the turn is over. */
 struct sdr_room sdr_fill_reserve(struct sdr_fill *fill, u32 need, u32 hints);
 void sdr_fill_commit(struct sdr_fill *fill, u32 len, u32 hints);
-/* Ends an upcall in which the source may have added data. */
-void sdr_fill_note_data(const struct sdr_fill *fill, struct sdr_source *source);
-
-/* Upcalls, which the layer above supplies. No lock is held, so the source may have left the flow
- * in the meantime. Each uses up the request that caused it.
+/* Whether another packet may begin. */
+bool sdr_fill_has_room(struct sdr_fill *fill);
+/* The body of a full packet. */
+u32 sdr_fill_body_bytes(const struct sdr_fill *fill);
+/* Finds up to *@count full packets for one unit each, and sets *@count. It finds none while the
+ * open packet has @need bytes left. The source's lock may be dropped until they are committed.
  */
-void sdr_upper_fill(struct sdr_source *source, struct sdr_fill *fill);
-void sdr_upper_report(struct sdr_source *source, struct sdr_fill *fill);
-void sdr_upper_timer(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns);
-/* Whether a body is well formed. One that is not is never acknowledged. */
-bool sdr_upper_check(const u8 *body, u32 len);
-/* Once for each data number, with a body that has passed that check. */
-void sdr_upper_deliver(struct sdr_rx *rx, struct sdr_host *host, struct sdr_flow *flow,
-		       const u8 *body, u32 len);
-/* The last words of one of the peer's sources. They may come more than once, in any order. */
-void sdr_upper_last_words(struct sdr_host *host, struct sdr_flow *flow, const u8 *words,
-			  bool draining);
-/* A HELLO or DATAGRAM packet. */
-enum sdr_drop sdr_upper_unbound(struct sdr_host *host, const struct sdr_origin *from, u8 type,
-				const u8 *body, u32 len);
+const struct sdr_frame *sdr_fill_reserve_run(struct sdr_fill *fill, u32 need, u32 hints,
+					     u32 *count);
+void sdr_fill_commit_run(struct sdr_fill *fill, u32 count, u32 hints);
+/* These enclose a turn. After it, the source may have other lanes. */
+void sdr_source_begin_turn(struct sdr_source *source, struct sdr_fill *fill);
+void sdr_source_end_turn(struct sdr_source *source, struct sdr_fill *fill);
+
+/* The layer above. No lock is held in these, so a source may have left the flow in the meantime. */
+struct sdr_upper_ops {
+	/* Each of these three uses up the request that caused it. */
+	void (*fill)(struct sdr_source *source, struct sdr_fill *fill);
+	void (*report)(struct sdr_source *source, struct sdr_fill *fill);
+	void (*timer)(struct sdr_source *source, struct sdr_flow *flow, u64 now_ns);
+	/* Once for each data number, with well-formed bodies that were sent in a row. */
+	void (*deliver)(struct sdr_rx *rx, struct sdr_host *host, struct sdr_flow *flow,
+			const struct sdr_body *bodies, u32 count);
+	/* Of one of the peer's sources. They may come more than once, in any order. */
+	void (*last_words)(struct sdr_host *host, struct sdr_flow *flow, const u8 *words,
+			   bool draining);
+	/* A HELLO or DATAGRAM packet. */
+	enum sdr_drop (*unbound)(struct sdr_host *host, const struct sdr_origin *from, u8 type,
+				 const u8 *body, u32 len);
+};
 
 #endif

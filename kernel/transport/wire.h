@@ -3,8 +3,7 @@
 #ifndef SDR_WIRE_H
 #define SDR_WIRE_H
 
-#include <sdr_port.h>
-
+#include "lib/bytes.h"
 #include "transport/counters.h"
 
 #define SDR_WIRE_VERSION 2
@@ -13,6 +12,8 @@
 /* As UDP payload: the longest ACK, and the longest packet of all. */
 #define SDR_MAX_ACK 1024
 #define SDR_MAX_PACKET 9188
+#define SDR_MAX_ACK_BLOCKS 40
+#define SDR_MAX_HOS 64
 
 enum sdr_packet_type {
 	SDR_PKT_DATA = 1,
@@ -41,7 +42,8 @@ struct sdr_wire_prefix {
 	__be32 dsn;		/* In parity: code << 16 | k << 8 | m. */
 	__be32 body_crc;
 	__be16 body_len;
-	__be16 reserved;
+	u8 lane;
+	u8 reserved;
 } __packed;
 
 struct sdr_wire_hdr {
@@ -57,6 +59,18 @@ struct sdr_wire_hdr {
 
 #define SDR_HDR_BYTES ((u32)sizeof(struct sdr_wire_hdr))
 #define SDR_PREFIX_BYTES ((u32)sizeof(struct sdr_wire_prefix))
+
+/* The body of a DATA packet is a row of units, and then zeroes. Each unit has a header of
+ * SDR_UNIT_HDR_BYTES that starts with this. The rest is for the layer above.
+ */
+struct sdr_wire_unit {
+	u8 op;			/* Never 0. */
+	u8 flags;
+	__be16 len;		/* After the header. */
+} __packed;
+
+#define SDR_UNIT_HDR_BYTES 48
+#define SDR_MAX_UNITS 64
 
 /* 64 transmission numbers from a multiple of 64, the first in bit 0. */
 struct sdr_wire_block {
@@ -119,6 +133,7 @@ struct sdr_hdr {
 	u8 flags;
 	u8 path;
 	u8 index;
+	u8 lane;
 };
 
 /* Whether such a packet has a transmission number, and so may be trimmed. */
@@ -138,13 +153,26 @@ static inline bool sdr_seq_before(u32 a, u32 b)
 	return (s32)(a - b) < 0;
 }
 
-/* Covers hdr->dsn and hdr->body_len too, and so stays the same across resends. */
-u32 sdr_wire_body_crc(const struct sdr_hdr *hdr, const u8 *body);
+/* Both ends start their numbers from the sender's id, far enough up to expand in either way. */
+static inline u64 sdr_first_number(u64 id)
+{
+	return BIT_ULL(33) + (u32)id;
+}
+
+/* The register with which a body's CRC begins. It is the same in every resend. */
+static inline u32 sdr_wire_crc_seed(const struct sdr_hdr *hdr)
+{
+	return ~(hdr->dsn ^ (u32)hdr->body_len << 16);
+}
+
+u32 sdr_wire_body_crc(const struct sdr_hdr *hdr, struct sdr_bytes body);
 void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr);
 /* Sets hdr->body_crc from the body that is already in @packet, and writes the header. */
 void sdr_wire_seal(u8 *packet, struct sdr_hdr *hdr);
 /* Reads and checks the header alone, so it also serves a trimmed packet. */
 enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr);
-void sdr_wire_get_prefix(const struct sdr_wire_prefix *prefix, struct sdr_hdr *hdr);
+
+/* 0 if the body of a DATA packet is malformed. */
+u32 sdr_wire_count_units(struct sdr_bytes body, u32 len);
 
 #endif

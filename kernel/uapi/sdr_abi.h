@@ -31,7 +31,8 @@
  * QP to RESET sets head to tail. @wake is 1 while the driver is parked, and only the driver writes
  * it. To post: fill slots, store tail, make a full fence, load @wake, and if it is not 0, ring the
  * doorbell. The driver parks on a send queue that it has found empty, and on a receive queue only
- * while a message waits for it or the QP is in the error state.
+ * while a message waits for it or the QP is in the error state. While it is SDR_WAKE_SIGNALED, the
+ * driver will look by itself soon, and only a post with SDR_WQE_SIGNALED rings.
  *
  * The doorbell is the queue's own uverbs write command (POST_SEND, POST_RECV or POST_SRQ_RECV),
  * with wr_count and sge_count 0, and wqe_size the size of struct ib_uverbs_send_wr or
@@ -57,6 +58,8 @@ struct sdr_ring_header {
 	__u32 end;
 	__u32 reserved3[13];
 };
+
+#define SDR_WAKE_SIGNALED 2
 
 #define SDR_ARM_SOLICITED 1
 #define SDR_ARM_NEXT 2

@@ -72,6 +72,8 @@ enum sdr_genl_attr {
 	SDR_A_PEER_QPN,		/* u32 */
 	SDR_A_QP_CODING,	/* u32: enum sdr_genl_coding */
 
+	SDR_A_LANES,		/* u32: those that a flow has open */
+
 	SDR_A_COUNT
 };
 

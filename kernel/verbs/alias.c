@@ -15,7 +15,7 @@
 #define SDR_MAX_TWINS 16
 
 /* Contiguous memory. */
-struct sdr_run {
+struct sdr_stretch {
 	struct rb_node rb;
 	u64 first;
 	u64 last;
@@ -26,12 +26,12 @@ struct sdr_run {
 #define SDR_RUN_FIRST(run) ((run)->first)
 #define SDR_RUN_LAST(run) ((run)->last)
 
-INTERVAL_TREE_DEFINE(struct sdr_run, rb, u64, subtree_last, SDR_RUN_FIRST, SDR_RUN_LAST, static,
+INTERVAL_TREE_DEFINE(struct sdr_stretch, rb, u64, subtree_last, SDR_RUN_FIRST, SDR_RUN_LAST, static,
 		     sdr_runs)
 
-static bool sdr_run_is_alias(struct sdr_pd *pd, const struct sdr_run *run)
+static bool sdr_run_is_alias(struct sdr_pd *pd, const struct sdr_stretch *run)
 {
-	struct sdr_run *other = sdr_runs_iter_first(&pd->runs, run->first, run->last);
+	struct sdr_stretch *other = sdr_runs_iter_first(&pd->runs, run->first, run->last);
 	const u64 most = SDR_MAX_TWINS * (((run->last - run->first) >> PAGE_SHIFT) + 1);
 	u64 seen;
 
@@ -64,7 +64,7 @@ static bool sdr_footprint_list(struct sdr_footprint *print, struct ib_umem *umem
 		return false;
 	iova -= ib_umem_offset(umem);
 	for_each_sgtable_dma_sg(table, sg, i) {
-		struct sdr_run *run = &print->runs[i];
+		struct sdr_stretch *run = &print->runs[i];
 
 		run->first = sg_dma_address(sg);
 		run->last = run->first + sg_dma_len(sg) - 1;

@@ -17,7 +17,7 @@ struct sdr_pd {
 /* A writable region's entry in its domain. All zeroes is none. */
 struct sdr_footprint {
 	struct sdr_pd *pd;
-	struct sdr_run *runs;
+	struct sdr_stretch *runs;
 	u32 nr_runs;
 	bool aliased;
 };

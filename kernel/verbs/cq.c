@@ -11,6 +11,9 @@
 #include "verbs/device.h"
 #include "verbs/ops.h"
 
+/* For the quantum: a handler, and the wake-up that it causes. */
+#define SDR_EVENT_COST 4000
+
 /* Allocates a ring, and tells the process, if there is one, where it is. */
 static struct sdr_area *sdr_cq_alloc_ring(struct sdr_ring *ring, long entries,
 					  struct ib_udata *udata)
@@ -81,13 +84,12 @@ static u32 sdr_cq_refresh(struct sdr_cq *cq)
 
 /* Leaves in *@area whichever area is not in use afterwards. */
 static int sdr_cq_switch_ring(struct sdr_cq *cq, struct sdr_ring *ring, struct sdr_area **area,
-			      u32 entries)
+			      u32 entries, struct sdr_ring_move *move)
 {
 	if (sdr_cq_refresh(cq) > entries)
 		return -EINVAL;
-	if (sdr_ring_count(&cq->ring) > SDR_MAX_RESIZE_CQE)
-		return -EBUSY;
-	sdr_ring_move(ring, &cq->ring);
+	if (!sdr_ring_move(ring, &cq->ring, move))
+		return -EAGAIN;
 	cq->ring = *ring;
 	swap(cq->area, *area);
 	cq->ibcq.cqe = sdr_ring_slots(ring);
@@ -97,6 +99,7 @@ static int sdr_cq_switch_ring(struct sdr_cq *cq, struct sdr_ring *ring, struct s
 int sdr_resize_cq(struct ib_cq *ibcq, sdr_cq_entries_t entries, struct ib_udata *udata)
 {
 	struct sdr_cq *cq = to_sdr_cq(ibcq);
+	struct sdr_ring_move move = {};
 	struct sdr_area *area;
 	struct sdr_ring ring;
 	int err;
@@ -105,15 +108,18 @@ int sdr_resize_cq(struct ib_cq *ibcq, sdr_cq_entries_t entries, struct ib_udata 
 	if (IS_ERR(area))
 		return PTR_ERR(area);
 
-	spin_lock_bh(&cq->lock);
-	if (cq->user) {
-		err = sdr_cq_switch_ring(cq, &ring, &area, entries);
-	} else {
-		spin_lock_irq(&cq->poll_lock);
-		err = sdr_cq_switch_ring(cq, &ring, &area, entries);
-		spin_unlock_irq(&cq->poll_lock);
-	}
-	spin_unlock_bh(&cq->lock);
+	do {
+		spin_lock_bh(&cq->lock);
+		if (cq->user) {
+			err = sdr_cq_switch_ring(cq, &ring, &area, entries, &move);
+		} else {
+			spin_lock_irq(&cq->poll_lock);
+			err = sdr_cq_switch_ring(cq, &ring, &area, entries, &move);
+			spin_unlock_irq(&cq->poll_lock);
+		}
+		spin_unlock_bh(&cq->lock);
+		cond_resched();
+	} while (err == -EAGAIN);
 
 	sdr_area_free(area);
 	return err;
@@ -182,6 +188,7 @@ void sdr_cq_push(struct sdr_cq *cq, const struct ib_wc *wc, bool solicited)
 	smp_mb();
 	if (READ_ONCE(ring->header->wake) & wanted) {
 		xchg(&ring->header->wake, 0);
+		sdr_quantum_use(SDR_EVENT_COST);
 		if (cq->ibcq.comp_handler)
 			cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
 	}

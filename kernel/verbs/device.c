@@ -137,7 +137,7 @@ static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev)
 	err = sdr_key_table_init(&dev->keys);
 	if (err)
 		goto err_id;
-	err = sdr_endpoint_init(&dev->endpoint, ibdev, netdev);
+	err = sdr_endpoint_init(&dev->endpoint, ibdev, netdev, &sdr_rdma_ops);
 	if (err)
 		goto err_keys;
 

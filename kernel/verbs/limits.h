@@ -15,8 +15,6 @@
 #define SDR_MAX_AH 262144
 
 #define SDR_MAX_CQE 4194304
-/* A resize copies the unread entries with the queue locked. */
-#define SDR_MAX_RESIZE_CQE 65536
 /* The attribute has eight bits, and NVMe-oF copies the device's limit into it. */
 #define SDR_MAX_RD_ATOMIC 255
 #define SDR_MAX_DATAGRAM 4096

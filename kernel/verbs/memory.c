@@ -1,35 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Copies to and from regions. */
+/* Stores that a polling reader sees in order. */
 
 #include <sdr_port.h>
 
 #include "verbs/memory.h"
-
-void sdr_memory_read(const struct sdr_memory *memory, u64 offset, u8 *to, u32 len)
-{
-	while (len) {
-		u32 run = len;
-		const void *from = sdr_memory_run(memory, offset, &run);
-
-		sdr_copy(to, from, run);
-		offset += run;
-		to += run;
-		len -= run;
-	}
-}
-
-void sdr_memory_write(const struct sdr_memory *memory, u64 offset, const u8 *from, u32 len)
-{
-	while (len) {
-		u32 run = len;
-		void *to = sdr_memory_run(memory, offset, &run);
-
-		sdr_copy(to, from, run);
-		offset += run;
-		from += run;
-		len -= run;
-	}
-}
 
 /* Whoever polls on the word then sees all that was stored before it. */
 #define SDR_STORE(type, to, from) ({ \
@@ -68,16 +42,20 @@ static void sdr_store_ascending(u8 *to, const u8 *from, u32 len)
 	}
 }
 
-void sdr_memory_write_ascending(const struct sdr_memory *memory, u64 offset, const u8 *from,
+void sdr_memory_write_ascending(const struct sdr_memory *memory, u64 offset, struct sdr_bytes from,
 				u32 len)
 {
 	while (len) {
-		u32 run = len;
-		void *to = sdr_memory_run(memory, offset, &run);
+		u32 run = sdr_bytes_span(&from, len);
+		u8 *to = sdr_memory_run(memory, offset, &run);
+		const u32 over = (uintptr_t)(to + run) % sizeof(u64);
+		u64 spare;
 
-		sdr_store_ascending(to, from, run);
+		/* A word that lies in two pieces is joined first. */
+		if (unlikely(run < len && over))
+			run = run > over ? run - over : min_t(u32, len, sizeof(u64) - (over - run));
+		sdr_store_ascending(to, sdr_bytes_pull(&from, run, &spare), run);
 		offset += run;
-		from += run;
 		len -= run;
 	}
 	/* Later messages become visible after this one. */

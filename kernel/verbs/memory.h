@@ -3,7 +3,7 @@
 #ifndef SDR_VERBS_MEMORY_H
 #define SDR_VERBS_MEMORY_H
 
-#include <linux/types.h>
+#include "lib/bytes.h"
 
 /* Blocks of 1 << shift bytes each or, if there are none, one run that starts at base. */
 struct sdr_memory {
@@ -34,10 +34,36 @@ static inline void *sdr_memory_run(const struct sdr_memory *memory, u64 offset, 
 	return start;
 }
 
-void sdr_memory_read(const struct sdr_memory *memory, u64 offset, u8 *to, u32 len);
-void sdr_memory_write(const struct sdr_memory *memory, u64 offset, const u8 *from, u32 len);
+static __always_inline void sdr_memory_read(const struct sdr_memory *memory, u64 offset, u8 *to,
+					    u32 len)
+{
+	while (len) {
+		u32 run = len;
+		const void *from = sdr_memory_run(memory, offset, &run);
+
+		sdr_copy(to, from, run);
+		offset += run;
+		to += run;
+		len -= run;
+	}
+}
+
+static __always_inline void sdr_memory_write(const struct sdr_memory *memory, u64 offset,
+					     struct sdr_bytes from, u32 len)
+{
+	while (len) {
+		u32 run = sdr_bytes_span(&from, len);
+		void *to = sdr_memory_run(memory, offset, &run);
+
+		sdr_copy(to, from.data, run);
+		offset += run;
+		from.data += run;
+		len -= run;
+	}
+}
+
 /* In the order that sdr_drv_mem_write() promises for a WRITE. */
-void sdr_memory_write_ascending(const struct sdr_memory *memory, u64 offset, const u8 *from,
+void sdr_memory_write_ascending(const struct sdr_memory *memory, u64 offset, struct sdr_bytes from,
 				u32 len);
 
 #endif

@@ -297,6 +297,7 @@ bool sdr_mr_register(const struct sdr_key_user *user, u32 value, u64 iova, u64 l
 	/* A consumer may change the address after mapping, but not its offset in the first page. */
 	fits = pages && (iova & (page_bytes - 1)) + length <= (u64)pages * page_bytes;
 	if (fits) {
+		sdr_quantum_use(4 * pages);
 		memcpy(mr->backing.blocks, mr->staged, pages * sizeof(*mr->staged));
 		key->view = (struct sdr_view){
 			.memory = { .blocks = mr->backing.blocks, .shift = ilog2(page_bytes) },

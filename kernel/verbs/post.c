@@ -29,25 +29,32 @@ static void sdr_unpark_if_posted(struct sdr_ring *ring, u32 ahead)
 		sdr_ring_set_parked(ring, false);
 }
 
-static void sdr_vqp_doorbell(struct sdr_vqp *qp)
+static void sdr_vqp_answer(struct sdr_vqp *qp)
+{
+	if (qp->state == IB_QPS_RESET)
+		return;
+	sdr_unpark_if_posted(&qp->sq.ring, qp->sq.started);
+	sdr_unpark_if_posted(&qp->rq.ring, 0);
+	sdr_vqp_kick(qp);
+}
+
+static void sdr_vqp_doorbell(struct sdr_vqp *qp, bool send)
 {
 	sdr_vqp_lock(qp);
-	if (qp->state != IB_QPS_RESET && !sdr_gather_doorbell(qp)) {
-		sdr_unpark_if_posted(&qp->sq.ring, qp->sq.started);
-		sdr_unpark_if_posted(&qp->rq.ring, 0);
-		sdr_vqp_kick(qp);
-	}
+	if (sdr_gather_doorbell(qp, send))
+		sdr_qp_set_timer(&qp->core);
+	else
+		sdr_vqp_answer(qp);
 	sdr_vqp_unlock(qp);
 }
 
 void sdr_vqp_doorbell_work(struct work_struct *work)
 {
-	sdr_vqp_doorbell(container_of(work, struct sdr_vqp, doorbell));
-}
+	struct sdr_vqp *qp = container_of(work, struct sdr_vqp, doorbell);
 
-void sdr_drv_qp_defer(struct sdr_qp *core)
-{
-	queue_work(sdr_doorbell_wq, &sdr_vqp_of(core)->doorbell);
+	sdr_vqp_lock(qp);
+	sdr_vqp_answer(qp);
+	sdr_vqp_unlock(qp);
 }
 
 /* No process maps these rings, so the producer keeps its index in the header. */
@@ -157,7 +164,7 @@ int sdr_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct 
 	u32 tail;
 
 	if (qp->user && !wr) {
-		sdr_vqp_doorbell(qp);
+		sdr_vqp_doorbell(qp, true);
 		return 0;
 	}
 	if (qp->user || READ_ONCE(qp->state) < IB_QPS_RTS) {
@@ -209,7 +216,7 @@ int sdr_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct 
 	int err;
 
 	if (qp->user && !wr) {
-		sdr_vqp_doorbell(qp);
+		sdr_vqp_doorbell(qp, false);
 		return 0;
 	}
 	if (qp->user || qp->rq.srq || READ_ONCE(qp->state) == IB_QPS_RESET) {

@@ -37,7 +37,11 @@ struct sdr_gather {
 	u64 until_ns;			/* 0 unless the queue is being polled. */
 	u32 progress;			/* What the process could see at the last doorbell. */
 	u32 position;			/* Of the next request, when this poll began. */
-	u32 in_row;
+	u32 first;			/* The same at the last doorbell, */
+	bool polled;			/* and whether that began a poll. */
+	bool marked;			/* A signalled request rings. */
+	u8 signaled;			/* Since the last doorbell, as far as it counts. */
+	u8 in_row;
 };
 
 /* Entries from the ring's head on have started; the one after them may have been peeked. */
@@ -51,6 +55,7 @@ struct sdr_sq {
 
 struct sdr_rq {
 	struct sdr_ring ring;		/* Unused with an SRQ. */
+	struct sdr_gather gather;
 	struct sdr_rqe rqe;
 	struct sdr_recv_wqe *copy;	/* Of the last slot peeked, or taken from the SRQ. */
 	struct sdr_srq *srq;
@@ -88,10 +93,12 @@ struct sdr_vqp {
 	bool user;
 	bool tell_drained;
 	spinlock_t post_lock;		/* A kernel consumer's posts. */
-	struct work_struct doorbell;
+	union {
+		struct work_struct doorbell;
+		struct rcu_head rcu;	/* Nothing rings once the QP has been reset for good. */
+	};
 	struct sdr_area *area;
 	struct sdr_loans loans;		/* To copy engines. */
-	struct rcu_head rcu;
 };
 
 struct sdr_ibqp {
@@ -132,15 +139,17 @@ static inline bool sdr_rqe_is_short(const struct sdr_rqe *rqe, u32 len)
 	return rqe->status == SDR_OK && rqe->sgl.length < len;
 }
 
+/* These two enclose a quantum, so they are not for use within the core. */
 static inline void sdr_vqp_lock(struct sdr_vqp *qp)
 {
 	local_bh_disable();
+	sdr_quantum_begin();
 	sdr_qp_lock(&qp->core);
 }
 
 static inline void sdr_vqp_unlock(struct sdr_vqp *qp)
 {
-	sdr_qp_unlock(&qp->core);
+	sdr_qp_unlock_and_send(&qp->core);
 	local_bh_enable();
 }
 
@@ -178,9 +187,9 @@ void sdr_srq_doorbell(struct sdr_srq *srq);
 void sdr_device_fail_user_qps(struct sdr_device *dev);
 
 /* gather.c, under the QP's lock */
-/* Whether the doorbell's work has been left to a timer. */
-bool sdr_gather_doorbell(struct sdr_vqp *qp);
-/* Whether the empty send queue will be looked at again without a doorbell. */
-bool sdr_gather_continues(struct sdr_vqp *qp);
+/* Whether the work of a process's doorbell may be left to the QP's timer. */
+bool sdr_gather_doorbell(struct sdr_vqp *qp, bool send);
+/* Whether the empty queue will be looked at again without a doorbell. */
+bool sdr_gather_continues(struct sdr_vqp *qp, struct sdr_gather *gather, u32 position);
 
 #endif

@@ -188,6 +188,9 @@ static int sdr_qp_change(struct sdr_vqp *qp, const struct ib_qp_attr *attr, int 
 	else if (next != IB_QPS_RESET)
 		err = sdr_qp_advance(qp, next, attr, mask, route);
 	sdr_vqp_unlock(qp);
+	/* Nothing lands once the QP is known to be in error. */
+	while (!err && next == IB_QPS_ERR && READ_ONCE(qp->core.copies))
+		cond_resched();
 	if (!err && next == IB_QPS_RESET)
 		sdr_vqp_reset(qp);
 	return err;

@@ -3,6 +3,8 @@
 
 #include "verbs/ring.h"
 
+#define SDR_MOVE_BYTES 65536
+
 static_assert(sizeof(struct sdr_ring_header) == 192, "the ABI is fixed");
 static_assert(sizeof(struct sdr_send_wqe) == 48, "the ABI is fixed");
 static_assert(sizeof(struct sdr_recv_wqe) == 16, "the ABI is fixed");
@@ -27,18 +29,25 @@ size_t sdr_ring_plan_receives(struct sdr_ring *ring, u32 entries, u32 max_sge)
 	return bytes;
 }
 
-void sdr_ring_move(struct sdr_ring *to, const struct sdr_ring *from)
+bool sdr_ring_move(struct sdr_ring *to, const struct sdr_ring *from, struct sdr_ring_move *move)
 {
-	u32 i;
+	u32 bytes;
 
-	for (i = from->head; i != from->tail; i++)
-		memcpy(sdr_ring_slot(to, i), sdr_ring_slot(from, i), from->slot_bytes);
+	if (!move->begun || move->next - from->head > sdr_ring_count(from))
+		*move = (struct sdr_ring_move){ from->head, true };
+	for (bytes = 0; move->next != from->tail; move->next++, bytes += from->slot_bytes) {
+		if (bytes >= SDR_MOVE_BYTES)
+			return false;
+		memcpy(sdr_ring_slot(to, move->next), sdr_ring_slot(from, move->next),
+		       from->slot_bytes);
+	}
 	to->head = from->head;
 	to->tail = from->tail;
 	to->parked = from->parked;
 	to->header->head = from->head;
 	to->header->tail = from->tail;
 	to->header->wake = READ_ONCE(from->header->wake);
+	return true;
 }
 
 void sdr_ring_discard(struct sdr_ring *ring)

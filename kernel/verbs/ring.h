@@ -26,8 +26,17 @@ struct sdr_ring {
 /* Sets the sizes, and returns the bytes that the ring needs at its header. */
 size_t sdr_ring_plan(struct sdr_ring *ring, u32 entries, u32 slot_bytes);
 size_t sdr_ring_plan_receives(struct sdr_ring *ring, u32 entries, u32 max_sge);
-/* Continues @from in the empty ring @to, which has the same slot size and room for its entries. */
-void sdr_ring_move(struct sdr_ring *to, const struct sdr_ring *from);
+
+/* How far a resize has come. Starts zeroed. */
+struct sdr_ring_move {
+	u32 next;
+	bool begun;
+};
+
+/* Continues @from in the new ring @to, which has the same slot size and room for its entries. It
+ * copies some of them, and is repeated until it returns true. @from may be used in between.
+ */
+bool sdr_ring_move(struct sdr_ring *to, const struct sdr_ring *from, struct sdr_ring_move *move);
 
 static inline u32 sdr_ring_slots(const struct sdr_ring *ring)
 {

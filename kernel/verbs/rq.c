@@ -5,8 +5,7 @@
 #include "verbs/cq.h"
 #include "verbs/qp.h"
 
-/* Receives flushed in one go, before other work gets a turn. */
-#define SDR_FLUSH_BUDGET 1024
+#define SDR_FLUSH_COST 300
 
 void sdr_rq_load(struct sdr_rq *rq, const struct sdr_ring *ring, u32 index)
 {
@@ -15,12 +14,16 @@ void sdr_rq_load(struct sdr_rq *rq, const struct sdr_ring *ring, u32 index)
 	rq->copied = true;
 }
 
-static const struct sdr_rqe *sdr_rq_peek_own(struct sdr_rq *rq, u32 ahead, bool wait)
+static const struct sdr_rqe *sdr_rq_peek_own(struct sdr_vqp *qp, u32 ahead, bool wait)
 {
+	struct sdr_rq *rq = &qp->rq;
 	u32 index = rq->ring.head + ahead;
 
 	if (rq->copied && rq->copy_index == index)
 		return &rq->rqe;
+	if (unlikely(rq->gather.until_ns) && wait && !sdr_ring_has(&rq->ring, ahead) &&
+	    sdr_gather_continues(qp, &rq->gather, index))
+		return NULL;
 	if (!(wait ? sdr_ring_has_or_park(&rq->ring, ahead) : sdr_ring_has(&rq->ring, ahead)))
 		return NULL;
 	if (wait && rq->ring.parked)
@@ -36,7 +39,7 @@ const struct sdr_rqe *sdr_drv_rq_peek(struct sdr_qp *core, u32 ahead, bool oldes
 
 	lockdep_assert_held(&core->lock);
 	if (!rq->srq)
-		return sdr_rq_peek_own(rq, ahead, oldest);
+		return sdr_rq_peek_own(qp, ahead, oldest);
 	if (!ahead && (rq->copied || (oldest && !sdr_srq_take(qp, true, 0))))
 		return &rq->rqe;
 	return NULL;
@@ -48,7 +51,7 @@ enum sdr_drop sdr_rq_poll(struct sdr_vqp *qp, u32 len)
 
 	if (rq->srq && !rq->copied)
 		return sdr_srq_take(qp, false, len);
-	if (!rq->srq && !sdr_rq_peek_own(rq, 0, false))
+	if (!rq->srq && !sdr_rq_peek_own(qp, 0, false))
 		return SDR_DROP_NO_RECEIVE;
 	return sdr_rqe_is_short(&rq->rqe, len) ? SDR_DROP_TOO_LONG : SDR_DROP_NONE;
 }
@@ -97,11 +100,10 @@ bool sdr_drv_rq_flush(struct sdr_qp *core)
 	struct ib_wc wc = { .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
 	struct sdr_vqp *qp = sdr_vqp_of(core);
 	struct sdr_rq *rq = &qp->rq;
-	u32 budget = SDR_FLUSH_BUDGET;
 
 	if (!rq->srq) {
 		while (sdr_ring_has_or_park(&rq->ring, 0)) {
-			if (!budget--)
+			if (!sdr_quantum_step(SDR_FLUSH_COST))
 				return false;
 			sdr_rq_complete(qp, &wc, false);
 		}
@@ -128,6 +130,7 @@ void sdr_rq_reset(struct sdr_vqp *qp)
 		sdr_ring_discard(&rq->ring);
 		sdr_ring_set_parked(&rq->ring, false);
 	}
+	rq->gather = (struct sdr_gather){};
 	rq->copied = false;
 	rq->last_wqe_told = false;
 }

@@ -4,6 +4,7 @@
 #include "rdma/driver.h"
 #include "rdma/segment.h"
 #include "verbs/cq.h"
+#include "verbs/device.h"
 #include "verbs/mr.h"
 #include "verbs/qp.h"
 
@@ -55,15 +56,17 @@ const struct sdr_wqe *sdr_drv_sq_peek(struct sdr_qp *core)
 	if (sq->peeked)
 		return &sq->reader.wqe;
 	if (sq->gather.until_ns && !sdr_ring_has(&sq->ring, sq->started) &&
-	    sdr_gather_continues(qp))
+	    sdr_gather_continues(qp, &sq->gather, sq->ring.head + sq->started))
 		return NULL;
 	if (!sdr_ring_has_or_park(&sq->ring, sq->started))
 		return NULL;
 	if (sq->ring.parked)
 		sdr_ring_set_parked(&sq->ring, false);
 	sdr_slot_read_send(&sq->reader, &sq->ring, sq->ring.head + sq->started);
-	if (sdr_op_is_fetch(sq->reader.wqe.op) && sdr_sq_is_aliased(qp, &sq->reader.wqe.sgl))
+	if (sdr_op_is_rd_atomic(sq->reader.wqe.op) && sdr_sq_is_aliased(qp, &sq->reader.wqe.sgl))
 		sq->reader.wqe.flags |= SDR_WR_ALIASED;
+	if (sq->reader.wqe.flags & SDR_WR_SIGNALED && sq->gather.signaled < U8_MAX)
+		sq->gather.signaled++;
 	sq->peeked = true;
 	return &sq->reader.wqe;
 }
@@ -134,6 +137,11 @@ void sdr_drv_sq_complete(struct sdr_qp *core, const struct sdr_send_done *done)
 
 		sdr_cq_push(qp->send_cq, &wc, false);
 	}
+}
+
+void sdr_drv_qp_defer(struct sdr_qp *core)
+{
+	queue_work(sdr_doorbell_wq, &sdr_vqp_of(core)->doorbell);
 }
 
 void sdr_sq_reset(struct sdr_vqp *qp)

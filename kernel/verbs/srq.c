@@ -169,11 +169,12 @@ static int sdr_srq_respond_resized(const struct sdr_ring *ring, const struct sdr
 
 /* Leaves in *@area whichever area is not in use afterwards. */
 static int sdr_srq_switch_ring(struct sdr_srq *srq, struct sdr_ring *ring, struct sdr_area **area,
-			       u32 max_wr, u32 limit)
+			       u32 max_wr, u32 limit, struct sdr_ring_move *move)
 {
 	if (sdr_ring_refresh(&srq->ring) > max_wr || limit > sdr_ring_slots(ring))
 		return -EINVAL;
-	sdr_ring_move(ring, &srq->ring);
+	if (!sdr_ring_move(ring, &srq->ring, move))
+		return -EAGAIN;
 	srq->ring = *ring;
 	srq->limit = limit;
 	swap(srq->area, *area);
@@ -183,6 +184,7 @@ static int sdr_srq_switch_ring(struct sdr_srq *srq, struct sdr_ring *ring, struc
 /* Resizes, and sets the limit if @limit is not NULL: both or neither. */
 static int sdr_srq_resize(struct sdr_srq *srq, u32 max_wr, const u32 *limit, struct ib_udata *udata)
 {
+	struct sdr_ring_move move = {};
 	struct sdr_area *area;
 	struct sdr_ring ring;
 	int err;
@@ -194,16 +196,19 @@ static int sdr_srq_resize(struct sdr_srq *srq, u32 max_wr, const u32 *limit, str
 	if (err)
 		goto out_free;
 
-	spin_lock_bh(&srq->lock);
-	limit = limit ?: &srq->limit;
-	if (srq->user) {
-		err = sdr_srq_switch_ring(srq, &ring, &area, max_wr, *limit);
-	} else {
-		spin_lock_irq(&srq->post_lock);
-		err = sdr_srq_switch_ring(srq, &ring, &area, max_wr, *limit);
-		spin_unlock_irq(&srq->post_lock);
-	}
-	spin_unlock_bh(&srq->lock);
+	do {
+		spin_lock_bh(&srq->lock);
+		limit = limit ?: &srq->limit;
+		if (srq->user) {
+			err = sdr_srq_switch_ring(srq, &ring, &area, max_wr, *limit, &move);
+		} else {
+			spin_lock_irq(&srq->post_lock);
+			err = sdr_srq_switch_ring(srq, &ring, &area, max_wr, *limit, &move);
+			spin_unlock_irq(&srq->post_lock);
+		}
+		spin_unlock_bh(&srq->lock);
+		cond_resched();
+	} while (err == -EAGAIN);
 out_free:
 	sdr_area_free(area);
 	return err;

@@ -16,8 +16,8 @@
 #include "verbs/device.h"
 #include "verbs/qp.h"
 
-/* Requests taken in one go, before other work gets a turn. */
-#define SDR_UD_BUDGET 64
+/* For the quantum: to send or to deliver a datagram, besides its bytes. */
+#define SDR_UD_COST 2000
 /* The connection manager waits 4.3 s for a lost datagram. At 5% loss, 1 in 8,000 still is. */
 #define SDR_GSI_COPIES 3
 /* In a request's Q_Key: use the QP's own. */
@@ -92,7 +92,6 @@ static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe
 /* Sends or flushes what is posted. A failed send stops only the send queue, in SQE. */
 bool sdr_ud_run(struct sdr_vqp *qp)
 {
-	u32 budget = SDR_UD_BUDGET;
 	const struct sdr_wqe *wqe;
 
 	if (qp->state != IB_QPS_RTS && qp->state != IB_QPS_SQE && qp->state != IB_QPS_ERR)
@@ -108,7 +107,7 @@ bool sdr_ud_run(struct sdr_vqp *qp)
 			.length = wqe->sgl.length,
 		};
 
-		if (!budget--)
+		if (!sdr_quantum_step(SDR_UD_COST + min(done.length, SDR_MAX_DATAGRAM) / 2))
 			goto defer;
 		if (qp->state == IB_QPS_RTS) {
 			local_lock_nested_bh(&sdr_ud_packets->lock);
@@ -188,12 +187,12 @@ static enum sdr_status sdr_ud_place(struct sdr_vqp *qp, const struct sdr_rqe *rq
 	if (rqe->status)
 		return rqe->status;
 	if (!sdr_sgl_check(&qp->core, &rqe->sgl, len, SDR_RECEIVE_RIGHTS) ||
-	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, 0, (const u8 *)grh, SDR_GRH_BYTES,
+	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, 0, sdr_bytes_at(grh), SDR_GRH_BYTES,
 			     SDR_RECEIVE_RIGHTS))
 		return SDR_LOC_PROT_ERR;
 	if (arrival->len &&
-	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, SDR_GRH_BYTES, arrival->payload, arrival->len,
-			     SDR_RECEIVE_RIGHTS))
+	    !sdr_sgl_scatter(&qp->core, &rqe->sgl, SDR_GRH_BYTES, sdr_bytes_at(arrival->payload),
+			     arrival->len, SDR_RECEIVE_RIGHTS))
 		return SDR_LOC_PROT_ERR;
 	return SDR_OK;
 }
@@ -243,6 +242,7 @@ enum sdr_drop sdr_ud_deliver(struct sdr_vqp *qp, const struct sdr_arrival *arriv
 {
 	enum sdr_drop drop;
 
+	sdr_quantum_use(SDR_UD_COST + arrival->len / 4);
 	sdr_qp_lock(&qp->core);
 	drop = sdr_ud_receive(qp, arrival);
 	sdr_qp_unlock(&qp->core);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <span>
+#include <type_traits>
 
 #include "object.h"
 #include "private_abi.h"
@@ -21,6 +22,7 @@ struct SendQueue {
   std::uint32_t max_inline;
   std::uint32_t opcodes;  // A bit for each sdr_wqe_opcode that the QP's type takes.
 
+  unsigned flags;  // Of all requests since the last were published.
   // Between ibv_wr_start() and the end of its batch:
   sdr_send_wqe* current;  // Null before the first request, and after a failure.
   int error;              // The first failure.
@@ -42,15 +44,21 @@ struct Qp : abi::Qp, Object {
   }
 };
 
-// `verb` is the kernel's own for the queue. What is published cannot be taken back, so a lack of
-// memory must not fail it.
+// For a send queue, by write(). Returns 0 or an errno: EACCES in a process that did not open the
+// device, or has changed its credentials since.
+int write_doorbell(const ibv_qp& qp) noexcept;
+
+// `verb` is the kernel's own for the queue. It goes by ioctl, which costs more but serves any
+// process. What is published cannot be taken back, so a lack of memory must not fail it.
 template <typename Handle, typename Request>
 [[gnu::noinline]] int ring_doorbell(int (*verb)(Handle*, Request*, Request**),
                                     Handle* handle) noexcept {
   Request* none;
   int error;
   do {
-    error = verb(handle, nullptr, &none);
+    error = EACCES;
+    if constexpr (std::is_same_v<Request, ibv_send_wr>) error = write_doorbell(*handle);
+    if (error == EACCES) error = verb(handle, nullptr, &none);
   } while (error == ENOMEM);
   return error;
 }
@@ -59,8 +67,9 @@ template <typename Handle, typename Request>
 // Requests that are posted in quick succession share a packet, so even a call here costs message
 // rate.
 template <typename Queue, typename Verb>
-[[gnu::always_inline]] inline int publish_and_unlock(Qp& qp, Queue& queue, Verb verb) noexcept {
-  const bool parked = queue.ring.publish();
+[[gnu::always_inline]] inline int publish_and_unlock(Qp& qp, Queue& queue, Verb verb,
+                                                     bool signaled = false) noexcept {
+  const bool parked = queue.ring.publish(signaled);
   const std::uint32_t tail = queue.ring.published();
   queue.lock.unlock();
   return parked ? queue.ring.outcome(tail, ring_doorbell(verb, &qp.qp)) : 0;

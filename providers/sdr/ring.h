@@ -98,13 +98,14 @@ class WorkRing : public Ring<Entry> {
   void discard() noexcept { staged_ = published_; }
 
   // Returns whether the driver needs the doorbell.
-  [[nodiscard]] bool publish() noexcept {
+  [[nodiscard]] bool publish(bool signaled = false) noexcept {
     if (staged_ == published_) return false;
     published_ = staged_;
     this->tail().store(published_, std::memory_order_release);
     // The driver stores wake, fences and loads tail, so one of the two sees the other.
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    return this->wake().load(std::memory_order_relaxed) != 0;
+    const std::uint32_t wake = this->wake().load(std::memory_order_relaxed);
+    return wake != 0 && (wake != SDR_WAKE_SIGNALED || signaled);
   }
 
   std::uint32_t published() const noexcept { return published_; }

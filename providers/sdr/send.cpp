@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // ibv_post_send() and ibv_bind_mw().
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "provider.h"
 #include "wqe.h"
 
@@ -87,6 +90,28 @@ int bind_mw(ibv_qp* handle, ibv_mw* mw, ibv_mw_bind* bind) noexcept {
 }
 
 }  // namespace
+
+int write_doorbell(const ibv_qp& qp) noexcept {
+  static std::atomic<bool> refused;
+  if (refused.load(std::memory_order_relaxed)) return EACCES;
+
+  ib_uverbs_post_send_resp response;
+  // ib_uverbs_post_send, which ends in a flexible array and so cannot be a member.
+  const struct {
+    ib_uverbs_cmd_hdr header;
+    std::uint64_t response;
+    std::uint32_t qp_handle, wr_count, sge_count, wqe_size;
+  } command{{IB_USER_VERBS_CMD_POST_SEND, sizeof(command) / 4, sizeof(response) / 4},
+            reinterpret_cast<std::uintptr_t>(&response),
+            qp.handle,
+            0,
+            0,
+            sizeof(ib_uverbs_send_wr)};
+  // Unlike write(), this is no cancellation point.
+  if (syscall(SYS_write, qp.context->cmd_fd, &command, sizeof(command)) > 0) return 0;
+  if (errno == EACCES) refused.store(true, std::memory_order_relaxed);
+  return errno;
+}
 
 std::uint32_t supported_opcodes(ibv_qp_type type) noexcept {
   constexpr std::uint32_t kUd = opcode_bits(SDR_WQE_SEND, SDR_WQE_SEND_IMM);

@@ -3,6 +3,8 @@
 // Those that can fail return 0 or an errno. The caller holds the queue's lock.
 #pragma once
 
+#include <utility>
+
 #include "qp.h"
 
 namespace sdr {
@@ -24,6 +26,7 @@ inline int begin_wqe(Qp& qp, unsigned opcode, std::uint64_t wr_id, unsigned flag
   wqe->wr_id = wr_id;
   wqe->opcode = opcode;
   wqe->flags = flags & kPassedOn;
+  qp.sq.flags |= flags;
   return 0;
 }
 
@@ -65,7 +68,8 @@ inline int set_binding(sdr_send_wqe& wqe, const ibv_mw* mw, std::uint32_t new_rk
 }
 
 inline int publish_and_unlock(Qp& qp) noexcept {
-  return publish_and_unlock(qp, qp.sq, abi::ibv_cmd_post_send);
+  return publish_and_unlock(qp, qp.sq, abi::ibv_cmd_post_send,
+                            std::exchange(qp.sq.flags, 0) & IBV_SEND_SIGNALED);
 }
 
 }  // namespace sdr

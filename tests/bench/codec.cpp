@@ -13,6 +13,7 @@
 #include <limits>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -51,7 +52,8 @@ class Buffers {
   std::vector<u8*> pointers_;
 };
 
-// One group, which both libraries code in the same memory. Its first m data shards get lost.
+// One group, which both libraries code in the same memory. Each decoding loses another m of
+// its data shards.
 class Group {
  public:
   Group(u32 k, u32 m, u32 len)
@@ -60,14 +62,17 @@ class Group {
     for (u32 i = 0; i < k; i++) {
       std::generate_n(data_[i], len, std::ref(random));
       sent_.push_back({data_[i], len});
-      received_.push_back({i < m ? nullptr : data_[i], len});
-      survivors_.push_back(i < m ? parity_[i] : data_[i]);
     }
+    std::vector<u32> all(k);
+    std::iota(all.begin(), all.end(), 0);
+    one_of_each_.assign(all.begin(), all.begin() + m);
+    for (auto& lost : patterns_) std::ranges::sample(all, std::back_inserter(lost), m, random);
     for (u32 j = 0; j < m; j++) {
       classes_.emplace_back();
       for (u32 i = j; i < k; i += m) classes_.back().push_back(data_[i]);
       classes_.back().push_back(parity_[j]);
-      for (u32 i = 0; i < k; i++) matrix_.push_back(gf_inv((SDR_EC_MAX_K + j) ^ i));
+      for (u32 i = 0; i < k; i++)
+        matrix_.push_back(gf_mul(SDR_EC_MAX_K ^ i, gf_inv((SDR_EC_MAX_K + j) ^ i)));
     }
     ec_init_tables(int(k), int(m), matrix_.data(), encode_tables_.data());
   }
@@ -75,6 +80,8 @@ class Group {
   void encode(sdr_code code) { sdr_codec_encode(code, sent_.data(), k_, parity_.get(), m_, len_); }
 
   void decode(sdr_code code) {
+    received_ = sent_;
+    for (const u32 i : next_losses(code)) received_[i].data = nullptr;
     std::array<u8, SDR_EC_MAX_M> rebuilt{};
     sdr_codec_decode(code, received_.data(), k_, parity_.get(), m_, len_, out_.get(),
                      rebuilt.data(), scratch_.get());
@@ -90,7 +97,12 @@ class Group {
 
   // The cheap way to ISA-L's tables for a loss pattern: it inverts m x m, and not k x k.
   void isal_prepare_decode() {
-    for (size_t j = 0; j < m_; j++) std::copy_n(&matrix_[j * k_], m_, &square_[j * m_]);
+    const std::vector<u32>& lost = next_losses(SDR_CODE_MDS);
+    survivors_.assign(data_.get(), data_.get() + k_);
+    for (size_t j = 0; j < m_; j++) {
+      survivors_[lost[j]] = parity_[j];
+      for (size_t i = 0; i < m_; i++) square_[j * m_ + i] = matrix_[j * k_ + lost[i]];
+    }
     if (gf_invert_matrix(square_.data(), inverse_.data(), int(m_)) != 0) {
       throw std::runtime_error("the matrix is singular");
     }
@@ -102,7 +114,8 @@ class Group {
       out.at(j) = &decode_matrix_[j * k_];
     }
     ec_encode_data(int(k_), int(m_), int(m_), decode_tables_.data(), in.data(), out.data());
-    for (size_t j = 0; j < m_; j++) std::copy_n(&inverse_[j * m_], m_, out.at(j));
+    for (size_t j = 0; j < m_; j++)
+      for (size_t i = 0; i < m_; i++) out.at(j)[lost[i]] = inverse_[j * m_ + i];
     ec_init_tables(int(k_), int(m_), decode_matrix_.data(), decode_tables_.data());
   }
 
@@ -116,7 +129,7 @@ class Group {
     out_.zero();
     decoder();
     for (u32 i = 0; i < m_; i++) {
-      if (!std::equal(out_[i], out_[i] + len_, data_[i])) {
+      if (!std::equal(out_[i], out_[i] + len_, data_[lost_->at(i)])) {
         throw std::runtime_error("a shard was rebuilt wrongly");
       }
     }
@@ -125,6 +138,16 @@ class Group {
  private:
   static constexpr size_t kTableBytes = 32;  // ISA-L's, for each coefficient
 
+  // XOR can lose only one of each class.
+  const std::vector<u32>& next_losses(sdr_code code) {
+    lost_ = code == SDR_CODE_XOR ? &one_of_each_ : &patterns_.at(turn_++ % patterns_.size());
+    return *lost_;
+  }
+
+  std::array<std::vector<u32>, 64> patterns_;
+  std::vector<u32> one_of_each_;
+  const std::vector<u32>* lost_ = nullptr;
+  size_t turn_ = 0;
   u32 k_, m_, len_;
   Buffers data_, parity_, out_;
   std::vector<sdr_shard> sent_, received_;
@@ -202,12 +225,10 @@ class Bench {
     group.encode(SDR_CODE_MDS);
     group.verify(decode);
     group.verify(isal_decode);
-    const auto decoding = race({decode, isal_decode, [&] { group.isal_decode(); }}, rounds_);
+    const auto decoding = race({decode, isal_decode}, rounds_);
 
     compare("MDS encode " + label, bits / encoding[0], bits / encoding[1]);
     compare("MDS decode " + label, bits / decoding[0], bits / decoding[1]);
-    compare("MDS decode " + label + ", ISA-L's tables ready", bits / decoding[0],
-            bits / decoding[2]);
     compare("XOR encode " + label, bits / summing[0], bits / summing[1]);
     if (k == 32 && m == 8) {
       report("XOR cost against MDS " + label, 100 * summing[0] / encoding[0], "%");

@@ -23,23 +23,28 @@ struct Row {
   double loss;
   std::uint64_t qps = 1;
   bool payloads = false;  // Copies and checksums are made, and counted.
+  std::uint32_t mtu = 9000;
+  std::uint32_t lanes = 1;
 };
 
 std::string describe(const Row& row) {
-  return fmt::format("{} packets in flight, {:g}% loss, {} QPs{}", row.in_flight, row.loss * 100,
-                     row.qps, row.payloads ? ", with copies and checksums" : "");
+  return fmt::format("{} packets in flight, {:g}% loss, {} QPs, MTU {}, {} lanes{}", row.in_flight,
+                     row.loss * 100, row.qps, row.mtu, row.lanes,
+                     row.payloads ? ", with copies and checksums" : "");
 }
 
 // Prints how many data packets were sent while callgrind counted.
 void send_packets(const Bench& bench, const Row& row, bool locked_only) {
   Simulator sim(bench.options(row.payloads ? Checks::safety : Checks::none));
   const double rate = row.in_flight < 1000 ? 10 * Gbps : 100 * Gbps;
-  const Time packet_time = from_seconds(9000 * 8 / rate);
+  const Time packet_time = from_seconds(row.mtu * 8 / rate);
   const PathOptions path{
       .rate = rate, .rtt = packet_time * row.in_flight, .impair = {.loss = row.loss}};
   // A NIC interrupts for several packets at once.
-  const TwoHosts net =
-      two_hosts(sim, path, {.memory_bytes = 512 * GiB, .rx_coalesce = 8 * packet_time});
+  const TwoHosts net = two_hosts(
+      sim, path,
+      {.memory_bytes = 512 * GiB, .mtu = row.mtu, .rx_coalesce = 72000 / row.mtu * packet_time});
+  net.a.config.min_lanes = row.lanes;
   net.a.lock_code(SDR_CODE_NONE);
   net.b.lock_code(SDR_CODE_NONE);
   const std::uint64_t messages = std::max<std::uint64_t>(8 * path.bdp_bytes() / kMessageBytes, 64);
@@ -125,6 +130,7 @@ int main(int argc, char** argv) {
   };
   add({.in_flight = 2000, .loss = 0}, true);
   add({.in_flight = 2000, .loss = 0, .payloads = true}, true);
+  add({.in_flight = 2000, .loss = 0, .qps = 8, .payloads = true, .mtu = 1500, .lanes = 2}, true);
   for (const std::uint64_t in_flight : {100, 2000, 200'000}) add({in_flight, 0.05});
   add({.in_flight = 2000, .loss = 0.05, .qps = 10'000});
   return bench.main(argc, argv);

@@ -7,6 +7,6 @@
 
 void sdr_flow_lock_toggled(void);
 
-#define SDR_WATCH(name) (__builtin_strcmp(name, "&flow->lock") ? (void)0 : sdr_flow_lock_toggled())
+#define SDR_WATCH(name) (__builtin_strstr(name, "flow->lock") ? sdr_flow_lock_toggled() : (void)0)
 #define spin_lock(lock) (SDR_WATCH(#lock), spin_lock(lock))
 #define spin_unlock(lock) (spin_unlock(lock), SDR_WATCH(#lock))

@@ -69,6 +69,8 @@ test_numbers() {
 		max_rate 0 1600000
 		initial_rate 0 1600000
 		paths 1 16
+		min_lanes 1 8
+		max_lanes 1 8
 		flow_budget 1 1048576
 		total_budget 1 1048576
 		dscp_data 0 63

@@ -70,16 +70,22 @@ int mock_init(struct kunit *test)
 	sdr_config_defaults(&mock->config, 0);
 	mock->config.flow_budget_mib = MOCK_BUDGET_MIB;
 	mock->config.total_budget_mib = 4 * MOCK_BUDGET_MIB;
-	sdr_host_init(&mock->host, &mock->config, counters, &mock->totals);
+	sdr_host_init(&mock->host, &mock->config, &sdr_rdma_ops, counters, &mock->totals);
 	sdr_qp_init(&mock->qp, &mock->host, &mock->account, 0, true);
 	peer_init();
 	return 0;
 }
 
+static void mock_enter(void)
+{
+	local_bh_disable();
+	sdr_quantum_begin();
+}
+
 static void reset_qp(struct sdr_qp *qp)
 {
 	while (!sdr_qp_reset(qp))
-		;
+		sdr_quantum_begin();
 }
 
 void mock_exit(struct kunit *test)
@@ -87,10 +93,10 @@ void mock_exit(struct kunit *test)
 	if (!mock)
 		return;
 	mock_call(reset_qp);
-	local_bh_disable();
+	mock_enter();
 	sdr_host_fini(&mock->host);
-	if (mock->link.flow)
-		sdr_flow_free(mock->link.flow);
+	while (mock->link.lane && !sdr_lane_free(mock->link.lane))
+		sdr_quantum_begin();
 	sdr_rx_fini(mock->rx);
 	local_bh_enable();
 	peer_fini();
@@ -124,11 +130,11 @@ void mock_connect(struct kunit *test, const struct mock_ids *ids, u32 peer_qpn, 
 	mock->nr_scripted = 2;
 	sdr_qp_init(&mock->qp, &mock->host, &mock->account, ids->qpn, reliable);
 
-	local_bh_disable();
+	mock_enter();
 	sdr_qp_lock(&mock->qp);
 	err = sdr_qp_connect(&mock->qp, &mock->from.local, &mock->from.peer, 0, peer_qpn);
 	sdr_qp_configure(&mock->qp, &attr);
-	sdr_qp_unlock(&mock->qp);
+	sdr_qp_unlock_and_send(&mock->qp);
 	local_bh_enable();
 	KUNIT_ASSERT_EQ(test, err, 0);
 	mock->now_ns += TURN_NS;
@@ -136,10 +142,10 @@ void mock_connect(struct kunit *test, const struct mock_ids *ids, u32 peer_qpn, 
 
 void mock_call(void (*function)(struct sdr_qp *qp))
 {
-	local_bh_disable();
+	mock_enter();
 	sdr_qp_lock(&mock->qp);
 	function(&mock->qp);
-	sdr_qp_unlock(&mock->qp);
+	sdr_qp_unlock_and_send(&mock->qp);
 	local_bh_enable();
 }
 
@@ -147,9 +153,10 @@ void mock_receive(const u8 *packet, u32 len)
 {
 	/* In a copy of the exact size, KASAN sees any read past the end. */
 	u8 *copy = kmemdup(packet, len, GFP_KERNEL | __GFP_NOFAIL);
+	struct sdr_burst burst = { mock->from, sdr_bytes_at(copy), len, len };
 
-	local_bh_disable();
-	sdr_rx_packet(mock->rx, &mock->host, &mock->from, copy, len);
+	mock_enter();
+	sdr_rx_burst(mock->rx, &mock->host, &burst);
 	sdr_rx_flush(mock->rx);
 	local_bh_enable();
 	kfree(copy);
@@ -173,8 +180,8 @@ void mock_wait(u64 ns)
 		link->deferred = false;
 		if (link->deadline_ns <= mock->now_ns)
 			link->deadline_ns = SDR_NEVER;
-		local_bh_disable();
-		sdr_flow_run(link->flow);
+		mock_enter();
+		link->deferred |= sdr_lane_work(link->lane, mock->rx);
 		local_bh_enable();
 	}
 }

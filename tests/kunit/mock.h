@@ -31,7 +31,7 @@ struct mock_ids {
 };
 
 struct sdr_link {
-	struct sdr_flow *flow;
+	struct sdr_lane *lane;
 	void *reserved;
 	u64 deadline_ns;
 	bool deferred;

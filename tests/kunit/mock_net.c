@@ -7,22 +7,27 @@ struct buffer {
 	u8 data[];
 };
 
-struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_flow *flow,
+u32 sdr_drv_nr_cpus(struct sdr_host *host)
+{
+	return 1;
+}
+
+struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_lane *lane,
 				   const struct sdr_flow_key *key)
 {
-	if (mock->link.flow)
+	if (mock->link.lane)
 		return NULL;
-	mock->link = (struct sdr_link){ .flow = flow, .deadline_ns = SDR_NEVER };
+	mock->link = (struct sdr_link){ .lane = lane, .deadline_ns = SDR_NEVER };
 	return &mock->link;
 }
 
-/* mock_exit() frees the flow. */
+/* mock_exit() frees the lane. */
 void sdr_drv_link_close(struct sdr_link *link)
 {
 	link->deadline_ns = SDR_NEVER;
 }
 
-void sdr_drv_link_defer(struct sdr_link *link)
+void sdr_drv_link_defer(struct sdr_link *link, bool own_cpu)
 {
 	link->deferred = true;
 }
@@ -64,18 +69,30 @@ void sdr_drv_buf_commit(struct sdr_link *link, const struct sdr_buf *buf, u32 le
 	mock->live_buffers++;
 }
 
-void sdr_drv_buf_get(const struct sdr_buf *buf)
+u32 sdr_drv_buf_alloc(struct sdr_link *link, u32 len, struct sdr_frame *frames, u32 count)
 {
-	struct buffer *buffer = buf->owner;
+	u32 i;
 
-	buffer->refs++;
+	for (i = 0; i < count && sdr_drv_buf_reserve(link, len, &frames[i].buf); i++) {
+		frames[i].len = len;
+		sdr_drv_buf_commit(link, &frames[i].buf, len);
+	}
+	return i;
 }
 
-void sdr_drv_buf_put(const struct sdr_buf *buf)
+void sdr_drv_buf_get(const struct sdr_buf *buf, u32 refs)
 {
 	struct buffer *buffer = buf->owner;
 
-	if (--buffer->refs)
+	buffer->refs += refs;
+}
+
+void sdr_drv_buf_put(const struct sdr_buf *buf, u32 refs)
+{
+	struct buffer *buffer = buf->owner;
+
+	buffer->refs -= refs;
+	if (buffer->refs)
 		return;
 	kfree(buffer);
 	mock->live_buffers--;
@@ -90,7 +107,7 @@ bool sdr_drv_link_send(struct sdr_link *link, const struct sdr_batch *batch)
 {
 	for (u32 i = 0; i < batch->count; i++) {
 		peer_hear(batch->frames[i].buf.data, batch->frames[i].len);
-		sdr_drv_buf_put(&batch->frames[i].buf);
+		sdr_drv_buf_put(&batch->frames[i].buf, 1);
 	}
 	return true;
 }
@@ -100,8 +117,8 @@ bool sdr_drv_link_start_sum(struct sdr_link *link, const struct sdr_sum *sum)
 	return false;
 }
 
-void sdr_drv_send_control(struct sdr_host *host, const struct sdr_flow_key *key, u16 entropy,
-			  const u8 *data, u32 len)
+void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
+			  const struct sdr_flow_key *key, u16 entropy, const u8 *data, u32 len)
 {
 	peer_hear(data, len);
 }

@@ -123,12 +123,40 @@ bool sdr_drv_mem_read(struct sdr_qp *qp, u32 key, u64 addr, u8 *to, u32 len, u32
 	return true;
 }
 
-bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 len, u32 access)
+bool sdr_drv_mem_write(struct sdr_qp *qp, u32 key, u64 addr, struct sdr_bytes from, u32 len,
+		       u32 access)
 {
 	if (!sdr_drv_mem_check(qp, key, addr, len, access))
 		return false;
-	store(addr, from, len);
+	store(addr, from.data, len);
 	return true;
+}
+
+bool sdr_drv_range_open(struct sdr_qp *qp, const struct sdr_sge *where, u32 access, u32 piece_bytes,
+			struct sdr_range *range)
+{
+	range->offset = where->addr;
+	return sdr_drv_mem_check(qp, where->key, where->addr, where->length, access);
+}
+
+void sdr_drv_range_read(struct sdr_range *range, const struct sdr_frame *to, u32 count)
+{
+	const u32 skip = SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES, len = to->len - skip;
+
+	for (u32 i = 0; i < count; i++)
+		memcpy(to[i].buf.data + skip, &mock->memory[range->offset + i * len], len);
+}
+
+void sdr_drv_range_write(struct sdr_range *range, const struct sdr_body *from, u32 count)
+{
+	const u32 len = from->len - SDR_UNIT_HDR_BYTES;
+
+	for (u32 i = 0; i < count; i++)
+		store(range->offset + i * len, from[i].bytes.data + SDR_UNIT_HDR_BYTES, len);
+}
+
+void sdr_drv_range_close(struct sdr_range *range)
+{
 }
 
 bool sdr_drv_mem_start_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 access,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "peer.h"
-#include "transport/flow.h"
+#include "transport/flow/flow.h"
 
 struct peer peer;
 
@@ -11,7 +11,11 @@ void peer_init(void)
 
 void peer_fini(void)
 {
-	sdr_arrivals_fini(&peer.arrivals);
+	local_bh_disable();
+	do
+		sdr_quantum_begin();
+	while (!sdr_arrivals_fini(&peer.arrivals));
+	local_bh_enable();
 }
 
 static void hear_segment(struct sdr_segment *seg)
@@ -20,10 +24,10 @@ static void hear_segment(struct sdr_segment *seg)
 
 	seg->msn -= answers ? mock->ids.nonce : peer.ids.nonce;
 	if (seg->op == SDR_SEG_RESPONSE && !WARN_ON(seg->len > MOCK_MEMORY - peer.fetched_bytes)) {
-		memcpy(&peer.fetched[peer.fetched_bytes], seg->payload, seg->len);
+		memcpy(&peer.fetched[peer.fetched_bytes], seg->payload.data, seg->len);
 		peer.fetched_bytes += seg->len;
 	}
-	seg->payload = NULL;
+	seg->payload.data = NULL;
 	if (seg->op == SDR_SEG_REPORT)
 		peer.report = *seg;
 	else if (seg->op != SDR_SEG_PROBE && !WARN_ON(peer.nr_heard == PEER_HEARD))
@@ -42,25 +46,27 @@ static void hear_notice(const struct sdr_wire_notice *notice)
 void peer_hear(const u8 *packet, u32 len)
 {
 	const u8 *pos = packet + SDR_HDR_BYTES;
+	struct sdr_body body = { sdr_bytes_at(pos) };
 	struct sdr_segment seg;
 	struct sdr_hdr hdr;
 
 	if (peer.deaf)
 		return;
 	if (WARN_ON(sdr_wire_get_header(packet, len, &hdr) || hdr.body_len > len - SDR_HDR_BYTES ||
-		    hdr.body_crc != sdr_wire_body_crc(&hdr, pos)))
+		    hdr.body_crc != sdr_wire_body_crc(&hdr, sdr_bytes_at(pos))))
 		return;
 	if (!sdr_type_is_numbered(hdr.type) && hdr.type != SDR_PKT_ACK) {
 		peer.control_len = min_t(u32, len, sizeof(peer.control));
 		memcpy(peer.control, packet, peer.control_len);
 	} else if (hdr.type != SDR_PKT_ACK) {
-		sdr_arrivals_note(&peer.arrivals, &hdr, false, mock->now_ns);
+		sdr_arrivals_note(&peer.arrivals, &hdr, 1, false, mock->now_ns);
 	}
 	if (hdr.type == SDR_PKT_NOTICE)
 		hear_notice((const struct sdr_wire_notice *)pos);
 	if (hdr.type != SDR_PKT_DATA || sdr_arrivals_claim(&peer.arrivals, hdr.dsn))
 		return;
-	while (sdr_segment_next(&pos, packet + SDR_HDR_BYTES + hdr.body_len, &seg))
+	body.len = hdr.body_len;
+	while (sdr_segment_next(&body, &seg))
 		hear_segment(&seg);
 }
 
@@ -97,7 +103,7 @@ void peer_pair_as(struct kunit *test, const struct mock_ids *ours, const struct 
 	peer.ids = *peers;
 	peer.next_txn = round_down((u32)peers->flow, 64);
 	peer.next_dsn = peers->flow;
-	sdr_arrivals_init(&peer.arrivals, sdr_first_number(ours->flow));
+	sdr_arrivals_init(&peer.arrivals, sdr_first_number(ours->flow), &peer.gaps);
 	mock_connect(test, ours, peers->qpn, reliable);
 
 	*(struct sdr_wire_hello *)(peer.packet + SDR_HDR_BYTES) = (struct sdr_wire_hello){
@@ -153,7 +159,8 @@ void peer_transmit(u32 dsn, struct sdr_segment seg)
 	};
 
 	for (u32 i = 0; i < seg.len; i++)
-		payload[i] = seg.payload ? seg.payload[i] : pattern(seg.msn, seg.offset + i);
+		payload[i] = seg.payload.data ? seg.payload.data[i] :
+			     pattern(seg.msn, seg.offset + i);
 	seg.qpn = mock->ids.qpn;
 	seg.nonce = seg.nonce ?: mock->ids.nonce;
 	seg.sender_nonce = seg.sender_nonce ?: peer.ids.nonce;
@@ -199,7 +206,7 @@ struct sdr_segment seg_fetch_add(u32 msn, u64 addr)
 
 	return (struct sdr_segment){
 		.op = SDR_OP_FETCH_ADD, .msn = msn, .key = KEY_PLAIN, .addr = addr,
-		.total = sizeof(u64), .len = sizeof(one), .payload = (const u8 *)&one,
+		.total = sizeof(u64), .len = sizeof(one), .payload = sdr_bytes_at(&one),
 	};
 }
 

@@ -7,7 +7,7 @@
 
 #include "mock.h"
 #include "rdma/segment.h"
-#include "transport/arrivals.h"
+#include "transport/receive/arrivals.h"
 
 #define PEER_HEARD 256
 /* Long enough for every report and ACK, and far too short for a timeout. */
@@ -15,6 +15,7 @@
 
 struct peer {
 	struct mock_ids ids;
+	atomic64_t gaps;
 	struct sdr_arrivals arrivals;
 	u32 next_txn;
 	u32 next_dsn;

@@ -131,7 +131,8 @@ static void policy_plans_within_the_codecs_limits_for_any_facts(struct kunit *te
 		sdr_plan_choose(&config, &facts, &plan);
 		KUNIT_EXPECT_TRUE_MSG(test, plan.k >= 1 && plan.k <= plan.max_k &&
 				      plan.max_k <= SDR_EC_MAX_K && plan.m <= SDR_EC_MAX_M &&
-				      plan.lanes >= 1 && plan.lanes <= SDR_MAX_LANES &&
+				      plan.interleave >= 1 &&
+				      plan.interleave <= SDR_MAX_INTERLEAVE &&
 				      (plan.m || plan.code == SDR_CODE_NONE), "case %u", n);
 	}
 }

@@ -71,10 +71,11 @@ static void run_without_blocks_is_linear(struct kunit *test)
 }
 
 static void check_ranges(struct kunit *test,
-			 void (*write)(const struct sdr_memory *, u64, const u8 *, u32))
+			 void (*write)(const struct sdr_memory *, u64, struct sdr_bytes, u32))
 {
 	static const u32 lengths[] = { 1, 2, 3, 7, 8, 9, 63, 64, 65, 71, 72, 200, BYTES };
 	struct fixture *f = test->priv;
+	struct sdr_frag frags[2];
 	u8 back[BYTES];
 
 	for (u32 offset = 0; offset < BYTES; offset += 7) {
@@ -86,7 +87,10 @@ static void check_ranges(struct kunit *test,
 			for (u32 j = 0; j < len; j++)
 				f->expected[pool_offset(offset + j)] = f->data[j];
 
-			write(&f->memory, offset, f->data, len);
+			/* In two pieces, cut at every place within a word in turn. */
+			frags[0] = (struct sdr_frag){ f->data, f->data + 1 + (offset + i) % 19 };
+			frags[1] = (struct sdr_frag){ frags[0].end, f->data + BYTES };
+			write(&f->memory, offset, (struct sdr_bytes){ f->data, frags }, len);
 			KUNIT_ASSERT_FALSE_MSG(test, memcmp(f->pool, f->expected, POOL_BYTES),
 					       "writing %u bytes at %u", len, offset);
 			memset(back, UNTOUCHED, sizeof(back));

@@ -3,7 +3,7 @@
 #include <linux/hex.h>
 
 #include "peer.h"
-#include "transport/flow.h"
+#include "transport/flow/lane.h"
 #include "uapi/sdr_echo.h"
 #include "wire_vectors.h"
 
@@ -84,7 +84,7 @@ static void wire_headers_are_written(struct kunit *test)
 			.dsn = SDR_CODE_XOR << 16 | 2 << 8 | 1 } },
 		{ VECTOR_PACKET_PARITY_MDS, {
 			.type = SDR_PKT_PARITY, .path = 4, .group = 0x1000, .txn = 0x1002,
-			.dsn = SDR_CODE_MDS << 16 | 2 << 8 | 1 } },
+			.index = 1, .dsn = SDR_CODE_MDS << 16 | 2 << 8 | 2 } },
 		{ VECTOR_PACKET_PROBE, {
 			.type = SDR_PKT_PROBE, .flags = SDR_HDR_ACK_NOW, .path = 5,
 			.txn = 0x1003 } },
@@ -152,10 +152,10 @@ static void wire_ack_is_written(struct kunit *test)
 	struct sdr_hdr ack = { .type = SDR_PKT_ACK, .flow_id = end_a.flow };
 	struct sdr_arrivals *arr = &peer.arrivals;
 
-	sdr_arrivals_init(arr, 0x1000);
+	sdr_arrivals_init(arr, 0x1000, &peer.gaps);
 	for (; data.txn < 0x1002; data.txn++) {
 		KUNIT_EXPECT_EQ(test, sdr_arrivals_claim(arr, data.txn), SDR_DROP_NONE);
-		sdr_arrivals_note(arr, &data, data.txn == 0x1001, NSEC_PER_SEC);
+		sdr_arrivals_note(arr, &data, 1, data.txn == 0x1001, NSEC_PER_SEC);
 	}
 	ack.body_len = sdr_arrivals_ack_bytes(arr);
 	sdr_arrivals_put_ack(arr, peer.packet + SDR_HDR_BYTES, 65536, 1472, NSEC_PER_SEC + 250000);
@@ -188,7 +188,7 @@ static void wire_returned_header_brings_a_resend(struct kunit *test)
 	mock_post_send((struct sdr_wqe){ .op = SDR_OP_WRITE }, 0, 8);
 	peer.deaf = false;
 	/* Size probes took the first transmission numbers. */
-	ho->txn = cpu_to_be32(mock->link.flow->books.history.next_txn - 1);
+	ho->txn = cpu_to_be32(mock->link.lane->sender.recovery.history.next_txn - 1);
 	KUNIT_ASSERT_EQ(test, sdr_wire_get_header(packet->data, packet->len, &hdr), SDR_DROP_NONE);
 	sdr_wire_seal(packet->data, &hdr);
 	mock_receive(packet->data, packet->len);
@@ -330,20 +330,21 @@ static void wire_segments_are_written_and_read(struct kunit *test)
 	for (int i = 0; i < ARRAY_SIZE(segments); i++) {
 		const struct bytes *want = bytes_of(test, segments[i].hex);
 		u8 written[SDR_UNIT_HDR_BYTES];
-		const u8 *pos = want->data;
+		struct sdr_body body = { sdr_bytes_at(want->data), want->len };
 		struct sdr_segment seg;
 
 		sdr_segment_put(written, &segments[i].seg);
 		KUNIT_EXPECT_MEMEQ_MSG(test, written, want->data, sizeof(written), "case %d", i);
 
-		KUNIT_ASSERT_TRUE(test, sdr_segment_next(&pos, want->data + want->len, &seg));
-		KUNIT_EXPECT_PTR_EQ(test, pos, want->data + want->len);
+		KUNIT_ASSERT_TRUE(test, sdr_segment_next(&body, &seg));
+		KUNIT_EXPECT_PTR_EQ(test, body.bytes.data, want->data + want->len);
 		KUNIT_EXPECT_TRUE(test, sdr_segment_is_valid(&seg));
 		sdr_segment_put(written, &seg);
 		KUNIT_EXPECT_MEMEQ_MSG(test, written, want->data, sizeof(written), "case %d", i);
 
 		for (u32 len = 0; len <= want->len; len++)
-			KUNIT_EXPECT_EQ(test, sdr_upper_check(want->data, len), len == want->len);
+			KUNIT_EXPECT_EQ(test, sdr_wire_count_units(sdr_bytes_at(want->data), len),
+					len == want->len);
 	}
 }
 
@@ -359,7 +360,7 @@ static void wire_atomic_vectors_are_carried_out(struct kunit *test)
 
 		seg.msn = msn;
 		seg.key = seg.op == SDR_OP_SEND ? 0 : seg.key;
-		seg.payload = bytes_of(test, segments[msn].hex)->data + SDR_UNIT_HDR_BYTES;
+		seg.payload.data = bytes_of(test, segments[msn].hex)->data + SDR_UNIT_HDR_BYTES;
 		peer_send(seg);
 	}
 	mock_wait(SETTLE_NS);

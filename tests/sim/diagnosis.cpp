@@ -17,9 +17,10 @@ void print_packet(Time now, const Packet& packet) {
              packet.destination, packet.entropy, packet.type(), packet.length);
   if (const auto parts = Forged::from(packet.payload())) {
     const sdr_hdr& header = parts->header;
-    fmt::print(" flow {:x} txn {:x} dsn {:x}", header.flow_id >> 48, header.txn, header.dsn);
-    const u8 *at = parts->body.data(), *end = at + parts->body.size();
-    for (sdr_segment seg; header.type == SDR_PKT_DATA && sdr_segment_next(&at, end, &seg);)
+    fmt::print(" flow {:x} lane {} txn {:x} dsn {:x}", header.flow_id >> 48, header.lane,
+               header.txn, header.dsn);
+    sdr_body body{sdr_bytes_at(parts->body.data()), static_cast<u32>(parts->body.size())};
+    for (sdr_segment seg; header.type == SDR_PKT_DATA && sdr_segment_next(&body, &seg);)
       fmt::print(" [QP {} op {} msn {:x} {}+{}]", seg.qpn, seg.op, seg.msn, seg.offset, seg.len);
   }
   fmt::print("\n");

@@ -14,6 +14,14 @@ constexpr std::uint32_t kFirstQpn = 16, kFirstKey = 0x100;
 constexpr std::size_t kRxBatch = 64;
 constexpr std::uint8_t kEcnCapable = 2, kEcnMarked = 3;
 
+// As GRO would.
+bool joins(const Packet& packet, const Packet& last, const Packet& first) {
+  return packet.source == first.source && packet.entropy == first.entropy &&
+         packet.tclass == first.tclass && packet.kind == first.kind &&
+         packet.congestion_mark == first.congestion_mark && last.length == first.length &&
+         packet.length <= first.length && packet.length > 0;
+}
+
 }  // namespace
 
 const char* counter_name(sdr_counter counter) {
@@ -41,7 +49,7 @@ Host::Host(Simulator& sim, std::uint16_t number, const HostOptions& host_options
   sdr_config_defaults(&config, options.memory_bytes);
   core_.owner = this;
   HostDriver::enter(*this);
-  sdr_host_init(&core_.host, &config, counters_.data(), &totals_);
+  sdr_host_init(&core_.host, &config, &sdr_rdma_ops, counters_.data(), &totals_);
 }
 
 Host::~Host() = default;
@@ -98,7 +106,7 @@ void Host::send_datagram(const Host& to, const sdr_datagram& header,
   std::ranges::copy(payload, bytes.begin() + SDR_DATAGRAM_HEADROOM);
   sdr_datagram_seal(bytes.data(), &header, payload.size());
   const FlowKey key{.local = addr_, .peer = to.addr_};
-  sdr_drv_send_control(&core_.host, &key, 0, bytes.data(), bytes.size());
+  sdr_drv_send_control(&core_.host, nullptr, &key, 0, bytes.data(), bytes.size());
 }
 
 void Host::drop_callbacks() {
@@ -116,8 +124,8 @@ void Host::drop_callbacks() {
 void Host::shut_down() {
   muted_ = true;
   for (Qp& qp : qps_) qp.reset();
-  HostDriver::enter(*this);
-  sdr_host_fini(&core_.host);
+  do HostDriver::enter(*this);
+  while (!sdr_host_fini(&core_.host));
   arrivals_.clear();
   rx_timer_.cancel();
 }
@@ -127,7 +135,7 @@ void Host::restart() {
   sim_.free_closed_links();
   HostDriver::enter(*this);
   core_.host = {};
-  sdr_host_init(&core_.host, &config, counters_.data(), &totals_);
+  sdr_host_init(&core_.host, &config, &sdr_rdma_ops, counters_.data(), &totals_);
   muted_ = false;
 }
 
@@ -174,28 +182,54 @@ void Host::receive(Packet packet) {
     rx_timer_.set(sim_.now() + options.rx_coalesce);
 }
 
-void Host::take_arrivals() {
-  sdr_rx* rx = HostDriver::state(*this).rx.get();
-  rx_timer_.cancel();
-  HostDriver::enter(*this);
-  Time oldest = Time::max();
-  for (Packet& packet : arrivals_) {
-    const std::uint8_t ecn = packet.congestion_mark ? kEcnMarked
-                             : packet.ecn_capable   ? kEcnCapable
-                                                    : 0;
-    const sdr_origin from{.local = addr_,
-                          .peer = sim_.hosts_[packet.source].addr_,
-                          .tclass = static_cast<u8>((packet.tclass & ~kEcnMarked) | ecn),
-                          .hop_limit = 64};
-    arrivals_sent_ = oldest = std::min(packet.sent, oldest);
+void Host::take_burst(std::span<Packet> packets) {
+  const Packet& first = packets.front();
+  const std::uint8_t ecn = first.congestion_mark ? kEcnMarked : first.ecn_capable ? kEcnCapable : 0;
+  sdr_burst burst{.from = {.local = addr_,
+                           .peer = sim_.hosts_[first.source].addr_,
+                           .tclass = static_cast<u8>((first.tclass & ~kEcnMarked) | ecn),
+                           .hop_limit = 64},
+                  .bytes = sdr_bytes_at(first.payload().data()),
+                  .datagram_bytes = first.length};
+  std::vector<BufferRef> pieces;
+  frags_.clear();
+  for (const Packet& packet : packets) {
+    arrivals_sent_ = oldest_arrival_ = std::min(packet.sent, oldest_arrival_);
     ++counters_[SDR_CNT_RCV_PACKETS];
     counters_[SDR_CNT_RCV_BYTES] += packet.length;
-    sdr_rx_packet(rx, &core_.host, &from, packet.payload().data(), packet.length);
-    packet.buffer = {};
+    burst.len += packet.length;
+    for (auto rest = packet.payload(); !rest.empty();) {
+      const std::size_t len =
+          std::min<std::size_t>(options.fragment_bytes - 1, rest.size() - 1) + 1;
+      const u8* start =
+          len < packet.length ? pieces.emplace_back(rest.first(len)).get()->data() : rest.data();
+      frags_.push_back({start, start + len});
+      rest = rest.subspan(len);
+    }
+  }
+  if (frags_.size() > 1) burst.bytes = {frags_.front().start, frags_.data()};
+  do {
+    HostDriver::enter(*this);
+    sdr_rx_burst(HostDriver::state(*this).rx.get(), &core_.host, &burst);
+  } while (burst.len);
+  for (Packet& packet : packets) packet.buffer = {};
+}
+
+void Host::take_arrivals() {
+  rx_timer_.cancel();
+  oldest_arrival_ = Time::max();
+  for (std::span rest = arrivals_; !rest.empty();) {
+    std::size_t count = 1;
+    while (count < rest.size() && (count + 1) * rest[0].length <= SDR_BATCH_BYTES &&
+           joins(rest[count], rest[count - 1], rest[0]))
+      ++count;
+    take_burst(rest.first(count));
+    rest = rest.subspan(count);
   }
   arrivals_.clear();
   arrivals_sent_.reset();
-  sdr_rx_flush(rx);
+  HostDriver::enter(*this);
+  sdr_rx_flush(HostDriver::state(*this).rx.get());
   check_budgets();
 }
 

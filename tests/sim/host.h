@@ -15,13 +15,14 @@ class Simulator;
 struct HostOptions {
   std::uint64_t memory_bytes = 32 * GiB;  // Sets the default budgets.
   std::uint32_t mtu = 9000;
-  bool single_path = false;    // The route cannot be steered by source port.
-  Time rx_coalesce{};          // Arrivals wait up to this long, to be taken as one batch.
-  Time timer_latency{};        // Timers fire late by up to this much.
-  Time engine_latency{};       // If not 0, a DMA engine takes most jobs, and up to this long.
-  double engine_failures = 0;  // The share of its sums that come out wrong.
-  bool push_back = false;      // Its flows wait while much is queued at its first port.
-  double clock_drift = 0;      // The share by which its clock runs fast. Read once.
+  bool single_path = false;          // The route cannot be steered by source port.
+  Time rx_coalesce{};                // Arrivals wait up to this long, to be taken as one batch.
+  std::uint32_t fragment_bytes = 0;  // If not 0, the NIC leaves packets in pieces of this size.
+  Time timer_latency{};              // Timers fire late by up to this much.
+  Time engine_latency{};             // If not 0, a DMA engine takes most jobs, and up to this long.
+  double engine_failures = 0;        // The share of its sums that come out wrong.
+  bool push_back = false;            // Its flows wait while much is queued at its first port.
+  double clock_drift = 0;            // The share by which its clock runs fast. Read once.
 };
 
 using Counters = std::array<std::uint64_t, SDR_NR_COUNTERS>;
@@ -93,6 +94,7 @@ class Host : public Node {
   };
 
   void take_arrivals();
+  void take_burst(std::span<Packet> packets);
   void check_budgets();
   void transmit(Packet packet);
   void drop_callbacks();
@@ -116,6 +118,8 @@ class Host : public Node {
   std::vector<std::unique_ptr<sdr_link>> links_;
 
   std::vector<Packet> arrivals_;
+  std::vector<sdr_frag> frags_;
+  Time oldest_arrival_{};
   Timer rx_timer_;
   std::optional<Time> arrivals_sent_;
 };

@@ -10,6 +10,12 @@
 namespace sdr::sim {
 namespace {
 
+// In one piece until the next call.
+std::span<const u8> joined(sdr_bytes from, u32 len) {
+  static std::array<u8, SDR_MAX_PACKET> spare;
+  return {sdr_bytes_pull(&from, len, spare.data()), len};
+}
+
 sdr_sgl list_of(const std::vector<sdr_sge>& sges) {
   sdr_sgl sgl{sges.data(), static_cast<u32>(sges.size()), 0};
   for (const sdr_sge& sge : sges) sgl.length += sge.length;
@@ -236,6 +242,13 @@ void QpDriver::store(Region& region, std::uint64_t addr, std::span<const u8> fro
   placed_bytes_ += from.size();
 }
 
+// The model judges each copy by itself.
+bool QpDriver::range_open(const sdr_sge& where, std::uint32_t access, sdr_range& range) {
+  range = {.region = this, .offset = where.addr, .key = where.key, .access = access};
+  return !(access & SDR_ACCESS_LOCAL_WRITE && host_.options.engine_latency > Time{}) &&
+         touch(where.key, where.addr, where.length, access);
+}
+
 // The model judges the write when it lands. A deregistration in between would have waited for it.
 bool QpDriver::mem_start_write(std::uint32_t key, std::uint64_t addr, const u8* from,
                                std::uint32_t access, const sdr_ticket& ticket) {
@@ -333,9 +346,35 @@ bool sdr_drv_mem_read(sdr_qp* qp, u32 key, u64 addr, u8* to, u32 len, u32 access
   return QpDriver::called_by(qp).mem_read(key, addr, {to, len}, access);
 }
 
-bool sdr_drv_mem_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 len, u32 access) {
-  return QpDriver::called_by(qp).mem_write(key, addr, {from, len}, access);
+bool sdr_drv_mem_write(sdr_qp* qp, u32 key, u64 addr, sdr_bytes from, u32 len, u32 access) {
+  return QpDriver::called_by(qp).mem_write(key, addr, sdr::sim::joined(from, len), access);
 }
+
+bool sdr_drv_range_open(sdr_qp* qp, const sdr_sge* where, u32 access, u32, sdr_range* range) {
+  return QpDriver::called_by(qp).range_open(*where, access, *range);
+}
+
+void sdr_drv_range_read(sdr_range* range, const sdr_frame* to, u32 count) {
+  for (const sdr_frame& frame : std::span(to, count)) {
+    const auto bytes =
+        std::span(frame.buf.data, frame.len).subspan(SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES);
+    static_cast<QpDriver*>(range->region)
+        ->mem_read(range->key, range->offset, bytes, range->access);
+    range->offset += bytes.size();
+  }
+}
+
+void sdr_drv_range_write(sdr_range* range, const sdr_body* from, u32 count) {
+  for (sdr_body body : std::span(from, count)) {
+    sdr_bytes_take(&body.bytes, SDR_UNIT_HDR_BYTES);
+    const auto bytes = sdr::sim::joined(body.bytes, body.len - SDR_UNIT_HDR_BYTES);
+    static_cast<QpDriver*>(range->region)
+        ->mem_write(range->key, range->offset, bytes, range->access);
+    range->offset += bytes.size();
+  }
+}
+
+void sdr_drv_range_close(sdr_range*) {}
 
 bool sdr_drv_mem_start_write(sdr_qp* qp, u32 key, u64 addr, const u8* from, u32 access,
                              const sdr_ticket* ticket) {

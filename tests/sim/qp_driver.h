@@ -41,6 +41,7 @@ class QpDriver {
   bool mem_read(std::uint32_t key, std::uint64_t addr, std::span<u8> to, std::uint32_t access);
   bool mem_write(std::uint32_t key, std::uint64_t addr, std::span<const u8> from,
                  std::uint32_t access);
+  bool range_open(const sdr_sge& where, std::uint32_t access, sdr_range& range);
   bool mem_start_write(std::uint32_t key, std::uint64_t addr, const u8* from, std::uint32_t access,
                        const sdr_ticket& ticket);
   bool mem_atomic(std::uint32_t key, std::uint64_t addr, sdr_op op, u64 operand, u64 swap,
@@ -55,7 +56,7 @@ class QpDriver {
    public:
     explicit Locked(QpDriver& driver);
     Locked(const Locked&) = delete;
-    ~Locked() { sdr_qp_unlock(qp_); }
+    ~Locked() { sdr_qp_unlock_and_send(qp_); }
 
    private:
     sdr_qp* qp_;

@@ -13,12 +13,13 @@
 using FlowKey = struct sdr_flow_key;
 
 struct sdr_link {
-  sdr_link(sdr::sim::Host& owner, sdr_flow* core_flow, const FlowKey& flow_key);
+  sdr_link(sdr::sim::Host& owner, sdr_lane* core_lane, const FlowKey& flow_key);
 
-  void run();
+  void work();
+  void expire();
 
   sdr::sim::Host& host;
-  sdr_flow* flow;
+  sdr_lane* lane;
   FlowKey key;
   sdr::sim::Timer timer;
   sdr::sim::Timer deferred;
@@ -68,14 +69,17 @@ struct HostDriver {
   static sdr_host* core_of(Host& host) { return &host.core_.host; }
   static Simulator::State& state(Host& host) { return *host.sim_.state_; }
   // Call this before any function of the core.
-  static void enter(Host& host) { state(host).port.clock = host.clock_; }
+  static void enter(Host& host) {
+    state(host).port.clock = host.clock_;
+    sdr_quantum_begin();
+  }
   static Host* find_host(Simulator& sim, const sdr_addr& addr);
   static QpDriver* find_qp(Host& host, std::uint32_t qpn);
 
   // When the host's engine would finish a job; nothing if it leaves this one to the CPU.
   static std::optional<Time> engine_due(Host& host);
 
-  static sdr_link* open(Host& host, sdr_flow* flow, const FlowKey& key);
+  static sdr_link* open(Host& host, sdr_lane* lane, const FlowKey& key);
   static void free(sdr_link* link);
   static void set_timer(sdr_link& link, std::uint64_t deadline_ns);
   static std::uint32_t max_packet(const Host& host);

@@ -21,30 +21,36 @@ Buffer* buffer_of(const sdr_buf* buf) { return static_cast<Buffer*>(buf->owner);
 
 }  // namespace
 
-sdr_link::sdr_link(Host& owner, sdr_flow* core_flow, const FlowKey& flow_key)
+sdr_link::sdr_link(Host& owner, sdr_lane* core_lane, const FlowKey& flow_key)
     : host(owner),
-      flow(core_flow),
+      lane(core_lane),
       key(flow_key),
-      timer(owner.sim().events(), [this] { run(); }),
-      deferred(owner.sim().events(), [this] { run(); }),
-      room(owner.sim().events(), [this] { run(); }) {}
+      timer(owner.sim().events(), [this] { expire(); }),
+      deferred(owner.sim().events(), [this] { work(); }),
+      room(owner.sim().events(), [this] { work(); }) {}
 
-void sdr_link::run() {
+void sdr_link::expire() {
   HostDriver::enter(host);
-  sdr_flow_run(flow);
+  sdr_lane_timer(lane, HostDriver::state(host).rx.get());
+}
+
+void sdr_link::work() {
+  HostDriver::enter(host);
+  if (sdr_lane_work(lane, HostDriver::state(host).rx.get()) && !closed)
+    sdr_drv_link_defer(this, false);
   barren_runs = deferred.armed() ? barren_runs + 1 : 0;
   require(this, barren_runs < kMaxBarrenRuns, "a flow spins without sending");
 }
 
-sdr_link* HostDriver::open(Host& host, sdr_flow* flow, const FlowKey& key) {
+sdr_link* HostDriver::open(Host& host, sdr_lane* lane, const FlowKey& key) {
   if (state(host).port.allocation_fails()) return nullptr;
-  return host.links_.emplace_back(std::make_unique<sdr_link>(host, flow, key)).get();
+  return host.links_.emplace_back(std::make_unique<sdr_link>(host, lane, key)).get();
 }
 
 void HostDriver::free(sdr_link* link) {
   state(link->host).engine.finish_jobs_of(link);
-  enter(link->host);
-  sdr_flow_free(link->flow);
+  do enter(link->host);
+  while (!sdr_lane_free(link->lane));
   std::erase_if(link->host.links_, [&](const auto& other) { return other.get() == link; });
 }
 
@@ -75,8 +81,10 @@ void HostDriver::send(Host& host, const FlowKey& key, Packet packet) {
   host.transmit(std::move(packet));
 }
 
-sdr_link* sdr_drv_link_open(sdr_host* host, sdr_flow* flow, const FlowKey* key) {
-  return HostDriver::open(HostDriver::host_of(host), flow, *key);
+u32 sdr_drv_nr_cpus(sdr_host*) { return SDR_MAX_LANES; }
+
+sdr_link* sdr_drv_link_open(sdr_host* host, sdr_lane* lane, const FlowKey* key) {
+  return HostDriver::open(HostDriver::host_of(host), lane, *key);
 }
 
 void sdr_drv_link_close(sdr_link* link) {
@@ -88,7 +96,7 @@ void sdr_drv_link_close(sdr_link* link) {
   HostDriver::state(link->host).closed_links.push_back(link);
 }
 
-void sdr_drv_link_defer(sdr_link* link) {
+void sdr_drv_link_defer(sdr_link* link, bool) {
   if (require(link, !link->closed, "a closed link asked for a run") && !link->deferred.armed())
     link->deferred.set(link->host.sim().now() + kDeferDelay);
 }
@@ -120,9 +128,21 @@ void sdr_drv_buf_commit(sdr_link* link, const sdr_buf* buf, u32 len) {
   link->reserved = {};
 }
 
-void sdr_drv_buf_get(const sdr_buf* buf) { buffer_of(buf)->get(); }
+u32 sdr_drv_buf_alloc(sdr_link* link, u32 len, sdr_frame* frames, u32 count) {
+  u32 done = 0;
+  for (; done < count && sdr_drv_buf_reserve(link, len, &frames[done].buf); ++done) {
+    frames[done].len = len;
+    sdr_drv_buf_commit(link, &frames[done].buf, len);
+  }
+  return done;
+}
 
-void sdr_drv_buf_put(const sdr_buf* buf) { buffer_of(buf)->put(); }
+void sdr_drv_buf_get(const sdr_buf* buf, u32 refs) { buffer_of(buf)->refs += refs; }
+
+void sdr_drv_buf_put(const sdr_buf* buf, u32 refs) {
+  buffer_of(buf)->refs -= refs - 1;
+  buffer_of(buf)->put();
+}
 
 bool sdr_drv_link_has_room(sdr_link* link, u32 bytes) {
   if (!link->host.options.push_back) return true;
@@ -148,8 +168,8 @@ bool sdr_drv_link_send(sdr_link* link, const sdr_batch* batch) {
                      {.buffer = BufferRef(buffer),
                       .length = frame.len,
                       .entropy = batch->entropy,
-                      .kind = batch->control ? Kind::control : Kind::trimmable,
-                      .ecn_capable = !batch->control});
+                      .kind = Kind::trimmable,
+                      .ecn_capable = true});
   }
   return refused() == before;
 }
@@ -159,8 +179,8 @@ bool sdr_drv_link_start_sum(sdr_link* link, const sdr_sum* sum) {
   const std::optional<Time> due = HostDriver::engine_due(host);
   if (!due) return false;
   require(link, sum->count >= 2 && sum->count <= SDR_MAX_SUM_SOURCES, "no engine does such a sum");
-  sdr_drv_buf_get(&sum->to);
-  for (const sdr_buf& from : std::span(sum->from, sum->count)) sdr_drv_buf_get(&from);
+  sdr_drv_buf_get(&sum->to, 1);
+  for (const sdr_buf& from : std::span(sum->from, sum->count)) sdr_drv_buf_get(&from, 1);
 
   HostDriver::state(host).engine.start(link, *due, [link, &host, sum = *sum] {
     const bool right = !host.sim().random().chance(host.options.engine_failures);
@@ -168,17 +188,17 @@ bool sdr_drv_link_start_sum(sdr_link* link, const sdr_sum* sum) {
     std::ranges::fill(to, right ? 0 : 0xa5);
     for (const sdr_buf& from : std::span(sum.from, sum.count)) {
       std::transform(to.begin(), to.end(), from.data, to.begin(), std::bit_xor<>());
-      sdr_drv_buf_put(&from);
+      sdr_drv_buf_put(&from, 1);
     }
-    sdr_drv_buf_put(&sum.to);
+    sdr_drv_buf_put(&sum.to, 1);
     HostDriver::enter(host);
-    sdr_flow_summed(link->flow, right);
+    sum.done(link->lane, right);
   });
   return true;
 }
 
-void sdr_drv_send_control(sdr_host* host, const FlowKey* key, u16 entropy, const u8* data,
-                          u32 len) {
+void sdr_drv_send_control(sdr_host* host, sdr_link*, const FlowKey* key, u16 entropy,
+                          const u8* data, u32 len) {
   HostDriver::send(HostDriver::host_of(host), *key,
                    {.buffer = BufferRef({data, len}), .length = len, .entropy = entropy});
 }

@@ -7,7 +7,7 @@
 #include "unit/port.h"
 
 extern "C" {
-#include "transport/arrivals.h"
+#include "transport/receive/arrivals.h"
 }
 
 namespace sdr::unit {
@@ -24,14 +24,14 @@ struct Ack {
 
 class Arrivals : public CoreTest {
  protected:
-  Arrivals() { sdr_arrivals_init(&arr_, kFirst); }
+  Arrivals() { sdr_arrivals_init(&arr_, kFirst, &gaps_); }
   ~Arrivals() override { sdr_arrivals_fini(&arr_); }
 
   sdr_drop claim(u32 nth) { return sdr_arrivals_claim(&arr_, static_cast<u32>(kFirst + nth)); }
 
   bool note(u32 txn, u8 path = 0, bool rebuilt = false, u64 now_ns = 0, u8 flags = 0) {
     const sdr_hdr hdr{.txn = txn, .flags = flags, .path = path};
-    return sdr_arrivals_note(&arr_, &hdr, rebuilt, now_ns);
+    return sdr_arrivals_note(&arr_, &hdr, 1, rebuilt, now_ns);
   }
 
   Ack ack(u64 now_ns = 0) {
@@ -47,6 +47,7 @@ class Arrivals : public CoreTest {
     return ack;
   }
 
+  atomic64_t gaps_{};
   sdr_arrivals arr_{};
 };
 
@@ -111,6 +112,25 @@ TEST_F(Arrivals, AckEchoesTheStartOfEachPathsLatestBatchOnce) {
   EXPECT_EQ(be32toh(first.echoes[0].age_ns), 700U);
   EXPECT_EQ(be32toh(first.echoes[1].txn), 3U);
   EXPECT_TRUE(ack().echoes.empty());
+}
+
+TEST_F(Arrivals, NothingIsForgottenWhileAcksAreSentOnlyWhenTheRingIsFull) {
+  std::mt19937 random(3);
+  std::map<u32, u64> arrived;
+  std::map<u32, u64> reported;
+  const auto read_ack = [&] {
+    for (const auto& block : ack().blocks)
+      reported[be32toh(block.first_txn)] |= be64toh(block.arrived);
+  };
+  for (int i = 0; i < 3000; i++) {
+    if (sdr_arrivals_is_full(&arr_)) read_ack();
+    const sdr_hdr hdr{.txn = static_cast<u32>(20 * i + random() % 10'000)};
+    const u32 count = 1 + random() % 64;
+    for (u32 txn = hdr.txn; txn < hdr.txn + count; txn++) arrived[txn & ~63U] |= 1ULL << txn % 64;
+    sdr_arrivals_note(&arr_, &hdr, count, false, 0);
+  }
+  read_ack();
+  EXPECT_EQ(reported, arrived);
 }
 
 TEST_F(Arrivals, AcksSentWhenDueNameExactlyWhatArrived) {

@@ -5,7 +5,7 @@
 #include <random>
 
 extern "C" {
-#include "transport/cc.h"
+#include "transport/cc/cc.h"
 }
 
 namespace {

@@ -74,8 +74,10 @@ Shards isal_parity(sdr_code code, const Shards& data, u32 m, u32 len, u32 column
   Bytes matrix;
   for (u32 j = 0; j < m; j++) {
     for (u32 i = 0; i < columns; i++) {
-      matrix.push_back(code == SDR_CODE_XOR ? u8(i % m == j)
-                                            : full[(SDR_EC_MAX_K + j) * SDR_EC_MAX_K + i]);
+      matrix.push_back(code == SDR_CODE_XOR
+                           ? u8(i % m == j)
+                           : gf_mul(full[(SDR_EC_MAX_K + j) * SDR_EC_MAX_K + i],
+                                    gf_inv(full[SDR_EC_MAX_K * SDR_EC_MAX_K + i])));
     }
   }
   Bytes tables(32 * matrix.size());

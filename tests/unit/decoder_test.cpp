@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <algorithm>
-#include <memory>
 #include <random>
 #include <set>
 
@@ -18,21 +17,21 @@ constexpr u32 kLen = 100;
 
 // Members 0 to k - 1 are its data, of uneven lengths; the rest are its parity.
 struct Group {
-  Group(u32 group, sdr_code code, u8 k, u8 m) : shards(k + m, Bytes(kLen)) {
+  Group(u32 group, sdr_code code, u8 k, u8 m, u32 size = kLen) : shards(k + m, Bytes(size)) {
     std::mt19937 random(group);
     std::vector<sdr_shard> data;
     std::vector<u8*> parity;
     for (u8 i = 0; i < k; i++) {
-      const u32 len = kLen - random() % 20;
+      const u32 len = size - random() % 20;
       std::generate_n(shards[i].begin(), len, std::ref(random));
       data.push_back({shards[i].data(), len});
-      members.push_back({shards[i].data(), len, group, i});
+      members.push_back({sdr_bytes_at(shards[i].data()), len, group, i});
     }
     for (u8 j = 0; j < m; j++) {
       parity.push_back(shards[k + j].data());
-      members.push_back({parity.back(), kLen, group, j, static_cast<u8>(code), k, m});
+      members.push_back({sdr_bytes_at(parity.back()), size, group, j, static_cast<u8>(code), k, m});
     }
-    sdr_codec_encode(code, data.data(), k, parity.data(), m, kLen);
+    sdr_codec_encode(code, data.data(), k, parity.data(), m, size);
   }
 
   std::vector<Bytes> shards;
@@ -43,20 +42,25 @@ class Decoder : public CoreTest {
  protected:
   Decoder() {
     sdr_codec_init();
-    sdr_decoder_init(&dec_, &total_);
+    sdr_decoder_init(&dec_, &pool_, &total_);
   }
 
   ~Decoder() override {
-    sdr_decoder_fini(&dec_);
+    do sdr_quantum_begin();
+    while (!sdr_decoder_fini(&dec_));
     EXPECT_EQ(total_.counter, 0);
   }
 
   std::multiset<Bytes> add(const sdr_member& member, u64 now_ns = 0) {
     std::multiset<Bytes> rebuilt;
-    const u32 count = sdr_decoder_add(&dec_, &member, limit_bytes_, now_ns, work_.get());
-    for (u32 i = 0; i < count; i++) {
-      rebuilt.emplace(work_->rebuilt[i], work_->rebuilt[i] + work_->len);
-      sdr_free(work_->rebuilt[i]);
+    sdr_quantum_begin();
+    sdr_decoder_add(&dec_, &member, 1, limit_bytes_, now_ns);
+    for (u32 group = 0; dec_.busy; ++quanta_) {
+      sdr_quantum_begin();
+      if (sdr_shard_copy* shard = sdr_decoder_rebuild(&dec_, &group)) {
+        rebuilt.emplace(shard->data, shard->data + shard->len);
+        sdr_free(shard);
+      }
     }
     return rebuilt;
   }
@@ -64,7 +68,8 @@ class Decoder : public CoreTest {
   sdr_decoder dec_{};
   atomic64_t total_{};
   u64 limit_bytes_ = 1 << 20;
-  std::unique_ptr<sdr_decoding> work_ = std::make_unique<sdr_decoding>();
+  atomic64_t pool_{};
+  int quanta_ = 0;
 };
 
 TEST_F(Decoder, MdsRebuildsFromAnyKMembersInAnyOrder) {
@@ -88,6 +93,16 @@ TEST_F(Decoder, XorRebuildsEachClassAsSoonAsItCan) {
   EXPECT_TRUE(add(group.members[1]).empty());
   EXPECT_EQ(add(group.members[2]), std::multiset{group.shards[0]});
   EXPECT_EQ(add(group.members[5]), std::multiset{group.shards[3]});
+}
+
+TEST_F(Decoder, TheLargestCodeIsRebuiltOverManyQuanta) {
+  const Group group(1, SDR_CODE_MDS, SDR_EC_MAX_K, SDR_EC_MAX_M, 9000);
+  limit_bytes_ = 4 << 20;
+  std::multiset<Bytes> rebuilt;
+  for (std::size_t i = SDR_EC_MAX_M; i < group.members.size(); i++)
+    rebuilt.merge(add(group.members[i]));
+  EXPECT_EQ(rebuilt, std::multiset(group.shards.begin(), group.shards.begin() + SDR_EC_MAX_M));
+  EXPECT_GT(quanta_, SDR_EC_MAX_M + 10);
 }
 
 TEST_F(Decoder, ADuplicateDoesNotCount) {
@@ -152,8 +167,12 @@ TEST_F(Decoder, MembersThatContradictEachOtherStayInBounds) {
   for (u32 i = 0; i < 20'000; i++) {
     const auto pick = [&](u32 most) -> u8 { return random() % (random() % 8 ? 4 : most + 2); };
     const u32 len = kLen - random() % 2 * 50;
-    const sdr_member member{bytes.data() + kLen - len, len,     i / 20,
-                            pick(SDR_EC_MAX_K),        pick(2), pick(SDR_EC_MAX_K),
+    const sdr_member member{sdr_bytes_at(bytes.data() + kLen - len),
+                            len,
+                            i / 20,
+                            pick(SDR_EC_MAX_K),
+                            pick(2),
+                            pick(SDR_EC_MAX_K),
                             pick(SDR_EC_MAX_M)};
     if (sdr_member_is_valid(&member)) rebuilt += add(member).size();
   }

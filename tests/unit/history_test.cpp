@@ -4,7 +4,7 @@
 #include "unit/port.h"
 
 extern "C" {
-#include "transport/history.h"
+#include "transport/send/history.h"
 }
 
 namespace sdr::unit {
@@ -15,7 +15,10 @@ constexpr u64 kFirst = (3ULL << 32) - 2ULL * SDR_BLOCK_TXNS;
 class History : public CoreTest {
  protected:
   History() { sdr_history_init(&history_, kFirst); }
-  ~History() override { sdr_history_fini(&history_); }
+  ~History() override {
+    do sdr_quantum_begin();
+    while (!sdr_history_fini(&history_));
+  }
 
   // Packet n leaves at time n.
   void send(u32 packets) {
@@ -29,8 +32,8 @@ class History : public CoreTest {
   }
 
   void settle(u32 blocks) {
-    for (u32 i = 0; i < blocks; i++, history_.tallied_txn += SDR_BLOCK_TXNS) {
-      sdr_history_block(&history_, history_.tallied_txn)->flying = 0;
+    for (u32 i = 0; i < blocks; i++, history_.judged_txn += SDR_BLOCK_TXNS) {
+      sdr_history_block(&history_, history_.judged_txn)->flying = 0;
     }
   }
 
@@ -68,7 +71,7 @@ TEST_F(History, TrimForgetsOnlyOldSettledBlocks) {
 
   EXPECT_EQ(sdr_history_trim(&history_, U64_MAX), SDR_NEVER);
   EXPECT_EQ(sdr_history_block(&history_, kFirst + SDR_BLOCK_TXNS), nullptr);
-  EXPECT_NE(sdr_history_flying(&history_, history_.tallied_txn), nullptr);
+  EXPECT_NE(sdr_history_flying(&history_, history_.judged_txn), nullptr);
   EXPECT_EQ(port.released_buffers, 0);
 }
 

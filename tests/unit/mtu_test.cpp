@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 extern "C" {
-#include "transport/mtu.h"
+#include "transport/flow/mtu.h"
 #include "transport/source.h"
 }
 

@@ -42,4 +42,6 @@ u32 sdr_crc32c(u32 crc, const void* data, u32 len) {
   return crc32_iscsi(static_cast<u8*>(const_cast<void*>(data)), static_cast<int>(len), crc);
 }
 
-void sdr_drv_buf_put(const sdr_buf* /*buf*/) { port.released_buffers++; }
+void sdr_drv_buf_put(const sdr_buf* /*buf*/, u32 refs) {
+  port.released_buffers += static_cast<int>(refs);
+}

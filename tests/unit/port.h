@@ -8,6 +8,10 @@
 #include <string_view>
 #include <vector>
 
+extern "C" {
+#include "lib/quantum.h"
+}
+
 namespace sdr::unit {
 
 struct Port {
@@ -22,7 +26,10 @@ extern Port port;
 // Fails a test that leaves memory of the core's allocated.
 class CoreTest : public testing::Test {
  protected:
-  CoreTest() { port = {}; }
+  CoreTest() {
+    port = {};
+    sdr_quantum_begin();
+  }
   ~CoreTest() override { EXPECT_EQ(port.live_blocks, 0); }
 };
 

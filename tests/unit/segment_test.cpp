@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <random>
+#include <span>
 
 #include "kunit/wire_vectors.h"
 #include "unit/port.h"
@@ -12,7 +13,13 @@ extern "C" {
 namespace sdr::unit {
 namespace {
 
-bool check(const std::vector<u8>& body) { return sdr_upper_check(body.data(), body.size()); }
+sdr_body body_of(const std::vector<u8>& bytes) {
+  return {sdr_bytes_at(bytes.data()), static_cast<u32>(bytes.size())};
+}
+
+bool check(const std::vector<u8>& body) {
+  return sdr_wire_count_units(sdr_bytes_at(body.data()), body.size());
+}
 
 std::vector<u8> repeated(const char* hex, int times) {
   std::string all;
@@ -28,14 +35,14 @@ bool valid(u8 op, u32 offset, u16 len, u32 total) {
 TEST(Segment, EachVectorIsReadAndWrittenBack) {
   for (const char* hex : {SEGMENT_VECTORS}) {
     const auto bytes = from_hex(hex);
-    const u8* pos = bytes.data();
+    sdr_body body = body_of(bytes);
     sdr_segment seg{};
-    ASSERT_TRUE(sdr_segment_next(&pos, bytes.data() + bytes.size(), &seg)) << hex;
+    ASSERT_TRUE(sdr_segment_next(&body, &seg)) << hex;
     EXPECT_TRUE(sdr_segment_is_valid(&seg)) << hex;
 
     std::vector<u8> written(SDR_UNIT_HDR_BYTES);
     sdr_segment_put(written.data(), &seg);
-    written.insert(written.end(), seg.payload, pos);
+    written.insert(written.end(), seg.payload.data, body.bytes.data);
     EXPECT_EQ(written, bytes) << hex;
   }
 }
@@ -64,11 +71,31 @@ TEST(Segment, NextReadsAllOfABodyThatCheckAccepts) {
     body[random() % body.size()] = random() % 64;
     const u8* pos = body.data();
     const u8* end = pos + body.size();
-    for (sdr_segment seg{}; sdr_segment_next(&pos, end, &seg);) ASSERT_LE(pos, end);
+    sdr_body rest = body_of(body);
+    for (sdr_segment seg{}; sdr_segment_next(&rest, &seg); pos = rest.bytes.data)
+      ASSERT_LE(rest.bytes.data, end);
     ASSERT_EQ(check(body), pos != body.data() && (pos == end || *pos == SDR_SEG_PADDING));
     accepted += check(body);
   }
   EXPECT_GT(accepted, 1000);
+}
+
+TEST(Segment, ARunEndsAtAnyOtherHeaderAndBeforeTheLastPiece) {
+  const sdr_segment first{.total = 5 * 100, .len = 100, .op = SDR_OP_WRITE};
+  std::vector<std::vector<u8>> packets(5, std::vector<u8>(SDR_UNIT_HDR_BYTES + first.len));
+  std::vector<sdr_body> bodies;
+  for (sdr_segment seg = first; auto& packet : packets) {
+    sdr_segment_put(packet.data(), &seg);
+    bodies.push_back(body_of(packet));
+    seg.offset += seg.len;
+  }
+  EXPECT_EQ(sdr_segment_count_run(&first, bodies.data(), 5), 4U);
+  EXPECT_EQ(sdr_segment_count_run(&first, bodies.data(), 3), 3U);
+  for (u8& byte : std::span(packets[2]).first(SDR_UNIT_HDR_BYTES)) {
+    byte ^= 1;
+    EXPECT_EQ(sdr_segment_count_run(&first, bodies.data(), 5), 2U);
+    byte ^= 1;
+  }
 }
 
 TEST(Segment, IsValidKeepsAPieceInsideItsMessage) {

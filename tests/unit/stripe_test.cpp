@@ -15,7 +15,7 @@ class Stripe : public CoreTest {
   using Place = std::pair<u32, u32>;  // Group and index.
 
   Stripe() {
-    plan_.lanes = 1;
+    plan_.interleave = 1;
     plan_.max_k = 8;
     plan_.max_batch_k = 4;
     plan_.batch_k = 2;
@@ -41,26 +41,26 @@ class Stripe : public CoreTest {
   sdr_plan plan_{};
 };
 
-TEST_F(Stripe, AddTakesTheLanesInTurnUntilAllAreFull) {
-  plan_.lanes = 3;
+TEST_F(Stripe, AddTakesTheGroupsInTurnUntilAllAreFull) {
+  plan_.interleave = 3;
   for (u32 n = 0; n < 3 * 8; n++) {
     ASSERT_NE(deadline(), 0U);
     ASSERT_EQ(add(0, true, false, 100 - n), Place(n % 3, n / 3));
   }
   EXPECT_EQ(deadline(), 0U);
-  EXPECT_EQ(stripe_.lanes[2]->len, 98U);
+  EXPECT_EQ(stripe_.groups[2]->len, 98U);
 }
 
 TEST_F(Stripe, AnOpenStripeKeepsItsShapeWhenThePlanChanges) {
   add();
-  plan_.lanes = 2;
+  plan_.interleave = 2;
   plan_.max_k = 100;
   for (u32 n = 1; n < 8; n++) ASSERT_EQ(add(), Place(0, n));
   EXPECT_EQ(deadline(), 0U);
 }
 
 TEST_F(Stripe, ResetSkipsOnlyTheGroupsThatWereUsed) {
-  plan_.lanes = 4;
+  plan_.interleave = 4;
   add();
   add();
   sdr_stripe_reset(&stripe_);
@@ -97,7 +97,7 @@ TEST_F(Stripe, AddWithoutMemoryChangesNothing) {
   const sdr_shard shard{nullptr, 1};
   u32 group = 0;
   u8 index = 0;
-  plan_.lanes = 2;
+  plan_.interleave = 2;
   for (u32 n = 0; n < 2; n++) {
     port.allocations_left = 0;
     EXPECT_FALSE(sdr_stripe_add(&stripe_, &plan_, &shard, nullptr, 0, &group, &index));

@@ -49,13 +49,13 @@ TEST(Wire, GetHeaderNamesWhatIsWrong) {
 TEST(Wire, BodyCrcFollowsTheDataAndNotTheTransmission) {
   const auto body = from_hex(VECTOR_SEGMENT_WRITE);
   sdr_hdr hdr{.dsn = 7, .body_len = static_cast<u16>(body.size())};
-  const u32 crc = sdr_wire_body_crc(&hdr, body.data());
+  const u32 crc = sdr_wire_body_crc(&hdr, sdr_bytes_at(body.data()));
   hdr.txn++;
   hdr.group++;
   hdr.path++;
-  EXPECT_EQ(sdr_wire_body_crc(&hdr, body.data()), crc);
+  EXPECT_EQ(sdr_wire_body_crc(&hdr, sdr_bytes_at(body.data())), crc);
   hdr.dsn++;
-  EXPECT_NE(sdr_wire_body_crc(&hdr, body.data()), crc);
+  EXPECT_NE(sdr_wire_body_crc(&hdr, sdr_bytes_at(body.data())), crc);
 }
 
 TEST(Wire, NumbersExpandAndCompareAcrossTheWrap) {

@@ -13,9 +13,10 @@ add_executable(sdr_verify verify/contention.cpp verify/mailbox.cpp verify/main.c
                           verify/mappings.cpp verify/mixed.cpp verify/scenario.cpp verify/units.cpp)
 target_link_libraries(sdr_verify PRIVATE sdr_verbs_lib CLI11::CLI11)
 
-add_executable(sdr_verbs_tests errors_test.cpp extended_test.cpp limits_test.cpp memory_test.cpp
-                               offload_test.cpp outage_test.cpp queues_test.cpp removal_test.cpp
-                               system_calls_test.cpp teardown_test.cpp unreliable_test.cpp)
+add_executable(sdr_verbs_tests errors_test.cpp extended_test.cpp limits_test.cpp loads_test.cpp
+                               memory_test.cpp offload_test.cpp outage_test.cpp queues_test.cpp
+                               removal_test.cpp system_calls_test.cpp teardown_test.cpp
+                               unreliable_test.cpp)
 target_link_libraries(sdr_verbs_tests PRIVATE sdr sdr_verbs_lib GTest::gtest_main)
 
 pkg_check_modules(RDMACM REQUIRED IMPORTED_TARGET librdmacm)

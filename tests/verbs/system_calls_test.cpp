@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The data path stays out of the kernel unless the driver is parked.
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
 
@@ -83,6 +85,15 @@ TEST_F(SystemCalls, NoneToPostToABusySendQueue) {
             0);
   link.b.post_receive({});
   for (int i = 0; i < 13; ++i) ASSERT_EQ(link.a.sent().status, IBV_WC_SUCCESS);
+}
+
+// The kernel then refuses the cheaper of the two doorbells.
+TEST_F(SystemCalls, AProcessMayDropItsPrivilegesAndGoOnPosting) {
+  const auto post_as_nobody = [&] {
+    linger();
+    std::_Exit(setuid(65534) == 0 && link.a.run(Request::write({}, {})) == IBV_WC_SUCCESS ? 0 : 1);
+  };
+  EXPECT_EXIT(post_as_nobody(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(SystemCalls, OneToPostAListToAnIdleSendQueue) {

@@ -50,6 +50,7 @@ Record describe_peer(const Attributes& flow) {
       .text("local", flow.address(SDR_A_LOCAL).text())
       .count("traffic_class", flow.number(SDR_A_TCLASS))
       .count("qp_count", flow.number(SDR_A_QPS))
+      .count("lanes", flow.number(SDR_A_LANES))
       .duration("rtt", Duration(flow.number(SDR_A_RTT_NS)))
       .duration("min_rtt", Duration(flow.number(SDR_A_MIN_RTT_NS)))
       .duration("jitter", Duration(flow.number(SDR_A_JITTER_NS)))

@@ -7,7 +7,7 @@ extern "C" {
 #include "ec/policy.h"
 #include "rdma/work.h"
 #include "transport/config.h"
-#include "transport/mtu.h"
+#include "transport/flow/mtu.h"
 #include "transport/source.h"
 #include "transport/wire.h"
 }

@@ -168,6 +168,8 @@ constexpr Key kKeys[] = {
     {"transport", "initial_rate", "initial_rate", rate},
     {"transport", "max_random_loss", "max_random_loss", random_loss},
     {"transport", "paths", "paths", count<1, SDR_MAX_PATHS>},
+    {"transport", "min_lanes", "min_lanes", count<1, SDR_MAX_LANES>},
+    {"transport", "max_lanes", "max_lanes", count<1, SDR_MAX_LANES>},
     {"transport", "peer_timeout", "peer_timeout", timeout},
     {"transport", "flow_budget", "flow_budget", mebibytes},
     {"transport", "total_budget", "total_budget", mebibytes},

@@ -60,7 +60,8 @@ local HEADER = structure("sdr", nil, {
   { "dsn", 4, "Data number" },
   { "body_crc", 4, "Body CRC", hex = true },
   { "body_len", 2, "Body length" },
-  { nil, 2 },
+  { "lane", 1, "Lane" },
+  { nil, 1 },
 })
 local DSN_OFFSET = 24
 

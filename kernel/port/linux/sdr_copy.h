@@ -12,13 +12,15 @@
 #define SDR_STRING_COPY_BYTES 512
 
 /* memcpy() uses a string instruction only where even short ones are fast, and else a plain loop. */
-static inline void sdr_copy(void *to, const void *from, size_t len)
+static __always_inline void sdr_copy(void *to, const void *from, size_t len)
 {
 	if (len >= SDR_STRING_COPY_BYTES && !cpu_feature_enabled(X86_FEATURE_FSRM)) {
 		size_t words = len / 8;
 
 		asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
 		len %= 8;
+		if (!len)
+			return;
 	}
 	memcpy(to, from, len);
 }

@@ -26,7 +26,7 @@ static void rotate_up(struct rb_node *node, struct rb_root *root)
 
 void rb_insert_color(struct rb_node *node, struct rb_root *root)
 {
-	static u64 state;
+	static __thread u64 state;
 
 	state = state * 6364136223846793005ULL + 1442695040888963407ULL;
 	node->priority = state >> 32;

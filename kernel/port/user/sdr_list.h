@@ -34,10 +34,15 @@ static inline void list_add_tail(struct list_head *node, struct list_head *head)
 	list_add(node, head->prev);
 }
 
+static inline void __list_del(struct list_head *prev, struct list_head *next)
+{
+	prev->next = next;
+	next->prev = prev;
+}
+
 static inline void list_del(struct list_head *node)
 {
-	node->prev->next = node->next;
-	node->next->prev = node->prev;
+	__list_del(node->prev, node->next);
 }
 
 static inline void list_del_init(struct list_head *node)

@@ -18,18 +18,22 @@ u64 sdr_random(void);
 /* The bare CRC register: the caller inverts it before and after. */
 u32 sdr_crc32c(u32 crc, const void *data, u32 len);
 
+#define SDR_CRC_STREAMS 3
+
+static inline void sdr_crc32c_streams(u32 *crc, const u8 **at, u32 n, u32 len)
+{
+	u32 i;
+
+	for (i = 0; i < n; i++)
+		crc[i] = sdr_crc32c(crc[i], at[i], len);
+}
+
 static inline void sdr_recycle(void *ptr, size_t bytes)
 {
 	(void)bytes;
 	sdr_free(ptr);
 }
 
-#define __percpu
 #define sdr_copy memcpy
-
-static inline void sdr_percpu_add(u64 *counter, u64 n)
-{
-	*counter += n;
-}
 
 #endif

@@ -30,6 +30,7 @@ typedef int64_t s64;
 #define BIT_ULL(n) (1ULL << (n))
 #define __packed __attribute__((__packed__))
 #define __aligned(n) __attribute__((__aligned__(n)))
+#define __uninitialized
 
 static inline u64 div64_u64(u64 n, u64 d)
 {
@@ -51,8 +52,8 @@ static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 d)
 #define noinline __attribute__((__noinline__))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
-#define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
-#define WRITE_ONCE(x, v) (*(volatile typeof(x) *)&(x) = (v))
+#define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, v) __atomic_store_n(&(x), v, __ATOMIC_RELAXED)
 #define WARN_ON_ONCE(bad) ((bad) ? (__builtin_trap(), true) : false)
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))

@@ -52,6 +52,18 @@ for mtu in 1500 9000; do
 	done
 done
 
+for peer in $(peers sdr cubic); do
+	MTU=9000 peer_up "$peer"
+	modprobe sdr_test_pieces
+	if [[ $peer == cubic ]]; then
+		figure "1 MiB SEND, MTU 9000, in pieces" cubic Mb/s "$(tcp_bulk)"
+	else
+		figure "1 MiB SEND, MTU 9000, in pieces" sdr Mb/s "$(bulk ib_send_bw)"
+		figure "1 MiB READ, MTU 9000, in pieces" sdr Mb/s "$(bulk ib_read_bw)"
+	fi
+	modprobe -r sdr_test_pieces
+done
+
 for peer in $(peers sdr); do
 	MTU=9000 peer_up sdr
 	lock_code mds 32 4

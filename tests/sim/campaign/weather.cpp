@@ -16,6 +16,7 @@ constexpr Time kBearableOutage = 20s;
 Weather::Weather(Simulator& sim, Random& random)
     : sim_(sim),
       random_(random),
+      host_random_(sim.options().seed),
       rtt_(from_seconds(random.log_uniform(10e-6, 0.3))),
       rate_(random.log_uniform(20 * Mbps, 100 * Gbps)),
       worst_loss_(random.pick({0.0, 0.01, kMildLoss, kMildLoss, 0.15, 0.3})) {
@@ -27,6 +28,8 @@ Weather::Weather(Simulator& sim, Random& random)
                      .timer_latency = random_.pick({0us, 0us, 20us, 2000us}),
                      .engine_latency = random_.pick({0us, 0us, 0us, 30us, 3000us}),
                      .engine_failures = random_.pick({0.0, 0.1})};
+    host->options.fragment_bytes = host_random_.pick({0, 0, 0, 61, 1001, 4096});
+    if (host_random_.chance(0.4)) change_lanes(*host);
     if (random_.chance(0.3)) {
       host->config.flow_budget_mib = 1;
       host->config.total_budget_mib = random_.between(1, 3);
@@ -121,6 +124,10 @@ void Weather::change_settings(Host& host) {
   }
 }
 
+void Weather::change_lanes(Host& host) {
+  host.config.min_lanes = host_random_.pick({1, 1, 2, 3, SDR_MAX_LANES});
+}
+
 void Weather::begin_outage() {
   const Time span =
       from_seconds(random_.chance(0.3) ? random_.log_uniform(2, 120)
@@ -142,6 +149,7 @@ void Weather::cut(Time span, bool everywhere) {
 }
 
 void Weather::change() {
+  if (host_random_.chance(0.5)) change_lanes(*hosts_[host_random_.below(hosts_.size())]);
   Port& port = any_port();
   switch (random_.below(9)) {
     case 0:

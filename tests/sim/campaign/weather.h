@@ -29,6 +29,7 @@ class Weather {
   void build_network();
   PathOptions draw_path();
   Impairments draw_impairments();
+  void change_lanes(Host& host);
   void change_settings(Host& host);
   void begin_outage();
   std::uint32_t draw_mtu() { return random_.pick({1280, 1400, 1500, 4096, 9000}); }
@@ -38,6 +39,7 @@ class Weather {
 
   Simulator& sim_;
   Random& random_;
+  Random host_random_;  // For lanes and fragments.
   Time rtt_;
   double rate_;
   double worst_loss_;

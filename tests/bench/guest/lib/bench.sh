@@ -13,7 +13,8 @@ RUN_SECONDS=${SDR_SECONDS:-12}
 # shellcheck disable=SC2034 # For net_up.
 MTU=${SDR_MTU:-1500}
 
-# enter_guest SHIFT: on the host, runs this benchmark in a guest and exits. There, it returns.
+# enter_guest SHIFT: on the host, runs this benchmark in a guest and exits. There, it returns. With a
+# SHIFT of "none" the guest has two CPUs, and the host's clock.
 enter_guest() {
 	if [[ -z ${GUEST_KERNEL:-} ]]; then
 		# shellcheck source=scripts/lib/common.sh
@@ -21,7 +22,7 @@ enter_guest() {
 		local out=$BUILD/bench/guest-$BENCH status=0
 		[[ -x $BUILD/bin/sdr_idle ]] || die "$BUILD is not built; 'make bench BENCH=$BENCH' does that"
 		rm -rf "$out"
-		KERNEL=6.12 ICOUNT=$1 MEM=${MEM:-4G} LIMIT=${LIMIT:-7200} OUT=$out "$TOP/scripts/guest-run" "$0" >&2 || status=$?
+		KERNEL=6.12 ICOUNT=${1#none} MEM=${MEM:-4G} LIMIT=${LIMIT:-7200} OUT=$out "$TOP/scripts/guest-run" "$0" >&2 || status=$?
 		[[ ! -e $out/figures ]] || cat "$out/figures"
 		exit $status
 	fi
@@ -30,9 +31,12 @@ enter_guest() {
 	# shellcheck source=tests/guest/lib/fabric.sh
 	. "$TOP/tests/guest/lib/fabric.sh"
 	loud_failures
-	WHERE="guest, $((1 << $1)) ns an instruction"
-	sdr_idle &
-	disown
+	WHERE="guest, two CPUs"
+	if [[ $1 != none ]]; then
+		WHERE="guest, $((1 << $1)) ns an instruction"
+		sdr_idle &
+		disown
+	fi
 	modprobe tcp_bbr
 	# Peers may fail on a path that they were not made for. sdr_rdma may not.
 	trap '[[ ! -e $STATE/sdr-failed ]] || exit 1' EXIT

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Sending ACKs, from any CPU. */
+#include "transport/flow/lane.h"
+
+u32 sdr_ack_put(struct sdr_lane *lane, u8 *packet, u32 room)
+{
+	struct sdr_receiver *receiver = &lane->receiver;
+	struct sdr_flow *flow = lane->flow;
+	struct sdr_hdr hdr = { .type = SDR_PKT_ACK, .flow_id = flow->peer_id, .lane = lane->index };
+	const u32 max_packet =
+		min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), SDR_MAX_PACKET);
+	const u32 free_kib = sdr_flow_free_kib(flow);
+	u64 now_ns;
+
+	spin_lock(&receiver->lock);
+	hdr.body_len = sdr_arrivals_ack_bytes(&receiver->arrivals);
+	if (SDR_HDR_BYTES + hdr.body_len > room) {
+		spin_unlock(&receiver->lock);
+		return 0;
+	}
+	now_ns = sdr_now_ns();
+	sdr_arrivals_put_ack(&receiver->arrivals, packet + SDR_HDR_BYTES, free_kib, max_packet,
+			     now_ns);
+	WRITE_ONCE(receiver->last_ack_ns, now_ns);
+	WRITE_ONCE(receiver->ack_ns, SDR_NEVER);
+	if (unlikely(receiver->partials.first))
+		sdr_slices_purge(lane, sdr_arrivals_first_missing(&receiver->arrivals));
+	spin_unlock(&receiver->lock);
+
+	sdr_wire_seal(packet, &hdr);
+	return SDR_HDR_BYTES + hdr.body_len;
+}
+
+noinline void sdr_ack_send(struct sdr_lane *lane)
+{
+	u8 packet[SDR_MAX_ACK] __uninitialized;
+	const u32 len = sdr_ack_put(lane, packet, sizeof(packet));
+
+	sdr_drv_send_control(lane->flow->host, lane->link, &lane->flow->key,
+			     sdr_lane_control_entropy(lane), packet, len);
+}
+
+bool sdr_ack_send_if_due(struct sdr_lane *lane, u64 now_ns)
+{
+	if (now_ns < READ_ONCE(lane->receiver.ack_ns) || !sdr_flow_is_up(lane->flow))
+		return false;
+	sdr_ack_send(lane);
+	return true;
+}
