@@ -32,8 +32,12 @@ tcp_bulk() {
 	jq '.end.sum_received.bits_per_second // empty | . / 1e3 | round / 1e3' <<<"$output"
 }
 
+# Each peer runs for about a second or more: sdr_rdma moves 1 GiB, as TCP does, and the slow ones less.
+# perftest's server calibrates its clock as it ends, which keeps the client waiting for some 10 ms.
 bulk() {
-	rdma_figure bandwidth "$1" -e -s 1048576 -n 200 -t 16
+	local count=200
+	[[ $(<"$STATE/type") != sdr ]] || count=1024
+	rdma_figure bandwidth "$1" -e -s 1048576 -n $count -t 16
 }
 
 for mtu in 1500 9000; do
