@@ -13,6 +13,7 @@
 
 extern "C" {
 #include "ec/codec.h"
+#include "lib/quantum.h"
 }
 #include "kunit/codec_vectors.h"
 
@@ -241,6 +242,24 @@ TEST_P(Codec, JumboPacketsSurvive) {
     check_encode(code, data, 8, 8896);
     check_decode(code, data, isal_parity(code, data, 8, 8896), 0xff0);
   }
+}
+
+TEST_P(Codec, ALargeCodeTakesSeveralQuantaAndGivesTheSameParity) {
+  constexpr u32 kRows = 19;
+  constexpr u32 kBytes = 1500;
+  Shards data = random_data(SDR_EC_MAX_K, kBytes - 200, kBytes);
+  std::vector<sdr_shard> shards;
+  for (auto& bytes : data) shards.push_back({bytes.data(), u32(bytes.size())});
+  Shards parity(kRows, Bytes(kBytes, kJunk));
+  const auto out = pointers(parity);
+
+  sdr_codec_task task{};
+  sdr_codec_begin_encode(&task, SDR_CODE_MDS, shards.data(), SDR_EC_MAX_K, out.data(), kRows,
+                         kBytes);
+  int quanta = 1;
+  for (sdr_quantum_begin(); !sdr_codec_continue(&task); sdr_quantum_begin()) quanta++;
+  EXPECT_GT(quanta, 2);
+  EXPECT_TRUE(parity == isal_parity(SDR_CODE_MDS, data, kRows, kBytes));
 }
 
 TEST_P(Codec, DecodeIgnoresDataBeyondTheParity) {
