@@ -91,6 +91,12 @@
 #define local_unlock_nested_bh(lock) ((void)(lock))
 #endif
 
+#ifdef HAVE_UDP_TUNNEL_SK
+#define sdr_tunnel_sock(sock) ((sock)->sk)
+#else
+#define sdr_tunnel_sock(sock) (sock)
+#endif
+
 #ifdef HAVE_FLOWI4_DSCP
 #define sdr_flowi4_set_dsfield(flow, dsfield) ((flow)->flowi4_dscp = inet_dsfield_to_dscp(dsfield))
 #else

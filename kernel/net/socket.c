@@ -104,7 +104,7 @@ static int open_socket(struct sdr_sockets *sockets, struct net *net, u8 family)
 		ip_sock_set_mtu_discover(sk, IP_PMTUDISC_PROBE);
 	else
 		inet6_sk(sk)->pmtudisc = IPV6_PMTUDISC_PROBE;
-	setup_udp_tunnel_sock(net, sock, &tunnel);
+	setup_udp_tunnel_sock(net, sdr_tunnel_sock(sock), &tunnel);
 	*(family == AF_INET ? &sockets->v4 : &sockets->v6) = sock;
 	return 0;
 }
@@ -112,9 +112,9 @@ static int open_socket(struct sdr_sockets *sockets, struct net *net, u8 family)
 static void release_sockets(struct sdr_sockets *sockets)
 {
 	if (sockets->v4)
-		udp_tunnel_sock_release(sockets->v4);
+		udp_tunnel_sock_release(sdr_tunnel_sock(sockets->v4));
 	if (sockets->v6)
-		udp_tunnel_sock_release(sockets->v6);
+		udp_tunnel_sock_release(sdr_tunnel_sock(sockets->v6));
 	sockets->v4 = NULL;
 	sockets->v6 = NULL;
 }

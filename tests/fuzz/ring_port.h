@@ -2,9 +2,9 @@
 // What kernel/verbs/ring.h needs beyond the core's port. There is one thread.
 #pragma once
 
-#define smp_load_acquire(pointer) (*(pointer))
-#define smp_store_release(pointer, value) (*(pointer) = (value))
 #define smp_mb()
 #ifdef __cplusplus
 #define WRITE_ONCE(place, value) ((place) = (value))
+#define smp_load_acquire(pointer) (*(pointer))
+#define smp_store_release(pointer, value) (*(pointer) = (value))
 #endif
