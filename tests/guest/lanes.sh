@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Lanes that open, close and move, CPUs that go offline, and payloads that arrive in pieces.
-# kernels: 6.12 debug rt
+# kernels: 6.12 debug rt backports
 # tier: quick
 # part: device
 # shellcheck source=tests/guest/lib/traffic.sh
