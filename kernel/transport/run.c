@@ -178,7 +178,7 @@ static bool run(struct sdr_lane *lane, bool steps)
 	WRITE_ONCE(sender->wanted, false);
 	if (due_ns > now_ns && sdr_flow_is_up(lane->flow)) {
 		sdr_schedule_note_limit(lane, now_ns);
-		if (lane->runner.coding.stripe.count || sender->limit == SDR_LIMIT_WINDOW)
+		if (lane->runner.coding.stripe.count)
 			due_ns = deadline_ns(lane);
 	}
 	while (due_ns <= now_ns && steps && sdr_quantum_has_room()) {

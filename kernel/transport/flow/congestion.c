@@ -384,7 +384,7 @@ void sdr_congestion_probed(struct sdr_flow *flow, u32 len, u64 sent_ns, enum sdr
 	spin_unlock(&flow->lock);
 
 	/* Their data may have waited for this. */
-	for (i = 0; i < sdr_flow_nr_lanes(flow) && sdr_flow_is_spread(flow); i++)
+	for (i = 0; i < sdr_flow_nr_lanes(flow) && sdr_flow_nr_lanes(flow) > 1; i++)
 		sdr_lane_wake(flow->lanes[i]);
 }
 

@@ -51,12 +51,30 @@ static bool host_has_room(struct sdr_lane *lane)
 }
 
 /* Data also waits for parity that is being computed. */
+static bool data_may_go(struct sdr_lane *lane)
+{
+	return !sdr_coding_is_busy(&lane->runner.coding) &&
+	       !sdr_flow_limit(lane->flow, awaits_size) && host_has_room(lane);
+}
+
 static u64 data_room(struct sdr_lane *lane)
 {
 	const u64 room = window_room(lane);
 
-	return room && !sdr_coding_is_busy(&lane->runner.coding) &&
-	       !sdr_flow_limit(lane->flow, awaits_size) && host_has_room(lane) ? room : 0;
+	return room && data_may_go(lane) ? room : 0;
+}
+
+/* A lane with nothing in flight gets no ACK. So if the window stops it, it asks the others to wake
+ * it, and looks again in case they have just made room.
+ */
+static bool backlog_fits_or_waits(struct sdr_lane *lane)
+{
+	const bool backlog = has_backlog(&lane->sender), fits = backlog && window_room(lane);
+
+	if (likely(READ_ONCE(lane->flow->nr_lanes) == 1))
+		return fits;
+	sdr_congestion_set_waiting(lane, backlog && !fits);
+	return fits || (backlog && window_room(lane));
 }
 
 static u64 size_probe_ns(const struct sdr_lane *lane, bool busy)
@@ -75,7 +93,8 @@ u64 sdr_schedule_deadline_ns(struct sdr_lane *lane)
 		send_ns = min(send_ns, sender->report_ns);
 	if (sender->recovery.probes_due)
 		send_ns = 0;
-	if (sdr_coding_has_parity(&lane->runner.coding) || (has_backlog(sender) && data_room(lane)))
+	if ((backlog_fits_or_waits(lane) && data_may_go(lane)) ||
+	    sdr_coding_has_parity(&lane->runner.coding))
 		send_ns = min(send_ns, sdr_flow_limit(lane->flow, pace_ns));
 	return min(max(send_ns, lane->runner.retry_ns), sdr_loss_deadline_ns(lane));
 }
@@ -163,6 +182,4 @@ void sdr_schedule_note_limit(struct sdr_lane *lane, u64 now_ns)
 		runner->behind_ns = 0;
 	else if (!runner->behind_ns)
 		runner->behind_ns = now_ns;
-	if (unlikely(READ_ONCE(lane->flow->nr_lanes) > 1))
-		sdr_congestion_set_waiting(lane, sender->limit == SDR_LIMIT_WINDOW);
 }
