@@ -84,16 +84,23 @@ test_much_is_held_and_then_released() {
 	bounded hog_finish
 }
 
-# All that is in flight is lost at once, and then the flow is freed.
-test_an_outage_and_a_removal() {
-	net_path rtt=40
+bulk_with_outage() {
+	local outage status=0
 	{
 		wait_until 100 counter_is_at_least a port_xmit_packets $(($(counter a port_xmit_packets) + 1500))
 		net_path rtt=40 loss=100
 		sleep 0.6
 		net_path rtt=40
 	} &
-	bounded rises a timeouts bulk ib_send_bw -e
-	wait $!
+	outage=$!
+	bulk ib_send_bw -e || status=$?
+	wait $outage && return $status
+}
+
+# All that is in flight is lost at once, and then the flow is freed. An outage may miss its
+# transfer, so each attempt has its own.
+test_an_outage_and_a_removal() {
+	net_path rtt=40
+	bounded rises a timeouts bulk_with_outage
 	bounded devices_down
 }
