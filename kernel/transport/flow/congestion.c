@@ -366,8 +366,8 @@ static enum sdr_probe_fate explain_loss(const struct sdr_congestion *cong, u64 s
 void sdr_congestion_probed(struct sdr_flow *flow, u32 len, u64 sent_ns, enum sdr_probe_fate fate)
 {
 	struct sdr_congestion *cong = &flow->congestion;
+	u32 i, nr_lanes;
 	u64 now_ns;
-	u32 i;
 
 	spin_lock(&flow->lock);
 	now_ns = advance(cong, sdr_now_ns());
@@ -383,8 +383,11 @@ void sdr_congestion_probed(struct sdr_flow *flow, u32 len, u64 sent_ns, enum sdr
 	publish(flow);
 	spin_unlock(&flow->lock);
 
-	/* Their data may have waited for this. */
-	for (i = 0; i < sdr_flow_nr_lanes(flow) && sdr_flow_nr_lanes(flow) > 1; i++)
+	/* The other lanes' data may have waited for this. */
+	nr_lanes = sdr_flow_nr_lanes(flow);
+	if (nr_lanes == 1)
+		return;
+	for (i = 0; i < nr_lanes; i++)
 		sdr_lane_wake(flow->lanes[i]);
 }
 
