@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause) */
 /* The generic netlink family of sdr_rdma.
  *
- * Each command is a dump that needs no privilege. It covers the devices whose interface is in the
- * caller's network namespace, with one message for each object. A request may carry
+ * The first three commands are dumps that need no privilege. Each covers the devices whose interface
+ * is in the caller's network namespace, with one message for each object. A request may carry
  * SDR_A_DEVICE_NAME to choose one device. Later versions only add commands, attributes and values,
  * so a reader skips those that it does not know.
+ *
+ * The commands for keys need CAP_SYS_ADMIN in the initial user namespace. They concern the host's
+ * keys, or with SDR_A_DEVICE_NAME those of the device that has that name, now or later.
  */
 #ifndef SDR_NETLINK_H
 #define SDR_NETLINK_H
@@ -12,11 +15,23 @@
 #define SDR_GENL_NAME "sdr_rdma"
 #define SDR_GENL_VERSION 1
 
+#define SDR_GENL_KEY_BYTES 32
+#define SDR_GENL_FINGERPRINT_BYTES 8
+#define SDR_GENL_MAX_KEYS 2
+
 enum sdr_genl_command {
 	SDR_CMD_UNSPEC,
 	SDR_CMD_GET_DEVICE,
 	SDR_CMD_GET_FLOW,
 	SDR_CMD_GET_QP,
+	/* Replies with SDR_A_KEYS. ENOENT if that name has no keys of its own. */
+	SDR_CMD_GET_KEYS,
+	/* Takes SDR_A_KEYS. With none in it, nothing is sent or taken while encryption is on.
+	 * ENOTUNIQ if the two have one key id.
+	 */
+	SDR_CMD_SET_KEYS,
+	/* The named device goes back to the host's keys. */
+	SDR_CMD_DEL_KEYS,
 };
 
 /* An address is 16 bytes: IPv6, or IPv4 mapped into it. */
@@ -73,6 +88,13 @@ enum sdr_genl_attr {
 	SDR_A_QP_CODING,	/* u32: enum sdr_genl_coding */
 
 	SDR_A_LANES,		/* u32: those that a flow has open */
+
+	SDR_A_KEYS,		/* 0 to 2 keys in a row; the first is sent with */
+	/* Devices */
+	SDR_A_FINGERPRINTS,	/* those of its keys, likewise */
+	SDR_A_OWN_KEYS,		/* flag: they are not the host's */
+	SDR_A_ENCRYPTION,	/* u32: 1 if it is on */
+	SDR_A_CIPHER,		/* string: the kernel's driver of AES-GCM */
 
 	SDR_A_COUNT
 };
