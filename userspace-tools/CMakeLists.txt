@@ -2,6 +2,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 pkg_check_modules(TOOLS_NL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
 pkg_check_modules(TOOLS_INIH REQUIRED IMPORTED_TARGET inih)
@@ -28,7 +29,8 @@ function(sdr_add_tool name)
   install(TARGETS ${name})
 endfunction()
 
-sdr_add_tool(sdr-rdma sdr_core PkgConfig::TOOLS_INIH PkgConfig::TOOLS_VERBS ${CMAKE_DL_LIBS})
+sdr_add_tool(sdr-rdma sdr_core OpenSSL::Crypto PkgConfig::TOOLS_INIH PkgConfig::TOOLS_VERBS
+             ${CMAKE_DL_LIBS})
 sdr_add_tool(rdma_stat)
 sdr_add_tool(rdma_perf PkgConfig::TOOLS_VERBS Threads::Threads)
 

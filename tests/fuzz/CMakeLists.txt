@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # libFuzzer comes with Clang alone, so the fuzzers are built in a second tree, with SDR_FUZZING on.
 option(SDR_FUZZING "This tree builds the fuzzers, with Clang" OFF)
-set(fuzzers packets parity rings config)
+set(fuzzers packets parity rings config key_file)
 
 if(SDR_FUZZING)
   target_compile_options(sdr_core_checked PRIVATE -fsanitize=fuzzer-no-link)
@@ -22,14 +22,21 @@ if(SDR_FUZZING)
                          -include ${CMAKE_CURRENT_SOURCE_DIR}/ring_port.h)
 
   set(tools ${PROJECT_SOURCE_DIR}/userspace-tools)
-  set(parser sdr-rdma/config sdr-rdma/ini sdr-rdma/keys common/error common/file common/record
-             common/units)
+  set(parser sdr-rdma/config sdr-rdma/ini sdr-rdma/keys common/encoding common/error common/file
+             common/record common/units)
   list(TRANSFORM parser REPLACE "(.+)" "${tools}/\\1.cpp")
   find_package(fmt REQUIRED)
   target_sources(sdr_fuzz_config PRIVATE ${parser})
   target_include_directories(sdr_fuzz_config PRIVATE ${tools} ${kernel} ${kernel}/port/user)
   target_compile_options(sdr_fuzz_config PRIVATE ${sanitizers} -O1 -g1)
   target_link_libraries(sdr_fuzz_config PRIVATE fmt::fmt inih)
+
+  set(parser sdr-rdma/keyring sdr-rdma/secret sdr-rdma/token common/encoding common/error)
+  list(TRANSFORM parser REPLACE "(.+)" "${tools}/\\1.cpp")
+  target_sources(sdr_fuzz_key_file PRIVATE ${parser})
+  target_include_directories(sdr_fuzz_key_file PRIVATE ${tools} ${kernel})
+  target_compile_options(sdr_fuzz_key_file PRIVATE ${sanitizers} -O1 -g1)
+  target_link_libraries(sdr_fuzz_key_file PRIVATE fmt::fmt crypto)
   return()
 endif()
 
@@ -54,6 +61,8 @@ foreach(name ${fuzzers})
   set(run ${tree}/bin/sdr_fuzz_${name} -len_control=0 -max_len=1024 -timeout=60)
   if(name STREQUAL config)
     list(APPEND run -seed_inputs=${PROJECT_SOURCE_DIR}/tests/unit/tools/released-full.conf)
+  elseif(name STREQUAL key_file)
+    list(APPEND run -seed_inputs=${PROJECT_SOURCE_DIR}/tests/unit/tools/released.key)
   endif()
   add_test(NAME Fuzz.${name} COMMAND ${run} -seed=1 -runs=1500)
   add_test(NAME FullFuzz.${name} COMMAND ${run} -max_total_time=900)

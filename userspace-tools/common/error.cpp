@@ -7,9 +7,10 @@
 
 namespace sdr {
 
-Error system_error(const std::string& action, int error) {
+SystemError system_error(const std::string& action, int error) {
   const bool needs_root = (error == EACCES || error == EPERM) && geteuid() != 0;
-  return Error("cannot {}: {}{}", action, std::strerror(error), needs_root ? "; run as root" : "");
+  return {error, fmt::format("cannot {}: {}{}", action, std::strerror(error),
+                             needs_root ? "; run as root" : "")};
 }
 
 }  // namespace sdr

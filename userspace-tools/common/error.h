@@ -24,7 +24,18 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// A refusal by the kernel, with its errno.
+class SystemError : public Error {
+ public:
+  SystemError(int code, const std::string& text) : Error("{}", text), code_(code) {}
+
+  int code() const { return code_; }
+
+ private:
+  int code_;
+};
+
 // "cannot ACTION: REASON", with a word on rights where they are the reason.
-Error system_error(const std::string& action, int error = errno);
+SystemError system_error(const std::string& action, int error = errno);
 
 }  // namespace sdr

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -16,17 +17,28 @@ namespace sdr {
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool has_entry(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0;
+}
+
+std::string read_up_to(int fd, std::size_t max_bytes, const std::string& name) {
+  std::string text;
+  std::array<char, 4096> buffer;
+  while (const auto count =
+             read(fd, buffer.data(), std::min(buffer.size(), max_bytes - text.size()))) {
+    if (count < 0) throw system_error("read " + name);
+    text.append(buffer.data(), count);
+  }
+  return text;
+}
+
 std::string read_file(const std::string& path) {
   constexpr std::size_t kMaxBytes = 1 << 20;
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw system_error("read " + path);
-  std::string text;
-  std::array<char, 4096> buffer;
-  while (const auto count = read(file.get(), buffer.data(), buffer.size())) {
-    if (count < 0) throw system_error("read " + path);
-    text.append(buffer.data(), count);
-    if (text.size() > kMaxBytes) throw system_error("read " + path, EFBIG);
-  }
+  std::string text = read_up_to(file.get(), kMaxBytes + 1, path);
+  if (text.size() > kMaxBytes) throw system_error("read " + path, EFBIG);
   return text;
 }
 

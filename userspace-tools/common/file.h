@@ -32,6 +32,11 @@ class Descriptor {
 };
 
 bool exists(const std::string& path);
+// Also true of a link that leads nowhere.
+bool has_entry(const std::string& path);
+
+// Stops at the end, or after `max_bytes`. An Error calls the source `name`.
+std::string read_up_to(int fd, std::size_t max_bytes, const std::string& name);
 
 // The contents, of at most 1 MiB.
 std::string read_file(const std::string& path);

@@ -17,20 +17,6 @@ std::string port_path(const std::string& device, const std::string& file) {
   return fmt::format("/sys/class/infiniband/{}/ports/1/{}", device, file);
 }
 
-std::vector<Attributes> dump_all(sdr_genl_command command) {
-  require_module();
-  Netlink netlink(NETLINK_GENERIC);
-  const int family = netlink.resolve(SDR_GENL_NAME);
-  if (family < 0) throw Error("the kernel has no netlink family " SDR_GENL_NAME);
-  Request request(family, NLM_F_DUMP);
-  request.header(genlmsghdr{static_cast<std::uint8_t>(command), SDR_GENL_VERSION});
-  std::vector<Attributes> objects;
-  for (const auto& payload : netlink.exchange(request, "query sdr_rdma")) {
-    objects.emplace_back(std::string_view(payload).substr(GENL_HDRLEN));
-  }
-  return objects;
-}
-
 }  // namespace
 
 bool module_is_loaded() { return exists("/sys/module/sdr_rdma"); }
@@ -45,8 +31,24 @@ std::string parameter_path(const std::string& name) {
   return "/sys/module/sdr_rdma/parameters/" + name;
 }
 
+std::vector<Attributes> ask_module(sdr_genl_command command, int flags, const std::string& action,
+                                   const std::function<void(Request&)>& fill) {
+  require_module();
+  Netlink netlink(NETLINK_GENERIC);
+  const int family = netlink.resolve(SDR_GENL_NAME);
+  if (family < 0) throw Error("the kernel has no netlink family " SDR_GENL_NAME);
+  Request request(family, flags);
+  request.header(genlmsghdr{static_cast<std::uint8_t>(command), SDR_GENL_VERSION});
+  if (fill) fill(request);
+  std::vector<Attributes> objects;
+  for (const auto& payload : netlink.exchange(request, action)) {
+    objects.emplace_back(std::string_view(payload).substr(GENL_HDRLEN));
+  }
+  return objects;
+}
+
 std::vector<Attributes> dump(sdr_genl_command command, const std::string& device) {
-  auto objects = dump_all(command);
+  auto objects = ask_module(command, NLM_F_DUMP, "query sdr_rdma");
   if (device.empty()) return objects;
   std::erase_if(objects, [&](const auto& each) { return each.text(SDR_A_DEVICE_NAME) != device; });
   if (objects.empty() &&

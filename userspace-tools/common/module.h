@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +19,9 @@ bool module_is_loaded();
 void require_module();
 std::string parameter_path(const std::string& name);
 
+// The answers to one request, to which `fill` adds attributes. An Error names the `action`.
+std::vector<Attributes> ask_module(sdr_genl_command command, int flags, const std::string& action,
+                                   const std::function<void(Request&)>& fill = {});
 // The objects of this network namespace. `device` picks one device, which must exist.
 std::vector<Attributes> dump(sdr_genl_command command, const std::string& device = "");
 

@@ -105,6 +105,11 @@ Request& Request::put(int type, const std::string& value) {
   return *this;
 }
 
+Request& Request::put_bytes(int type, std::string_view value) {
+  check_room(nla_put(message(), type, static_cast<int>(value.size()), value.data()));
+  return *this;
+}
+
 Request& Request::put_nest(int type, const std::map<int, std::uint32_t>& values) {
   // libnl would drop an empty nest.
   if (values.empty()) return *this;
@@ -138,7 +143,9 @@ std::vector<std::string> Netlink::exchange(const Request& request, const std::st
   check(nl_send_auto(socket_.get(), request.message()), action);
   // Returns at the end of a dump, or after the acknowledgement of any other request.
   const int result = nl_recvmsgs(socket_.get(), callbacks.get());
-  if (!answers.reason.empty()) throw Error("cannot {}: {}", action, answers.reason);
+  if (!answers.reason.empty()) {
+    throw SystemError(answers.error, fmt::format("cannot {}: {}", action, answers.reason));
+  }
   if (answers.error) throw system_error(action, answers.error);
   check(result, action);
   return std::move(answers.payloads);

@@ -44,6 +44,7 @@ class Request {
   }
   Request& put(int type, std::uint32_t value);
   Request& put(int type, const std::string& value);
+  Request& put_bytes(int type, std::string_view value);
   Request& put_nest(int type, const std::map<int, std::uint32_t>& values);
 
   nl_msg* message() const { return message_.get(); }

@@ -13,6 +13,7 @@
 #include "common/text.h"
 #include "sdr-rdma/links.h"
 #include "sdr-rdma/modprobe.h"
+#include "sdr-rdma/module_keys.h"
 
 namespace sdr {
 namespace {
@@ -33,6 +34,12 @@ std::string state_of(const std::string& parameter) {
 
 void set(const std::string& parameter, const std::string& value) {
   if (const int error = write_attribute(parameter_path(parameter), value)) {
+    if (error == EBUSY && parameter == "encryption") {
+      throw Error(
+          "cannot turn encryption {} while a QP is connected; 'rdma resource show qp' lists "
+          "them, in each network namespace",
+          value);
+    }
     throw system_error(fmt::format("set {} to '{}'", parameter, value), error);
   }
 }
@@ -120,7 +127,17 @@ bool reporting_faults(const std::function<void()>& work) {
 
 void apply(const Config& config) { apply_or_undo(config, "Nothing was applied."); }
 
-bool load_module(const std::string& config_path, const std::string& options) {
+bool apply_keys(const Config& config) {
+  require_module();
+  std::vector<std::string> devices;
+  for (const auto& device : config.devices) devices.push_back(device.name);
+  return reporting_faults([&] {
+    const auto faults = load_key_files(devices);
+    if (!faults.empty()) throw Error("{}", join(faults, "\n"));
+  });
+}
+
+Applied load_module(const std::string& config_path, const std::string& options) {
   if (geteuid() != 0) throw system_error("load the sdr_rdma module", EPERM);
   Config config;
   const bool is_read = reporting_faults([&] { config = Config::load(config_path); });
@@ -140,11 +157,14 @@ bool load_module(const std::string& config_path, const std::string& options) {
         "cannot load the sdr_rdma module; 'dkms status' shows whether it is built for this "
         "kernel, and 'dmesg' why the kernel refused it");
   }
+  const bool has_keys = apply_keys(config);
   // Early in a boot an interface may be missing, which must not cost the parameters.
-  return is_read && reporting_faults([&] {
-           apply({.settings = config.settings});
-           apply_or_undo({.devices = config.devices}, "Only the parameters were applied.");
-         });
+  const bool is_applied =
+      is_read && reporting_faults([&] {
+        apply({.settings = config.settings});
+        apply_or_undo({.devices = config.devices}, "Only the parameters were applied.");
+      });
+  return {.keys = has_keys, .config = is_applied};
 }
 
 }  // namespace sdr

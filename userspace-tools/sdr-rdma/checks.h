@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "common/netlink.h"
 #include "common/units.h"
+#include "sdr-rdma/probe.h"
 
 namespace sdr {
 
@@ -32,7 +34,20 @@ struct PeerQuery {
   std::uint64_t message_bytes = 64 << 10;
 };
 
+// How a remedy names the peer.
+struct PeerName {
+  // For ssh. Behind NAT, its outside address.
+  std::string login;
+  std::string gid;
+};
+
 void check_host(const std::string& config_path, Findings& findings);
 void check_peer(const PeerQuery& query, Findings& findings);
+
+// Parts of those two. The first is for a host without a device.
+void check_key_file(Findings& findings);
+void check_sealing(const Attributes& device, Findings& findings);
+void check_peer_sealing(const Attributes& device, const Probe::Reply& reply, const PeerName& peer,
+                        Findings& findings);
 
 }  // namespace sdr

@@ -104,12 +104,16 @@ const char* conflict(const Config& config, const Config::Setting& setting) {
 
 }  // namespace
 
-void check_device_name(const std::string& name) {
+bool is_device_name(const std::string& name) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) || c == '_' || c == '-' || c == '.';
   };
-  if (name.empty() || name.size() > 63 || name[0] == '.' ||
-      !std::all_of(name.begin(), name.end(), is_plain)) {
+  return !name.empty() && name.size() <= 63 && name[0] != '.' &&
+         std::all_of(name.begin(), name.end(), is_plain);
+}
+
+void check_device_name(const std::string& name) {
+  if (!is_device_name(name)) {
     throw Error("'{}' is not a device name: use up to 63 letters, digits, '_', '-' and '.'", name);
   }
 }

@@ -40,6 +40,7 @@ struct Config {
   std::vector<Device> devices;
 };
 
+bool is_device_name(const std::string& name);
 // Throws unless the text can name an RDMA device.
 void check_device_name(const std::string& name);
 

@@ -11,6 +11,7 @@
 #include "sdr-rdma/commands.h"
 #include "sdr-rdma/links.h"
 #include "sdr-rdma/modprobe.h"
+#include "sdr-rdma/secret.h"
 
 namespace sdr {
 namespace {
@@ -32,7 +33,11 @@ Record describe_device(const Attributes& device) {
       .text("interface", device.text(SDR_A_IFNAME))
       .text("state", port_state(name))
       .count("udp_port", device.number(SDR_A_UDP_PORT))
-      .count("wire_version", device.number(SDR_A_WIRE_VERSION));
+      .count("wire_version", device.number(SDR_A_WIRE_VERSION))
+      .text("encryption", device.number(SDR_A_ENCRYPTION) ? "on" : "off")
+      .words("fingerprints", unpack_fingerprints(device.bytes(SDR_A_FINGERPRINTS)))
+      .flag("own_key", device.has(SDR_A_OWN_KEYS))
+      .text("cipher", device.text(SDR_A_CIPHER));
   if (const auto best = best_gid(gids)) record.count("gid_index", best->index);
   std::vector<Record> rows;
   for (const auto& gid : gids) {
@@ -46,6 +51,11 @@ int status(const Options& options, bool json) {
   std::vector<Record> devices;
   for (const auto& device : dump(SDR_CMD_GET_DEVICE, options.name)) {
     devices.push_back(describe_device(device));
+    if (device.number(SDR_A_ENCRYPTION) && device.bytes(SDR_A_FINGERPRINTS).empty()) {
+      fmt::print(stderr,
+                 "sdr-rdma: {} has no key, and so carries no traffic; see 'sdr-rdma doctor'\n",
+                 device.text(SDR_A_DEVICE_NAME));
+    }
   }
   if (devices.empty()) fmt::print(stderr, "sdr-rdma: no devices; see 'sdr-rdma up --help'\n");
   Record().list("devices", std::move(devices)).print(json);
@@ -81,16 +91,24 @@ int up(Options options, bool json) {
     throw UsageError("--name needs an interface");
   }
   Config config = Config::load(options.config);
-  if (!module_is_loaded() && !load_module(options.config, "")) return 1;
+  const bool was_loaded = module_is_loaded();
+  Applied loaded{};
+  if (!was_loaded) {
+    loaded = load_module(options.config, "");
+    if (!loaded.config) return 1;
+  }
   // Applications need these two, and nothing loads them on a host without rdma-core's udev rules.
   if (geteuid() == 0 && !exists("/sys/module/rdma_ucm")) modprobe({"-a", "ib_uverbs", "rdma_ucm"});
   if (!options.target.empty()) {
     if (options.name.empty()) options.name = choose_name(options.target, config);
     config = {.devices = {{options.target, options.name, options.target}}};
   }
+  // A device without a key is still added, so that an import is all that it needs.
+  const bool has_keys = was_loaded ? apply_keys(config) : loaded.keys;
   apply(config);
   for (const auto& device : config.devices) wait_for_gid(device.name);
-  return status(options, json);
+  status(options, json);
+  return has_keys ? 0 : 1;
 }
 
 int down(const Options& options, bool json) {
@@ -113,16 +131,19 @@ int down(const Options& options, bool json) {
 }
 
 int apply_file(const Options& options, bool json) {
-  const Config config = Config::load(options.config.empty() ? kConfigPath : options.config);
+  // Without the file there are still keys to apply, but there is nothing to check.
+  const Config config =
+      Config::load(options.check && options.config.empty() ? kConfigPath : options.config);
+  const bool has_keys = options.check || apply_keys(config);
   if (!options.check) apply(config);
   if (options.check || json) config.describe().print(json);
-  return 0;
+  return has_keys ? 0 : 1;
 }
 
 // modprobe takes a failure to mean that the module is not there.
 int load(const Options& options, bool json) {
-  const bool applied = load_module(options.config, options.target);
-  if (json) Record().flag("applied", applied).print(json);
+  const Applied applied = load_module(options.config, options.target);
+  if (json) Record().flag("applied", applied.keys && applied.config).print(json);
   return 0;
 }
 
@@ -145,7 +166,7 @@ void add_device_commands(Command& root) {
   root.subcommand("status", "Show the devices, with the GID index to use")
       .option({"device", "NAME", "Show only this device", store(options->name)})
       .action([=](bool json) { return status(*options, json); });
-  root.subcommand("apply", "Apply the configuration file: all of it, or nothing")
+  root.subcommand("apply", "Load the key files, and apply all of the configuration or nothing")
       .option(config_option(options->config))
       .flag("--check", "Only read the file, and show what it would set", options->check)
       .action([=](bool json) { return apply_file(*options, json); });

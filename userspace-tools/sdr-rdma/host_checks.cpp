@@ -154,6 +154,7 @@ void check_host(const std::string& config_path, Findings& findings) {
     findings.push_back({Finding::kProblem, "module", "sdr_rdma is not loaded",
                         "Run 'sdr-rdma up INTERFACE' as root. If that cannot find the module, "
                         "install this kernel's headers and run 'dkms autoinstall'."});
+    check_key_file(findings);
     return;
   }
   findings.push_back({Finding::kOk, "module", "sdr_rdma is loaded"});
@@ -161,12 +162,14 @@ void check_host(const std::string& config_path, Findings& findings) {
   if (devices.empty()) {
     findings.push_back({Finding::kProblem, "device", "this network namespace has no device",
                         "Run 'sdr-rdma up INTERFACE' as root."});
+    check_key_file(findings);
     return;
   }
   const VerbsDevices listed;
   for (const auto& device : devices) {
     check_device(device, findings);
     findings.push_back(check_provider(listed, device.text(SDR_A_DEVICE_NAME)));
+    check_sealing(device, findings);
   }
 }
 

@@ -60,6 +60,8 @@ std::string bytes(const std::string& text) {
 
 std::string boolean(const std::string& text) { return parse_bool(text) ? "Y" : "N"; }
 
+std::string on_or_off(const std::string& text) { return parse_bool(text) ? "on" : "off"; }
+
 std::string initial_mode(const std::string& text) {
   return one_of(text, {"auto", "none", "xor", "mds"});
 }
@@ -97,8 +99,9 @@ std::string mebibytes(const std::string& text) {
   return whole(text, parse_bytes(text, 1 << 20) / double{1 << 20}, 1, 1 << 20, "MiB");
 }
 
-std::string timeout(const std::string& text) {
-  return whole(text, parse_duration(text, 1s) / 1.0s, 0, 86400, "seconds");
+template <unsigned kMin>
+std::string seconds(const std::string& text) {
+  return whole(text, parse_duration(text, 1s) / 1.0s, kMin, 86400, "seconds");
 }
 
 std::string driver_list(const std::string& text) {
@@ -170,7 +173,7 @@ constexpr Key kKeys[] = {
     {"transport", "paths", "paths", count<1, SDR_MAX_PATHS>},
     {"transport", "min_lanes", "min_lanes", count<1, SDR_MAX_LANES>},
     {"transport", "max_lanes", "max_lanes", count<1, SDR_MAX_LANES>},
-    {"transport", "peer_timeout", "peer_timeout", timeout},
+    {"transport", "peer_timeout", "peer_timeout", seconds<0>},
     {"transport", "flow_budget", "flow_budget", mebibytes},
     {"transport", "total_budget", "total_budget", mebibytes},
     {"network", "udp_port", "udp_port", udp_port},
@@ -183,6 +186,8 @@ constexpr Key kKeys[] = {
     {"offload", "dma_drivers", "dma_drivers", driver_list},
     {"offload", "dma_threshold", "dma_threshold", bytes<1024, SDR_MAX_PACKET>},
     {"offload", "dmabuf", "dmabuf", boolean},
+    {"security", "max_clock_skew", "max_clock_skew", seconds<1>},
+    {"security", "encryption", "encryption", on_or_off},
 };
 
 }  // namespace

@@ -203,9 +203,11 @@ void check_peer(const PeerQuery& query, Findings& findings) {
   const auto port = read_number(parameter_path("udp_port")).value_or(SDR_DEFAULT_UDP_PORT);
   std::optional<Probe> probe;
   std::optional<Address> source;
+  Address gid;
   Address peer;
   try {
-    peer = mapped(Address::resolve(query.host, static_cast<std::uint16_t>(port)));
+    gid = Address::resolve(query.host, static_cast<std::uint16_t>(port));
+    peer = mapped(gid);
     source = named_source(query, peer);
     probe.emplace(peer, source);
   } catch (const Error& error) {
@@ -220,14 +222,16 @@ void check_peer(const PeerQuery& query, Findings& findings) {
     return;
   }
   // The first may have waited for the neighbour's address.
-  if (const auto second = probe->ask(kPatience).reply)
-    reply->rtt = std::min(reply->rtt, second->rtt);
+  if (const auto second = probe->ask(kPatience).reply; second && second->rtt < reply->rtt)
+    reply = second;
   findings.push_back({Finding::kOk, "port",
                       fmt::format("{} answers on UDP port {} in {}", peer.text(), peer.port(),
                                   format_duration(reply->rtt))});
   findings.push_back(
       check_version(*reply, device ? device->number(SDR_A_WIRE_VERSION) : SDR_WIRE_VERSION));
   if (!device) return;
+  check_peer_sealing(*device, *reply, {peer.same_ip(gid) ? query.host : peer.text(), gid.text()},
+                     findings);
   const std::string interface = device->text(SDR_A_IFNAME);
   findings.push_back(check_mtu(*probe, *reply, interface));
   findings.push_back(

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "sdr-rdma/probe.h"
 
+#include <endian.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -15,6 +16,22 @@ namespace sdr {
 namespace {
 
 using namespace std::chrono_literals;
+
+struct SealingEcho {
+  sdr_echo echo;
+  sdr_echo_sealing sealing;
+};
+
+Probe::Sealing read_sealing(const sdr_echo_sealing& sealing, Duration rtt) {
+  const std::string_view room(reinterpret_cast<const char*>(sealing.fingerprints),
+                              sizeof(sealing.fingerprints));
+  const Duration ours = std::chrono::system_clock::now().time_since_epoch() - rtt / 2;
+  // Anyone can send any time, and the difference must not overflow.
+  const Duration theirs(std::min<std::uint64_t>(be64toh(sealing.clock_ns), INT64_MAX / 2));
+  return {sealing.encryption != 0,
+          unpack_fingerprints(room.substr(0, sealing.nr_keys * sizeof(sealing.fingerprints[0]))),
+          theirs - ours};
+}
 
 // A firewall may let through only the source ports that the module uses.
 int bind_to_dynamic_port(int socket, const Address& source) {
@@ -51,7 +68,8 @@ int Probe::send_request(std::size_t size) {
   const sdr_echo echo{.version = SDR_WIRE_VERSION,
                       .type = SDR_ECHO_REQUEST,
                       .magic = htonl(SDR_ECHO_MAGIC),
-                      .token = first_token_ + sent_.size()};
+                      .token = first_token_ + sent_.size(),
+                      .flags = htonl(size >= sizeof(SealingEcho) ? SDR_ECHO_SEALING : 0)};
   std::vector<char> packet(size);
   std::memcpy(packet.data(), &echo, sizeof(echo));
   sent_.push_back({size, Clock::now()});
@@ -63,14 +81,19 @@ int Probe::send_request(std::size_t size) {
 
 Probe::Result Probe::receive(Clock::time_point deadline) {
   for (;;) {
-    sdr_echo echo;
-    const auto size = recv(socket_.get(), &echo, sizeof(echo), 0);
-    if (size == sizeof(echo) && echo.type == SDR_ECHO_REPLY &&
+    SealingEcho packet;
+    const sdr_echo& echo = packet.echo;
+    const auto size = recv(socket_.get(), &packet, sizeof(packet), 0);
+    if (size >= ssize_t{sizeof(echo)} && echo.type == SDR_ECHO_REPLY &&
         ntohl(echo.magic) == SDR_ECHO_MAGIC && echo.token - first_token_ < sent_.size()) {
       const Sent& request = sent_[echo.token - first_token_];
       // A switch may have trimmed the request.
-      return {Reply{std::min<std::size_t>(request.size, ntohs(echo.received)), echo.version,
-                    ntohl(echo.max_packet), Clock::now() - request.time}};
+      Reply reply{std::min<std::size_t>(request.size, ntohs(echo.received)), echo.version,
+                  ntohl(echo.max_packet), Clock::now() - request.time};
+      if (size == sizeof(packet) && (ntohl(echo.flags) & SDR_ECHO_SEALING)) {
+        reply.sealing = read_sealing(packet.sealing, reply.rtt);
+      }
+      return {reply};
     }
     if (size < 0 && errno != EAGAIN && errno != EMSGSIZE) return {.error = errno};
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
@@ -82,7 +105,7 @@ Probe::Result Probe::receive(Clock::time_point deadline) {
 
 Probe::Result Probe::ask(Duration patience) {
   for (const auto end = Clock::now() + patience; Clock::now() < end;) {
-    if (const int error = send_request(sizeof(sdr_echo))) return {.error = error};
+    if (const int error = send_request(sizeof(SealingEcho))) return {.error = error};
     const Result result = receive(Clock::now() + 200ms);
     if (result.reply || result.error) return result;
   }

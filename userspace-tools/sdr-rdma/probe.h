@@ -9,17 +9,26 @@
 #include "common/address.h"
 #include "common/file.h"
 #include "common/units.h"
+#include "sdr-rdma/secret.h"
 
 namespace sdr {
 
 class Probe {
  public:
+  struct Sealing {
+    bool encryption;
+    Fingerprints fingerprints;
+    // Of the peer's clock, to within half a round trip.
+    Duration clock_ahead;
+  };
+
   struct Reply {
     // Of the request, as UDP payload.
     std::size_t size;
     unsigned wire_version;
     std::size_t max_packet;
     Duration rtt;
+    std::optional<Sealing> sealing;
   };
 
   struct Result {

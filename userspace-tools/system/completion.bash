@@ -11,10 +11,11 @@ _sdr_rdma_names_in() {
 
 # _sdr_rdma_candidates CURRENT PREVIOUS
 _sdr_rdma_candidates() {
-	local tool=${COMP_WORDS[0]} command=''
-	[[ $tool != *sdr-rdma || $COMP_CWORD == 1 ]] || command=${COMP_WORDS[1]}
+	local tool=${COMP_WORDS[0]} command=()
+	[[ $tool != *sdr-rdma || $COMP_CWORD == 1 ]] || command=("${COMP_WORDS[1]}")
+	[[ ${command[*]} != key || $COMP_CWORD == 2 ]] || command+=("${COMP_WORDS[2]}")
 	if [[ $1 == -* ]]; then
-		"$tool" ${command:+"$command"} --help 2>/dev/null | grep -oE '^  (-.,)?--[a-z-]+' | grep -oE -- '--.*'
+		"$tool" "${command[@]}" --help 2>/dev/null | grep -oE '^  (-.,)?--[a-z-]+' | grep -oE -- '--.*'
 		return
 	fi
 	case $2 in
@@ -23,7 +24,7 @@ _sdr_rdma_candidates() {
 	-d | --device | down | status) _sdr_rdma_names_in /sys/class/infiniband ;;
 	up | switch) _sdr_rdma_names_in /sys/class/net ;;
 	doctor) compgen -A hostname ;;
-	*sdr-rdma) "$tool" --help | sed -nE '/^Subcommands:/,$s/^  ([a-z]+) .*/\1/p' ;;
+	*sdr-rdma | key) "$tool" "${command[@]}" --help | sed -nE '/^Subcommands:/,$s/^  ([a-z]+) .*/\1/p' ;;
 	esac
 }
 

@@ -74,6 +74,13 @@ TEST(Config, TimeoutsAndDriverLists) {
     EXPECT_TRUE(complaint("[offload]\ndma_drivers = " + value).starts_with("f:2:")) << value;
 }
 
+TEST(Config, Security) {
+  EXPECT_EQ(meaning("[security]\nencryption = No\nmax_clock_skew = 300"),
+            "max_clock_skew=300 encryption=off");
+  for (const char* line : {"encryption = auto", "max_clock_skew = 0", "max_clock_skew = 86401"})
+    EXPECT_TRUE(complaint(std::string("[security]\n") + line).starts_with("f:2:")) << line;
+}
+
 TEST(Config, TheInstalledFileSetsNothing) {
   EXPECT_EQ(meaning(source("userspace-tools/system/sdr-rdma.conf")), "");
 }
