@@ -33,7 +33,8 @@ test_module_not_loaded() {
 test_a_healthy_pair() {
 	devices_up
 	holds 'all(.findings[]; .level == "ok") and [.findings[].check] == ["config", "memlock", "module",
-		"device", "gid", "provider", "peer_gid", "port", "wire_version", "mtu", "queue"]' \
+		"device", "gid", "provider", "key", "cipher", "peer_gid", "port", "wire_version", "peer_key",
+		"clock", "mtu", "queue"]' \
 		sdr-rdma doctor --rate 10M --json "$(addr b)"
 }
 
@@ -103,6 +104,16 @@ test_send_queue_too_shallow() {
 	net_path rtt=100
 	warns 'queue +a send queue of 128 messages of 64 KiB.*To fill 1 Gb/s, keep [0-9]{3,} ' --rate 1G "$(addr b)"
 	warns 'queue .*A QP holds 32768' --rate 100G "$(addr b)"
+}
+
+test_key_file_that_the_module_has_not_loaded() {
+	trap 'rm /etc/sdr-rdma.key' EXIT
+	(umask 077 && sdr-rdma key new >/run/other.key)
+	mv /run/other.key /etc/sdr-rdma.key
+	warns 'key +sdr_a sends with key .* but has not loaded /etc/sdr-rdma.key.*sdr-rdma apply'
+	holds 'any(.findings[]; .check == "key" and .level == "ok")' unprivileged sdr-rdma doctor --json
+	sdr-rdma apply
+	holds 'any(.findings[]; .check == "key" and .level == "ok")' sdr-rdma doctor --json
 }
 
 test_peer_without_a_device() {

@@ -107,5 +107,7 @@ test_completion() {
 	completes 'down doctor' sdr-rdma 'do'
 	completes eth_a sdr-rdma up eth
 	completes '--rtt --rate --ranks' sdr-rdma plan --r
+	completes 'retire remove' sdr-rdma key re
+	completes --device sdr-rdma key use --d
 	completes ec_stats rdma_perf -T e
 }
