@@ -1,11 +1,13 @@
 -- SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
--- Wireshark dissector for version 2 of sdr_rdma's wire format. It does not verify the CRCs.
+-- Wireshark dissector for version 2 of sdr_rdma's wire format. It verifies no tags, and shows a
+-- sealed body as opaque bytes.
 -- For another UDP port, use "Decode As", or tshark -d udp.port==PORT,sdr.
 
 local sdr = Proto("sdr", "sdr_rdma")
 
 local WIRE_VERSION = 2
 local UDP_PORT = 4792
+local HEADER_BYTES = 48
 local ECHO_REQUEST, ECHO_REPLY = 0xfe, 0xff
 
 local TYPES = {
@@ -24,17 +26,16 @@ local INTEGERS = {
   ProtoField.uint8, ProtoField.uint16, ProtoField.uint24, ProtoField.uint32, [8] = ProtoField.uint64,
 }
 
--- Each member is { name, bytes, label }, with hex, names or bits if it has them. One without a name
--- is reserved.
+-- Each member is { name, bytes, label }, with hex, opaque, names or bits if it has them. One without
+-- a name is reserved. One that several structures share has the prefix of the first.
 local function structure(prefix, title, members)
   local size = 0
   for _, member in ipairs(members) do
-    member.offset = size
     size = size + member[2]
-    if member[1] then
+    if member[1] and not member.field then
       local name = prefix .. "." .. member[1]
-      member.field = INTEGERS[member[2]](name, member[3], member.hex and base.HEX or base.DEC,
-                                         member.names)
+      member.field = member.opaque and ProtoField.bytes(name, member[3]) or
+          INTEGERS[member[2]](name, member[3], member.hex and base.HEX or base.DEC, member.names)
       table.insert(fields, member.field)
       for _, flag in ipairs(member.bits or {}) do
         flag.field = ProtoField.bool(name .. "." .. flag[1], flag[3], 8, nil, flag[2])
@@ -45,25 +46,59 @@ local function structure(prefix, title, members)
   return { title = title, members = members, size = size }
 end
 
-local HEADER = structure("sdr", nil, {
+-- A header is the common part, and then one of the next three.
+local COMMON = structure("sdr", nil, {
   { "version", 1, "Version" },
   { "type", 1, "Type", names = TYPES },
   { "flags", 1, "Flags", hex = true, bits = {
     { "ack_now", 0x01, "Acknowledge at once" }, { "coded", 0x02, "In a code group" },
-    { "first", 0x04, "First of its batch" } } },
+    { "first", 0x04, "First of its batch" }, { "management", 0x08, "From QP 1" } } },
   { "path", 1, "Path" },
-  { "header_crc", 4, "Header CRC", hex = true },
-  { "flow_id", 8, "Flow", hex = true },
+  { "header_tag", 8, "Header tag", opaque = true },
+})
+
+local BODY_LEN = { "body_len", 2, "Body length" }
+local KEY_ID = { "key_id", 1, "Key id" }
+local BODY_TAG = { "body_tag", 16, "Body tag", opaque = true }
+local SENDER_ID = { "sender_id", 8, "Sender's id", hex = true }
+local KEY_CHECK = { "key_check", 1, "Key check", hex = true }
+
+local IN_FLOW = structure("sdr", nil, {
+  { "flow_id", 4, "Flow", hex = true },
   { "group", 3, "Code group" },
   { "index", 1, "Index in the group" },
-  { "txn", 4, "Transmission number" },
+  { "txn", 4, "Transmission or control number" },
   { "dsn", 4, "Data number" },
-  { "body_crc", 4, "Body CRC", hex = true },
-  { "body_len", 2, "Body length" },
+  BODY_LEN,
   { "lane", 1, "Lane" },
-  { nil, 1 },
+  KEY_ID,
+  BODY_TAG,
 })
 local DSN_OFFSET = 24
+
+local LOOSE = structure("sdr", nil, {
+  SENDER_ID,
+  { "stamp", 8, "Stamp (ns since 1970)" },
+  BODY_LEN,
+  KEY_CHECK,
+  KEY_ID,
+  BODY_TAG,
+})
+
+local RESTART = structure("sdr.restart", nil, {
+  SENDER_ID,
+  { "txn", 4, "Answered packet's number" },
+  { "flow_id", 4, "Answered packet's flow", hex = true },
+  BODY_LEN,
+  KEY_CHECK,
+  KEY_ID,
+  { "header_tag", 8, "Answered packet's header tag", opaque = true },
+  { "lane", 1, "Answered packet's lane" },
+  { "type", 1, "Answered packet's type", names = TYPES },
+  { nil, 6 },
+})
+
+local HEADERS = { Hello = LOOSE, Datagram = LOOSE, Restart = RESTART }
 
 local SHAPE = structure("sdr.parity", "Shape of the group", {
   { nil, 1 },
@@ -140,7 +175,9 @@ local HELLO = structure("sdr.hello", "Hello", {
 local SLICE = structure("sdr.slice", "Slice", {
   { "offset", 2, "Offset in the packet's body" },
   { "whole_len", 2, "Length of that body" },
-  { "whole_crc", 4, "CRC of that body", hex = true },
+  { "whole_key_id", 1, "Key id of that body" },
+  { nil, 3 },
+  { "whole_tag", 16, "Tag of that body", opaque = true },
 })
 
 local NOTICE = structure("sdr.notice", "End of a QP", {
@@ -175,11 +212,23 @@ local ECHO = structure("sdr.echo", nil, {
   { "magic", 4, "Magic", hex = true },
   { "token", 8, "Token", hex = true },
   { "max_packet", 4, "Largest packet" },
-  { nil, 4 },
+  { "flags", 4, "Flags", hex = true },
+})
+local HAS_SEALING = 1
+
+local ECHO_SEALING = structure("sdr.echo", "Sealing", {
+  { "encryption", 1, "Encryption", names = { [0] = "off", "on" } },
+  { "nr_keys", 1, "Keys" },
+  { nil, 6 },
+  { "fingerprint", 8, "Fingerprint of the key that is sent with", opaque = true },
+  { "other_fingerprint", 8, "Fingerprint of the other key", opaque = true },
+  { "clock_ns", 8, "Clock (ns since 1970)" },
 })
 
 local payload = ProtoField.bytes("sdr.payload", "Payload")
+local sealed = ProtoField.bytes("sdr.sealed", "Sealed bytes")
 table.insert(fields, payload)
+table.insert(fields, sealed)
 sdr.fields = fields
 
 local cut_short = ProtoExpert.new("sdr.trimmed", "Shorter than its header says: trimmed on the way",
@@ -200,19 +249,22 @@ function Reader:read(layout)
   local values = {}
   for _, member in ipairs(layout.members) do
     if member.field then
-      local range = self.buffer(self.position + member.offset, member[2])
+      local range = self.buffer(self.position, member[2])
       local item = tree:add(member.field, range)
       for _, flag in ipairs(member.bits or {}) do item:add(flag.field, range) end
       if member[2] <= 4 then values[member[1]] = range:uint() end
     end
+    self.position = self.position + member[2]
   end
-  self.position = self.position + layout.size
   return values
 end
 
+-- By default, all that is left.
 function Reader:read_payload(bytes)
   bytes = math.min(bytes or math.huge, self.limit - self.position)
-  if bytes > 0 then self.tree:add(payload, self.buffer(self.position, bytes)) end
+  if bytes > 0 then
+    self.tree:add(self.sealed and sealed or payload, self.buffer(self.position, bytes))
+  end
   self.position = self.position + bytes
 end
 
@@ -238,7 +290,7 @@ end
 
 function bodies.Parity(reader, header)
   local body = reader.position
-  reader.position = body - HEADER.size + DSN_OFFSET
+  reader.position = body - HEADER_BYTES + DSN_OFFSET
   local shape = reader:read(SHAPE)
   reader.position = body
   reader:read_payload()
@@ -283,6 +335,17 @@ function bodies.Datagram(reader)
   return datagram and string.format("qp %.0f to %.0f", datagram.src_qpn, datagram.dest_qpn)
 end
 
+-- Sealing leaves the shape of parity and the fields of a slice in the clear.
+local ENCRYPTED = {
+  Data = true, ACK = true, ["Header-only"] = true, Hello = true, Datagram = true, Notice = true,
+  ["Notice ACK"] = true,
+}
+
+local function encrypted_body(reader, header, name)
+  reader:read_payload()
+  return (name == "Data" and "dsn=" .. header.dsn .. " " or "") .. "sealed=" .. header.body_len
+end
+
 -- Returns the packet's summary, and where the next one starts if that is known.
 local function dissect_packet(buffer, start, parent)
   local tree = parent:add(sdr, buffer(start))
@@ -290,23 +353,28 @@ local function dissect_packet(buffer, start, parent)
                               Reader)
   local version, type = buffer(start, 1):uint(), buffer(start + 1, 1):uint()
   if type == ECHO_REQUEST or type == ECHO_REPLY then
-    reader:read(ECHO)
+    local echo = reader:read(ECHO)
+    if echo and type == ECHO_REPLY and bit.band(echo.flags, HAS_SEALING) ~= 0 then
+      reader:read(ECHO_SEALING)
+    end
     return TYPES[type]
   end
   if version ~= WIRE_VERSION then
     tree:add_proto_expert_info(other_version)
     return "Wire version " .. version
   end
-  local header = reader:read(HEADER)
+  local name = TYPES[type] or "Unknown"
+  local header = reader:read(COMMON) and reader:read(HEADERS[name] or IN_FLOW)
   if not header then return "Short header" end
 
   local finish = reader.position + header.body_len
   if finish > buffer:reported_len() then tree:add_proto_expert_info(cut_short) end
   reader.limit = math.min(finish, reader.limit)
   tree:set_len(reader.limit - start)
-  local name = TYPES[type] or "Unknown"
-  local detail = bodies[name] and bodies[name](reader, header)
-  return name .. " txn=" .. header.txn .. (detail and " " .. detail or ""), finish
+  reader.sealed = header.key_id ~= 0
+  local read_body = reader.sealed and ENCRYPTED[name] and encrypted_body or bodies[name]
+  local detail = read_body and read_body(reader, header, name)
+  return name .. (header.txn and " txn=" .. header.txn or "") .. (detail and " " .. detail or ""), finish
 end
 
 -- A capture on a host holds whole GSO and GRO batches, so a frame may have many packets.
@@ -315,7 +383,7 @@ function sdr.dissector(buffer, info, tree)
   local summaries, start = {}, 0
   repeat
     summaries[#summaries + 1], start = dissect_packet(buffer, start, tree)
-  until not start or start + HEADER.size > buffer:len()
+  until not start or start + HEADER_BYTES > buffer:len()
   info.cols.protocol = "SDR"
   info.cols.info = summaries[1] .. (#summaries > 1 and ", and " .. #summaries - 1 .. " more" or "")
 end
