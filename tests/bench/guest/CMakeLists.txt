@@ -4,6 +4,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(sdr_idle idle.cpp)
+add_executable(sdr_tls tls.cpp)
 
 add_executable(sdr_report report.cpp)
 target_link_libraries(sdr_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

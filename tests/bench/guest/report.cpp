@@ -28,6 +28,7 @@ std::size_t position(std::vector<T>& list, const T& item) {
 // At least three significant digits, and no exponent.
 std::string format_value(const nlohmann::json& value) {
   if (value.is_null()) return "failed";
+  if (value.is_string()) return value;
   const auto number = value.get<double>();
   if (number == 0 || !std::isfinite(number)) return fmt::format("{:.0f}", number);
   const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(number))));
@@ -60,7 +61,7 @@ class Table {
  private:
   using Row = std::pair<std::string, std::string>;  // The case and its unit.
   static constexpr std::size_t kLabelColumns = 2;
-  static constexpr std::size_t kMaxPeers = 6;
+  static constexpr std::size_t kMaxPeers = 7;
 
   // One figure a line, where the columns would be many and mostly empty.
   std::vector<Line> long_layout() const {

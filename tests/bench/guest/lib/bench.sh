@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # The frame of a guest benchmark: started on the host, it runs again inside a guest. Figures go to
 # standard output, one JSON object a line, and progress to standard error.
-#   SDR_PEERS    measures only these, of: sdr rxe siw cubic bbr
+#   SDR_PEERS    measures only these, of: sdr rxe siw cubic bbr; and in cpu_cost, clear
+#                (sdr_rdma with encryption off), ktls and wireguard
 #   SDR_SECONDS  the length of a timed run, 12 by default
 #   SDR_MTU      1500 by default
 #
@@ -37,7 +38,8 @@ enter_guest() {
 		sdr_idle &
 		disown
 	fi
-	modprobe tcp_bbr
+	# There is no udev to load the fast ciphers.
+	modprobe -a tcp_bbr aesni-intel chacha-x86_64 poly1305-x86_64
 	# Peers may fail on a path that they were not made for. sdr_rdma may not.
 	trap '[[ ! -e $STATE/sdr-failed ]] || exit 1' EXIT
 }
@@ -45,6 +47,9 @@ enter_guest() {
 peer_name() {
 	case $1 in
 	sdr) echo sdr_rdma ;;
+	clear) echo "sdr_rdma, clear" ;;
+	ktls) echo "kernel TLS" ;;
+	wireguard) echo WireGuard ;;
 	cubic | bbr) echo "TCP ${1^^}" ;;
 	*) echo "$1" ;;
 	esac
@@ -62,7 +67,7 @@ peers() {
 figure() {
 	local peer
 	peer=$(peer_name "$2")
-	[[ -n $4 || $2 != sdr ]] || : >"$STATE/sdr-failed"
+	[[ -n $4 || $2 != sdr && $2 != clear ]] || : >"$STATE/sdr-failed"
 	printf '{"bench":"%s","case":"%s","peer":"%s","value":%s,"unit":"%s","where":"%s"}\n' \
 		"$BENCH" "$1" "$peer" "${4:-null}" "$3" "$WHERE" >>/out/figures
 	printf '  %-10s %-48s %s\n' "$peer" "$1" "${4:-failed}${4:+ $3}" >&2
@@ -84,7 +89,11 @@ peer_up() {
 	for host in $(net_hosts); do
 		on "$host" sysctl -qw net.ipv4.tcp_{r,w}mem='4096 1048576 268435456'
 	done
-	[[ $1 == cubic || $1 == bbr ]] || devices_up "$1"
+	case $1 in
+	sdr) devices_up && parameter encryption on ;;
+	clear) devices_up && parameter encryption off ;;
+	rxe | siw) devices_up "$1" ;;
+	esac
 }
 
 # run_flows PEER|VERB TARGET "SENDER..." ARGUMENT...: leaves the result of sdr_flows for "result".
