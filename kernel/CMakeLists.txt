@@ -2,8 +2,8 @@
 # The portable core, compiled for user space from the same files as the module.
 # sdr_core is optimised; sdr_core_checked runs under ASan and UBSan. The last two have
 # real locks.
-file(GLOB core_sources CONFIGURE_DEPENDS ec/*.c lib/*.c port/user/*.c rdma/*.c transport/*.c
-     transport/*/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS ec/*.c lib/*.c port/user/*.c rdma/*.c seal/*.c
+     transport/*.c transport/*/*.c)
 # Without the optimiser, GCC refuses to unroll the vector loops.
 file(GLOB vector_sources ec/gf_*.c)
 set_source_files_properties(${vector_sources} PROPERTIES COMPILE_OPTIONS -O2)

@@ -6,8 +6,10 @@
 #include "control/params.h"
 #include "ec/codec.h"
 #include "net/endpoint.h"
+#include "net/secrets.h"
 #include "offload/engine.h"
 #include "port/linux/alloc.h"
+#include "port/linux/crypto.h"
 #include "verbs/device.h"
 
 static int __init sdr_module_init(void)
@@ -20,9 +22,15 @@ static int __init sdr_module_init(void)
 	err = sdr_alloc_init();
 	if (err)
 		return err;
-	err = sdr_engines_init();
+	err = sdr_crypto_init();
 	if (err)
 		goto exit_alloc;
+	err = sdr_secrets_init();
+	if (err)
+		goto exit_crypto;
+	err = sdr_engines_init();
+	if (err)
+		goto exit_secrets;
 	err = sdr_net_init();
 	if (err)
 		goto exit_engines;
@@ -40,6 +48,10 @@ exit_net:
 	sdr_net_exit();
 exit_engines:
 	sdr_engines_exit();
+exit_secrets:
+	sdr_secrets_exit();
+exit_crypto:
+	sdr_crypto_exit();
 exit_alloc:
 	sdr_alloc_exit();
 	return err;
@@ -52,6 +64,8 @@ static void __exit sdr_module_exit(void)
 	sdr_net_exit();
 	sdr_engines_exit();
 	rcu_barrier();
+	sdr_secrets_exit();
+	sdr_crypto_exit();
 	sdr_alloc_exit();
 }
 
@@ -60,3 +74,5 @@ module_exit(sdr_module_exit);
 
 MODULE_DESCRIPTION("Software RDMA for long, lossy and multipath networks");
 MODULE_LICENSE("Dual BSD/GPL");
+/* The kernel would settle for its generic code if that were loaded already. */
+MODULE_SOFTDEP("pre: crypto-aes crypto-gcm");

@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 find_package(GTest REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 include(GoogleTest)
 
 # Benchmarks in user space and the long campaign, which the quick tier does not run.
 add_custom_target(optimised)
 
+add_subdirectory(crypto)
 add_subdirectory(unit)
 add_subdirectory(sim)
 add_subdirectory(native)
 add_subdirectory(fuzz)
 add_subdirectory(verbs)
 add_subdirectory(net)
+add_subdirectory(opener)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(bench/guest)
 add_subdirectory(apps)

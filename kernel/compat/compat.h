@@ -58,6 +58,10 @@
 #define resize_user_cq resize_cq
 #endif
 
+#ifndef HAVE_BLAKE2S_CTX
+#define blake2s_ctx blake2s_state
+#endif
+
 #ifndef HAVE_WQ_PERCPU
 #define WQ_PERCPU 0
 #endif

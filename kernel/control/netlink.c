@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Dumps of devices, flows and QPs. Anyone may read them, so they hold no flow id and no nonce. */
+/* Dumps of devices, flows and QPs, and the commands for keys. Anyone may read the dumps, so they
+ * hold no flow id, no nonce and no key.
+ */
 #include <linux/module.h>
 #include <net/genetlink.h>
 
 #include "control/netlink.h"
 #include "ec/codec.h"
 #include "net/routing.h"
+#include "net/secrets.h"
 #include "net/settings.h"
 #include "offload/engine.h"
+#include "port/linux/crypto.h"
 #include "transport/info.h"
 #include "uapi/sdr_netlink.h"
 #include "verbs/counters.h"
@@ -24,6 +28,8 @@ SDR_SAME(SDR_LIMIT_PACING, SDR_GENL_LIMIT_PACING);
 SDR_SAME(SDR_LIMIT_WINDOW, SDR_GENL_LIMIT_WINDOW);
 SDR_SAME(SDR_LIMIT_BUDGET, SDR_GENL_LIMIT_BUDGET);
 SDR_SAME(SDR_LIMIT_MEMORY, SDR_GENL_LIMIT_MEMORY);
+SDR_SAME(SDR_SECRET_BYTES, SDR_GENL_KEY_BYTES);
+SDR_SAME(SDR_MAX_SECRETS, SDR_GENL_MAX_KEYS);
 
 /* Where a dump goes on. */
 struct sdr_cursor {
@@ -65,6 +71,20 @@ static int put_counter(struct sk_buff *skb, struct sdr_endpoint *ep, enum sdr_co
 	return 0;
 }
 
+static int put_sealing(struct sk_buff *skb, const struct sdr_endpoint *ep)
+{
+	__be64 fingerprints[SDR_MAX_SECRETS];
+	bool own;
+	const u32 count = sdr_secrets_fingerprints(ep, fingerprints, &own);
+
+	if (nla_put(skb, SDR_A_FINGERPRINTS, count * sizeof(fingerprints[0]), fingerprints) ||
+	    (own && nla_put_flag(skb, SDR_A_OWN_KEYS)) ||
+	    nla_put_u32(skb, SDR_A_ENCRYPTION, READ_ONCE(sdr_settings.core.encryption)) ||
+	    nla_put_string(skb, SDR_A_CIPHER, sdr_cipher_name()))
+		return -EMSGSIZE;
+	return 0;
+}
+
 static int put_next_device(struct sk_buff *skb, struct sdr_device *dev, u64 *key)
 {
 	struct sdr_endpoint *ep = &dev->endpoint;
@@ -77,7 +97,7 @@ static int put_next_device(struct sk_buff *skb, struct sdr_device *dev, u64 *key
 	    nla_put_u32(skb, SDR_A_UDP_PORT, sdr_settings.udp_port) ||
 	    nla_put_u32(skb, SDR_A_WIRE_VERSION, SDR_WIRE_VERSION) ||
 	    nla_put_string(skb, SDR_A_CODEC, sdr_codec_name()) ||
-	    nla_put_u32(skb, SDR_A_OFFLOADS, offloads_of(ep)) ||
+	    nla_put_u32(skb, SDR_A_OFFLOADS, offloads_of(ep)) || put_sealing(skb, ep) ||
 	    put_u64(skb, SDR_A_HELD_BYTES, atomic64_read(&ep->host.totals->held_bytes)))
 		return -EMSGSIZE;
 	for (i = 0; i < SDR_NR_COUNTERS; i++) {
@@ -267,14 +287,76 @@ static int dump_qps(struct sk_buff *skb, struct netlink_callback *cb)
 	return dump(skb, cb, put_next_qp);
 }
 
+/* CAP_NET_ADMIN is not enough: many containers have it, and the host's keys are not theirs. */
+static const char *owner_of_keys(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct nlattr *name = info->attrs[SDR_A_DEVICE_NAME];
+
+	if (!netlink_capable(skb, CAP_SYS_ADMIN))
+		return ERR_PTR(-EPERM);
+	if (!name)
+		return "";
+	return *(const char *)nla_data(name) ? nla_data(name) : ERR_PTR(-EINVAL);
+}
+
+static int get_keys(struct sk_buff *skb, struct genl_info *info)
+{
+	const char *name = owner_of_keys(skb, info);
+	u8 keys[SDR_MAX_SECRETS * SDR_SECRET_BYTES];
+	struct sk_buff *reply;
+	void *header;
+	int count;
+
+	if (IS_ERR(name))
+		return PTR_ERR(name);
+	reply = genlmsg_new(nla_total_size(sizeof(keys)), GFP_KERNEL);
+	if (!reply)
+		return -ENOMEM;
+	header = genlmsg_put_reply(reply, info, &sdr_family, 0, SDR_CMD_GET_KEYS);
+	count = header ? sdr_secrets_get(name, keys) : -EMSGSIZE;
+	if (count >= 0)
+		count = nla_put(reply, SDR_A_KEYS, count * SDR_SECRET_BYTES, keys);
+	memzero_explicit(keys, sizeof(keys));
+	if (count < 0) {
+		nlmsg_free(reply);
+		return count;
+	}
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
+static int set_keys(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct nlattr *keys = info->attrs[SDR_A_KEYS];
+	const char *name = owner_of_keys(skb, info);
+
+	if (IS_ERR(name))
+		return PTR_ERR(name);
+	if (!keys || nla_len(keys) % SDR_SECRET_BYTES ||
+	    nla_len(keys) > SDR_MAX_SECRETS * SDR_SECRET_BYTES)
+		return -EINVAL;
+	return sdr_secrets_set(name, nla_data(keys), nla_len(keys) / SDR_SECRET_BYTES);
+}
+
+static int delete_keys(struct sk_buff *skb, struct genl_info *info)
+{
+	const char *name = owner_of_keys(skb, info);
+
+	return IS_ERR(name) ? PTR_ERR(name) : sdr_secrets_delete(name);
+}
+
 static const struct nla_policy request_policy[] = {
 	[SDR_A_DEVICE_NAME] = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
+	[SDR_A_KEYS] = { .type = NLA_BINARY },
 };
 
 static const struct genl_small_ops operations[] = {
 	{ .cmd = SDR_CMD_GET_DEVICE, .dumpit = dump_devices },
 	{ .cmd = SDR_CMD_GET_FLOW, .dumpit = dump_flows },
 	{ .cmd = SDR_CMD_GET_QP, .dumpit = dump_qps },
+	{ .cmd = SDR_CMD_GET_KEYS, .doit = get_keys },
+	{ .cmd = SDR_CMD_SET_KEYS, .doit = set_keys },
+	{ .cmd = SDR_CMD_DEL_KEYS, .doit = delete_keys },
 };
 
 static struct genl_family sdr_family __ro_after_init = {

@@ -7,6 +7,7 @@
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
+#include <linux/string_helpers.h>
 
 #include "control/params.h"
 #include "net/address.h"
@@ -21,7 +22,7 @@
 #define SDR_PPM 1000000
 #define SDR_MAX_DSCP 63
 #define SDR_MAX_RATE_MBPS 1600000
-#define SDR_MAX_PEER_TIMEOUT_S 86400
+#define SDR_DAY_S 86400
 
 enum sdr_unit {
 	SDR_UNIT_NONE,
@@ -272,19 +273,27 @@ static int get_initial_mode(char *buf, const struct kernel_param *param)
 	return sysfs_emit(buf, "%s\n", core->ec.manual ? sdr_code_names[core->ec.code] : "auto");
 }
 
-static int set_switch(const char *text, const struct kernel_param *param)
+/* Returns 0, 1 or an errno. */
+static int parse_switch(const char *text)
 {
 	static const char *const words[] = {
 		"0", "1", "n", "y", "N", "Y", "no", "yes", "off", "on", "false", "true",
 	};
 	/* kstrtobool() looks at one letter, and would take "nonsense" for no. */
 	int index = sysfs_match_string(words, text);
+
+	return index < 0 ? index : index % 2;
+}
+
+static int set_switch(const char *text, const struct kernel_param *param)
+{
+	int on = parse_switch(text);
 	bool *value = param->arg;
 
 	load_defaults();
-	if (index < 0)
-		return index;
-	WRITE_ONCE(*value, index % 2);
+	if (on < 0)
+		return on;
+	WRITE_ONCE(*value, on);
 	return 0;
 }
 
@@ -299,6 +308,42 @@ static const struct kernel_param_ops switch_ops = { .set = set_switch, .get = ge
 #define SDR_SWITCH(name, value, description) \
 	module_param_cb(name, &switch_ops, value, 0644); \
 	MODULE_PARM_DESC(name, description)
+
+static bool any_qp_is_connected(void)
+{
+	struct sdr_device *dev;
+	bool connected = false;
+	u32 index = 0;
+
+	while (!connected && (dev = sdr_device_get_next(index))) {
+		index = dev->ibdev.index + 1;
+		rcu_read_lock_bh();
+		connected = sdr_host_is_connected(&dev->endpoint.host);
+		rcu_read_unlock_bh();
+		ib_device_put(&dev->ibdev);
+	}
+	return connected;
+}
+
+/* A QP that connects during the change sends nothing, since its flow is of the other mode. */
+static int set_encryption(const char *text, const struct kernel_param *param)
+{
+	int on = parse_switch(text);
+
+	load_defaults();
+	if (on < 0)
+		return on;
+	if (on != core->encryption && any_qp_is_connected())
+		return -EBUSY;
+	WRITE_ONCE(core->encryption, on);
+	return 0;
+}
+
+static int get_encryption(char *buf, const struct kernel_param *param)
+{
+	load_defaults();
+	return sysfs_emit(buf, "%s\n", str_on_off(core->encryption));
+}
 
 static int set_congestion_control(const char *text, const struct kernel_param *param)
 {
@@ -514,11 +559,15 @@ SDR_NUMBER(min_lanes, 0644, "Lanes that each flow keeps open (default 1)",
 SDR_NUMBER(max_lanes, 0644, "Lanes, and so CPUs, that one flow may send with (default 8)",
 	   .value = &sdr_settings.core.max_lanes, .min = 1, .max = SDR_MAX_LANES);
 SDR_NUMBER(peer_timeout, 0644, "Seconds to wait for a peer that falls silent (default 30)",
-	   .value = &sdr_settings.core.peer_timeout_s, .max = SDR_MAX_PEER_TIMEOUT_S);
+	   .value = &sdr_settings.core.peer_timeout_s, .max = SDR_DAY_S);
 SDR_NUMBER(flow_budget, 0644, "MiB that one flow may hold (default a twelfth of memory)",
 	   .value = &sdr_settings.core.flow_budget_mib, .min = 1, .max = SZ_1M);
 SDR_NUMBER(total_budget, 0644, "MiB that all flows may hold (default a quarter of memory)",
 	   .value = &sdr_settings.core.total_budget_mib, .min = 1, .max = SZ_1M);
+
+SDR_CUSTOM(encryption, "on (default), or off at both ends; changes only while no QP is connected");
+SDR_NUMBER(max_clock_skew, 0644, "Seconds that a datagram's sender's clock may be off (default 120)",
+	   .value = &sdr_settings.core.max_clock_skew_s, .min = 1, .max = SDR_DAY_S);
 
 SDR_NUMBER(udp_port, 0444, "UDP port of all hosts (default 4792)",
 	   .value = &sdr_settings.udp_port, .min = 1, .max = U16_MAX, .allowed = port_is_allowed);

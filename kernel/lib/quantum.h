@@ -13,6 +13,8 @@
 
 #include <sdr_port.h>
 
+#define SDR_QUANTUM_ROOM 130000
+
 DECLARE_PER_CPU(u32, sdr_quantum_used);
 
 /* The driver calls this on its way into the core. */
@@ -26,9 +28,15 @@ static inline void sdr_quantum_use(u32 instructions)
 	this_cpu_add(sdr_quantum_used, instructions);
 }
 
+/* Leaves all further large pieces to deferred work. */
+static inline void sdr_quantum_yield(void)
+{
+	sdr_quantum_use(SDR_QUANTUM_ROOM);
+}
+
 static inline bool sdr_quantum_has_room(void)
 {
-	return this_cpu_read(sdr_quantum_used) < 130000;
+	return this_cpu_read(sdr_quantum_used) < SDR_QUANTUM_ROOM;
 }
 
 /* Charges for a small step, and returns whether another may follow. */

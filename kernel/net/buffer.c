@@ -7,6 +7,7 @@
  * can make the allocator drain thousands of pages.
  */
 
+#include <crypto/aes.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 
@@ -104,6 +105,9 @@ void sdr_arena_release(struct sdr_arena *arena)
 
 bool sdr_arena_reserve(struct sdr_arena *arena, int node, u32 len, struct sdr_buf *buf)
 {
+	/* Full packets then have no AES block that straddles two pages. */
+	if (IS_ALIGNED(len, AES_BLOCK_SIZE))
+		arena->used = ALIGN(arena->used, AES_BLOCK_SIZE);
 	if (unlikely(arena->size - arena->used < len || arena->refs <= 1)) {
 		sdr_arena_release(arena);
 		arena->page = obtain_page(node, len);

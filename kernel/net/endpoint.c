@@ -3,6 +3,7 @@
 #include "net/link.h"
 #include "net/receive.h"
 #include "net/run.h"
+#include "net/secrets.h"
 #include "net/settings.h"
 #include "net/socket.h"
 
@@ -26,8 +27,12 @@ int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct n
 		      const struct sdr_upper_ops *upper)
 {
 	u64 __percpu *counters;
-	int err;
+	int i, err;
 
+	for (i = 0; i < ARRAY_SIZE(ep->mismatch_logs); i++) {
+		ratelimit_state_init(&ep->mismatch_logs[i], 60 * HZ, 1);
+		ratelimit_set_flags(&ep->mismatch_logs[i], RATELIMIT_MSG_ON_RELEASE);
+	}
 	ep->ibdev = ibdev;
 	ep->netdev = netdev;
 	ep->handlers = &sdr_link_handlers;
@@ -70,6 +75,7 @@ void sdr_endpoint_fini(struct sdr_endpoint *ep)
 	sdr_repeat_quanta(sdr_host_fini(&ep->host));
 	wait_var_event(&ep->users, !atomic_read(&ep->users));
 	sdr_sockets_detach(ep);
+	sdr_secrets_detach(ep);
 	free_percpu(ep->host.counters);
 	netdev_put(ep->netdev, &ep->netdev_tracker);
 }

@@ -4,6 +4,7 @@
 #define SDR_NET_ENDPOINT_H
 
 #include <linux/netdevice.h>
+#include <linux/ratelimit.h>
 #include <linux/wait_bit.h>
 
 #include "transport/host.h"
@@ -13,6 +14,7 @@
 struct ib_device;
 struct sdr_ingress;
 struct sdr_link_handlers;
+struct sdr_secrets;
 struct sdr_sockets;
 
 struct sdr_endpoint {
@@ -27,6 +29,9 @@ struct sdr_endpoint {
 	const struct sdr_link_handlers *handlers;
 	struct list_head node;		/* In its sockets' list, under RCU. */
 	struct sdr_ingress *ingress;
+	struct sdr_secrets *secrets;	/* These two are under the mutex of secrets.c. */
+	struct list_head secrets_node;
+	struct ratelimit_state mismatch_logs[2];	/* Of keys and of modes. */
 	netdevice_tracker netdev_tracker;
 	atomic_t users;			/* Links, and packets that wait for deferred work. */
 	int numa_node;

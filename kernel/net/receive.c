@@ -16,7 +16,9 @@
 #include "net/link.h"
 #include "net/peer_map.h"
 #include "net/receive.h"
+#include "net/secrets.h"
 #include "net/transmit.h"
+#include "offload/engine.h"
 #include "uapi/sdr_echo.h"
 
 static_assert(SDR_ECHO_REQUEST == SDR_PKT_ECHO_REQUEST && SDR_ECHO_REPLY == SDR_PKT_ECHO_REPLY);
@@ -32,6 +34,7 @@ struct sdr_inlet {
 	struct sk_buff *skb;		/* The one at hand, */
 	u32 nr_frags;			/* and its pieces. */
 	struct sdr_frag *frags;
+	struct sk_buff_head lent;	/* Plaintext of the one at hand, for an engine. */
 	struct sk_buff_head waiting;	/* Each holds its endpoint. */
 	struct work_struct work;
 };
@@ -116,6 +119,15 @@ static struct sdr_endpoint *find_endpoint(struct list_head *endpoints, struct ne
 	return NULL;
 }
 
+static void describe_sealing(const struct sdr_endpoint *ep, struct sdr_echo_sealing *sealing)
+{
+	bool own;
+
+	sealing->encryption = READ_ONCE(ep->host.config->encryption);
+	sealing->nr_keys = sdr_secrets_fingerprints(ep, (__be64 *)sealing->fingerprints, &own);
+	sealing->clock_ns = cpu_to_be64(sdr_wall_ns());
+}
+
 static enum sdr_drop answer_echo(const struct sk_buff *skb, const struct sdr_ip_ends *ip,
 				 struct sdr_burst *burst)
 {
@@ -123,8 +135,12 @@ static enum sdr_drop answer_echo(const struct sk_buff *skb, const struct sdr_ip_
 	const u32 len = min(burst->len, burst->datagram_bytes);
 	const struct sdr_bytes request = sdr_bytes_take(&burst->bytes, len);
 	struct sdr_endpoint *ep = SDR_SKB_CB(skb)->ep;
-	struct sdr_echo echo;
-	struct sdr_loose_packet reply = { .data = &echo, .len = sizeof(echo) };
+	struct {
+		struct sdr_echo echo;
+		struct sdr_echo_sealing sealing;
+	} packet = {};
+	struct sdr_loose_packet reply = { .data = &packet, .len = sizeof(packet.echo) };
+	struct sdr_echo *echo = &packet.echo;
 	struct sdr_ends ends = {
 		.source = ip->dest,
 		.dest = ip->source,
@@ -132,24 +148,28 @@ static enum sdr_drop answer_echo(const struct sk_buff *skb, const struct sdr_ip_
 	};
 
 	burst->len -= len;
-	if (len < sizeof(echo))
+	if (len < sizeof(*echo))
 		return SDR_DROP_SHORT_HEADER;
-	sdr_bytes_copy(&echo, request, sizeof(echo));
-	if (echo.magic != htonl(SDR_ECHO_MAGIC) || !ends.dest_port)
+	sdr_bytes_copy(echo, request, sizeof(*echo));
+	if (echo->magic != htonl(SDR_ECHO_MAGIC) || !ends.dest_port)
 		return SDR_DROP_MALFORMED;
 	if (sdr_in6_is_multicast(&ip->dest))
 		return SDR_DROP_WRONG_ADDRESS;
 
-	echo.version = SDR_WIRE_VERSION;
-	echo.type = SDR_ECHO_REPLY;
-	echo.received = htons(len);
-	echo.max_packet = htonl(sdr_drv_max_packet(&ep->host, &key));
-	echo.reserved = 0;
+	echo->version = SDR_WIRE_VERSION;
+	echo->type = SDR_ECHO_REPLY;
+	echo->received = htons(len);
+	echo->max_packet = htonl(sdr_drv_max_packet(&ep->host, &key));
+	echo->flags &= len >= sizeof(packet) ? htonl(SDR_ECHO_SEALING) : 0;
+	if (echo->flags) {
+		describe_sealing(ep, &packet.sealing);
+		reply.len = sizeof(packet);
+	}
 	sdr_transmit_copy(ep, &ends, &reply);
 	return SDR_DROP_NONE;
 }
 
-/* Our CRCs leave out the addresses, which only a flow can check by itself. */
+/* With encryption off, nothing else covers the addresses of a packet outside any flow. */
 static bool has_right_checksum(const struct sk_buff *skb, const struct sdr_ip_ends *ip)
 {
 	if (skb_is_gso(skb) || skb->ip_summed == CHECKSUM_PARTIAL || !udp_hdr(skb)->check)
@@ -157,6 +177,24 @@ static bool has_right_checksum(const struct sk_buff *skb, const struct sdr_ip_en
 	/* The two mapped prefixes of IPv4 addresses add up to nothing. */
 	return !csum_ipv6_magic(&ip->source, &ip->dest, skb->len, IPPROTO_UDP,
 				skb_checksum(skb, 0, skb->len, 0));
+}
+
+/* Damage on the way is no reason to tell anyone to change a key. */
+void sdr_drv_log_mismatch(struct sdr_host *host, const struct sdr_addr *peer, enum sdr_drop reason)
+{
+	const struct sk_buff *skb = this_cpu_read(sdr_inlets.skb);
+	struct sdr_endpoint *ep = sdr_endpoint_of(host);
+	const bool mode = reason == SDR_DROP_WRONG_MODE;
+	struct sdr_origin from;
+	struct sdr_ip_ends ip;
+
+	read_ip_header(skb, &ip, &from);
+	if (!has_right_checksum(skb, &ip) || !__ratelimit(&ep->mismatch_logs[mode]))
+		return;
+	ibdev_warn(ep->ibdev, "%pI6c %s; \"sdr-rdma doctor\" with its address has the remedy\n", peer,
+		   !mode ? "has a different key" :
+		   READ_ONCE(host->config->encryption) ? "has encryption off, and this host has it on" :
+							 "has encryption on, and this host has it off");
 }
 
 /* The burst's next datagram is no packet of a flow. */
@@ -270,21 +308,42 @@ static bool take_skb(struct sdr_inlet *inlet, struct sk_buff *skb, const struct 
 		take_some(inlet, ip, burst);
 	while (burst->len && sdr_quantum_has_room());
 	inlet->nr_frags = 0;
+	while (unlikely(!skb_queue_empty(&inlet->lent)))
+		consume_skb(__skb_dequeue(&inlet->lent));
 	SDR_SKB_CB(skb)->offset = skb->len - burst->len;
 	if (likely(!burst->len))
 		consume_skb(skb);
 	return !burst->len;
 }
 
+u8 *sdr_drv_lend(u32 len)
+{
+	struct sk_buff *skb;
+
+	if (likely(!sdr_engine_wants(SDR_JOB_COPY, len)))
+		return NULL;
+	skb = alloc_skb(len, GFP_ATOMIC | __GFP_NOWARN);
+	if (!skb)
+		return NULL;
+	__skb_queue_tail(&this_cpu_ptr(&sdr_inlets)->lent, skb);
+	return __skb_put(skb, len);
+}
+
 struct sk_buff *sdr_receive_keep(const u8 *data)
 {
 	const struct sdr_inlet *inlet = this_cpu_ptr(&sdr_inlets);
+	struct sk_buff *skb;
 	u32 i;
 
+	if (inlet->owner != current)
+		return NULL;
 	/* A reference to the page would not do: a NIC's page pool counts its own. */
-	for (i = 0; inlet->owner == current && i < inlet->nr_frags; i++)
+	for (i = 0; i < inlet->nr_frags; i++)
 		if (data >= inlet->frags[i].start && data < inlet->frags[i].end)
 			return skb_get(inlet->skb);
+	skb_queue_walk(&inlet->lent, skb)
+		if (data >= skb->data && data < skb_tail_pointer(skb))
+			return skb_get(skb);
 	return NULL;
 }
 
@@ -397,6 +456,7 @@ int sdr_receive_init(void)
 		struct sdr_inlet *inlet = per_cpu_ptr(&sdr_inlets, cpu);
 
 		skb_queue_head_init(&inlet->waiting);
+		__skb_queue_head_init(&inlet->lent);
 		INIT_WORK(&inlet->work, take_deferred);
 		inlet->rx = kvzalloc_node(sdr_rx_bytes(), GFP_KERNEL, cpu_to_node(cpu));
 		inlet->frags = kmalloc_array_node(SDR_MAX_FRAGS, sizeof(*inlet->frags), GFP_KERNEL,
@@ -418,7 +478,7 @@ void sdr_receive_exit(void)
 
 		if (inlet->rx)
 			sdr_rx_fini(inlet->rx);
-		kvfree(inlet->rx);
+		kvfree_sensitive(inlet->rx, sdr_rx_bytes());
 		kfree(inlet->frags);
 	}
 }

@@ -49,6 +49,6 @@ void sdr_drv_trace_policy(struct sdr_link *link, enum sdr_code from, enum sdr_co
 void sdr_drv_trace_decode_error(struct sdr_link *link, u32 group)
 {
 	ibdev_warn_ratelimited(link->ep->ibdev,
-			       "EC_DECODE_ERROR: group %u from %pI6c decoded to a bad CRC\n", group,
+			       "EC_DECODE_ERROR: group %u from %pI6c decoded to a bad tag\n", group,
 			       &link->peer);
 }

@@ -2,11 +2,14 @@
 #include "rdma/internal.h"
 
 #define DATAGRAM_FLAGS (SDR_WR_IMM | SDR_WR_SOLICITED)
+#define MANAGEMENT_QPN 1
 
-void sdr_datagram_seal(u8 *packet, const struct sdr_datagram *datagram, u32 len)
+int sdr_datagram_seal(struct sdr_host *host, const struct sdr_origin *route, u8 *packet,
+		      const struct sdr_datagram *datagram, u32 len)
 {
 	struct sdr_hdr hdr = {
 		.type = SDR_PKT_DATAGRAM,
+		.flags = datagram->src_qpn == MANAGEMENT_QPN ? SDR_HDR_MANAGEMENT : 0,
 		.body_len = sizeof(struct sdr_wire_datagram) + len,
 	};
 
@@ -18,7 +21,7 @@ void sdr_datagram_seal(u8 *packet, const struct sdr_datagram *datagram, u32 len)
 		.copy_id = cpu_to_be32(datagram->copy_id),
 		.flags = datagram->flags & DATAGRAM_FLAGS,
 	};
-	sdr_wire_seal(packet, &hdr);
+	return sdr_loose_seal(host, &route->local, &route->peer, packet, &hdr);
 }
 
 enum sdr_drop sdr_datagram_receive(struct sdr_host *host, const struct sdr_origin *from,

@@ -26,7 +26,10 @@ struct sdr_datagram {
 	u8 flags;		/* SDR_WR_IMM, SDR_WR_SOLICITED */
 };
 
-/* Writes the headers in front of the @len bytes at @packet + SDR_DATAGRAM_HEADROOM. */
-void sdr_datagram_seal(u8 *packet, const struct sdr_datagram *datagram, u32 len);
+/* Writes the headers in front of the @len bytes at @packet + SDR_DATAGRAM_HEADROOM, and seals it
+ * all. Fails as sdr_loose_seal() does.
+ */
+int sdr_datagram_seal(struct sdr_host *host, const struct sdr_origin *route, u8 *packet,
+		      const struct sdr_datagram *datagram, u32 len);
 
 #endif

@@ -13,6 +13,7 @@
 /* With no work waiting, it is left to the peer to say hello when it is ready. */
 #define IDLE_TRIES 10
 #define MAX_RTT_NS (10 * NSEC_PER_SEC)
+#define STAMP_SHIFT 14
 
 static void send_hello(struct sdr_qp *qp, const struct sdr_wire_hello *heard)
 {
@@ -136,6 +137,21 @@ static enum sdr_agreement agree(struct sdr_qp *qp, const struct sdr_wire_hello *
 			      clamp_t(u64, sdr_now_ns() - sent_ns, NSEC_PER_USEC, MAX_RTT_NS));
 }
 
+static u32 short_stamp(const struct sdr_wire_hello *hello)
+{
+	return be64_to_cpu(hello->sender_stamp) >> STAMP_SHIFT;
+}
+
+/* A peer that has begun anew leaves fresh hellos behind, which anyone may replay. They answer one
+ * of ours from long ago, or were sent shortly before the one that paired the QP.
+ */
+static bool is_superseded(const struct sdr_pairing *pairing, const struct sdr_wire_hello *hello)
+{
+	return pairing->paired && pairing->peer_nonce != be32_to_cpu(hello->sender_nonce) &&
+	       (sdr_now_ns() - be64_to_cpu(hello->echo_stamp) > MAX_RTT_NS ||
+		pairing->peer_stamp - short_stamp(hello) - 1 < MAX_RTT_NS >> STAMP_SHIFT);
+}
+
 static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *hello)
 {
 	const struct sdr_flow_key *key = sdr_flow_key(qp->source.flow);
@@ -158,8 +174,10 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 
 		if (agreement == SDR_FLOW_IS_STALE)
 			return move(qp, key->peer_tclass);
-		if (agreement == SDR_AGREED)
+		if (agreement == SDR_AGREED && !is_superseded(pairing, hello)) {
 			sdr_pair_with(qp, peer_nonce);
+			pairing->peer_stamp = short_stamp(hello);
+		}
 	}
 	if (fresh && pairing->paired && pairing->peer_nonce == peer_nonce && !qp->req.reported) {
 		qp->req.credit = max(qp->req.credit, (u64)be32_to_cpu(hello->credit_kib) << 10);

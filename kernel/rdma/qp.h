@@ -44,10 +44,11 @@ struct sdr_pairing {
 	u64 grace_ns;		/* Until then, no request fails because the peer has ended. */
 	u32 nonce;
 	u32 peer_nonce;
+	u32 peer_stamp;		/* Of the hello that last paired it. See is_superseded(). */
 	u8 tries;
 	u8 hellos;
-	bool paired;
-	bool used;		/* A segment has passed, so the nonces are final. */
+	bool paired : 1;
+	bool used : 1;		/* A segment has passed, so the nonces are final. */
 	u8 peer;		/* enum sdr_peer_state */
 };
 

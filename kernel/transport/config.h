@@ -27,6 +27,8 @@ struct sdr_config {
 	u32 flow_budget_mib;	/* Held data, for one flow. */
 	u32 total_budget_mib;	/* Held data, for all flows together. */
 	u32 peer_timeout_s;	/* The least wait for a silent peer that has answered before. */
+	u32 max_clock_skew_s;	/* Between a datagram's sender and this host. */
+	bool encryption;	/* A flow works only in the mode in which it was opened. */
 };
 
 static inline void sdr_config_defaults(struct sdr_config *config, u64 memory_bytes)
@@ -39,6 +41,8 @@ static inline void sdr_config_defaults(struct sdr_config *config, u64 memory_byt
 	config->min_lanes = 1;
 	config->max_lanes = SDR_MAX_LANES;
 	config->peer_timeout_s = 30;
+	config->max_clock_skew_s = 120;
+	config->encryption = true;
 	/* Ordered WRITEs at 5% loss hold about five round trips: 1.1 GiB at 10 Gb/s and 180 ms. */
 	config->flow_budget_mib = (u32)(memory_bytes >> 20) / 12 + 1;
 	config->total_budget_mib = 3 * config->flow_budget_mib;

@@ -40,11 +40,15 @@
 	X(VERSION, version) \
 	X(HEADER_CRC, header_crc) \
 	X(PAYLOAD_CRC, payload_crc) \
+	X(WRONG_KEY, wrong_key) \
+	X(WRONG_MODE, wrong_mode) \
 	X(MALFORMED, malformed) \
 	X(NO_FLOW, no_flow) \
 	X(WRONG_ADDRESS, wrong_address) \
 	X(OUT_OF_WINDOW, out_of_window) \
 	X(DUPLICATE, duplicate) \
+	X(REPLAY, replay) \
+	X(CLOCK_SKEW, clock_skew) \
 	X(BAD_ACK, bad_ack) \
 	X(STALE_HO, stale_ho) \
 	X(OVER_BUDGET, over_budget) \

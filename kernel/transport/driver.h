@@ -101,6 +101,9 @@ void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
 /* The largest UDP payload that the interface takes from this peer. */
 u32 sdr_drv_max_packet(struct sdr_host *host, const struct sdr_flow_key *key);
 
+/* Memory to decrypt a body into, which an engine can read after the burst; NULL if none would. */
+u8 *sdr_drv_lend(u32 len);
+
 /* The most that may be held for all of an account's QPs; U64_MAX if it has no limit. */
 u64 sdr_drv_account_limit(const struct sdr_account *account);
 /* As sdr_alloc(), at the account's expense. Free it with sdr_free(). */
@@ -115,6 +118,7 @@ enum sdr_repair {
 
 /* For tracing and rate-limited logging. */
 void sdr_drv_trace_drop(struct sdr_host *host, enum sdr_drop reason);
+void sdr_drv_log_mismatch(struct sdr_host *host, const struct sdr_addr *peer, enum sdr_drop reason);
 void sdr_drv_trace_loss(struct sdr_link *link, u64 txn, u32 path);
 void sdr_drv_trace_repair(struct sdr_link *link, u32 dsn, enum sdr_repair how);
 void sdr_drv_trace_policy(struct sdr_link *link, enum sdr_code from, enum sdr_code to,

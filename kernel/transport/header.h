@@ -4,19 +4,9 @@
 #define SDR_HEADER_H
 
 #include "ec/codec.h"
-#include "transport/wire.h"
+#include "seal/seal.h"
 
-/* The CRC's own field counts as zero. */
-static __always_inline __be32 sdr_header_crc(const struct sdr_wire_hdr *wire)
-{
-	const u32 skip = offsetof(struct sdr_wire_hdr, flow_id);
-	u32 start[2] = {};
-
-	memcpy(start, wire, sizeof(start[0]));
-	return cpu_to_be32(~sdr_crc32c(sdr_crc32c(~0u, start, sizeof(start)),
-				       (const u8 *)wire + skip, sizeof(*wire) - skip));
-}
-
+/* Writes all but the tags. */
 static __always_inline void sdr_header_put(u8 *packet, const struct sdr_hdr *hdr)
 {
 	struct sdr_wire_hdr *wire = (struct sdr_wire_hdr *)packet;
@@ -25,15 +15,13 @@ static __always_inline void sdr_header_put(u8 *packet, const struct sdr_hdr *hdr
 	wire->type = hdr->type;
 	wire->flags = hdr->flags;
 	wire->path = hdr->path;
-	wire->flow_id = cpu_to_be64(hdr->flow_id);
+	wire->flow_id = cpu_to_be32(hdr->flow_id);
 	wire->group = cpu_to_be32(hdr->group << 8 | hdr->index);
 	wire->prefix.txn = cpu_to_be32(hdr->txn);
 	wire->prefix.dsn = cpu_to_be32(hdr->dsn);
-	wire->prefix.body_crc = cpu_to_be32(hdr->body_crc);
 	wire->prefix.body_len = cpu_to_be16(hdr->body_len);
 	wire->prefix.lane = hdr->lane;
-	wire->prefix.reserved = 0;
-	wire->header_crc = sdr_header_crc(wire);
+	wire->prefix.key_id = hdr->key_id;
 }
 
 static __always_inline void sdr_header_get_prefix(const struct sdr_wire_prefix *prefix,
@@ -41,9 +29,15 @@ static __always_inline void sdr_header_get_prefix(const struct sdr_wire_prefix *
 {
 	hdr->txn = be32_to_cpu(prefix->txn);
 	hdr->dsn = be32_to_cpu(prefix->dsn);
-	hdr->body_crc = be32_to_cpu(prefix->body_crc);
 	hdr->body_len = be16_to_cpu(prefix->body_len);
 	hdr->lane = prefix->lane;
+	hdr->key_id = prefix->key_id;
+}
+
+/* A sealed header needs its flow's key, so it is checked later. */
+static __always_inline bool sdr_header_is_damaged(const struct sdr_wire_hdr *wire)
+{
+	return !wire->prefix.key_id && wire->tag.crc != sdr_header_crc(wire);
 }
 
 static __always_inline enum sdr_drop sdr_header_get(const u8 *packet, struct sdr_hdr *hdr)
@@ -52,13 +46,13 @@ static __always_inline enum sdr_drop sdr_header_get(const u8 *packet, struct sdr
 
 	if (wire->version != SDR_WIRE_VERSION)
 		return SDR_DROP_VERSION;
-	if (wire->header_crc != sdr_header_crc(wire))
+	if (sdr_header_is_damaged(wire))
 		return SDR_DROP_HEADER_CRC;
 
 	hdr->type = wire->type;
 	hdr->flags = wire->flags;
 	hdr->path = wire->path;
-	hdr->flow_id = be64_to_cpu(wire->flow_id);
+	hdr->flow_id = be32_to_cpu(wire->flow_id);
 	hdr->group = be32_to_cpu(wire->group) >> 8;
 	hdr->index = be32_to_cpu(wire->group) & 0xff;
 	sdr_header_get_prefix(&wire->prefix, hdr);
@@ -75,10 +69,10 @@ static __always_inline bool sdr_header_get_next(const u8 *packet, struct sdr_hdr
 
 	if (wire->version != SDR_WIRE_VERSION || wire->type != SDR_PKT_DATA ||
 	    wire->flags & SDR_HDR_FIRST || wire->path != hdr[-1].path ||
-	    wire->flow_id != cpu_to_be64(hdr[-1].flow_id) || wire->prefix.txn != cpu_to_be32(txn) ||
+	    wire->flow_id != cpu_to_be32(hdr[-1].flow_id) || wire->prefix.txn != cpu_to_be32(txn) ||
 	    wire->prefix.body_len != cpu_to_be16(hdr[-1].body_len) ||
-	    wire->prefix.lane != hdr[-1].lane || (group & 0xff) >= SDR_EC_MAX_K ||
-	    wire->header_crc != sdr_header_crc(wire))
+	    wire->prefix.lane != hdr[-1].lane || wire->prefix.key_id != hdr[-1].key_id ||
+	    (group & 0xff) >= SDR_EC_MAX_K || sdr_header_is_damaged(wire))
 		return false;
 	*hdr = hdr[-1];
 	hdr->flags = wire->flags;
@@ -86,7 +80,6 @@ static __always_inline bool sdr_header_get_next(const u8 *packet, struct sdr_hdr
 	hdr->index = group & 0xff;
 	hdr->txn = txn;
 	hdr->dsn = be32_to_cpu(wire->prefix.dsn);
-	hdr->body_crc = be32_to_cpu(wire->prefix.body_crc);
 	return true;
 }
 

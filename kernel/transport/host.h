@@ -11,7 +11,7 @@
 #include "ec/estimate.h"
 #include "lib/quantum.h"
 #include "transport/cc/estimator.h"
-#include "transport/wire.h"
+#include "transport/loose.h"
 
 #define SDR_FLOW_BUCKETS 256
 #define SDR_RESTART_BUCKETS 64
@@ -22,11 +22,6 @@ struct sdr_flow;
 struct sdr_lane;
 struct sdr_rx;
 struct sdr_upper_ops;
-
-/* An IPv6 address, or an IPv4 address mapped into one: a GID. */
-struct sdr_addr {
-	u8 bytes[16];
-};
 
 struct sdr_flow_key {
 	struct sdr_addr local;
@@ -43,14 +38,6 @@ struct sdr_known_peer {
 	u64 base_ns;
 	struct sdr_fates usual;
 	struct sdr_loss_counts loss;
-};
-
-/* Where a datagram came from. */
-struct sdr_origin {
-	struct sdr_addr local;
-	struct sdr_addr peer;
-	u8 tclass;		/* With the ECN bits. */
-	u8 hop_limit;
 };
 
 /* Memory that has been promised to peers, and the sources that draw on it. See budget.c. */
@@ -73,6 +60,7 @@ struct sdr_account {
 /* One device's end of all its flows. */
 struct sdr_host {
 	const struct sdr_config *config;
+	const struct sdr_keyring *keyring;	/* See sdr_host_set_keyring(). */
 	const struct sdr_upper_ops *upper;
 	u64 __percpu *counters;	/* SDR_NR_COUNTERS of them. */
 	struct sdr_totals *totals;
@@ -85,11 +73,16 @@ struct sdr_host {
 	u64 probe_turn_ns;	/* For the next new flow to probe its size while idle. */
 	u32 hash_seed;
 	u32 nr_flows;
+	struct sdr_loose loose;
 };
 
 void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 		   const struct sdr_upper_ops *upper, u64 __percpu *counters,
 		   struct sdr_totals *totals);
+/* A host starts with no secret. The ring that this replaces must outlive all current readers. */
+void sdr_host_set_keyring(struct sdr_host *host, const struct sdr_keyring *keyring);
+/* Whether any of its flows has a QP. */
+bool sdr_host_is_connected(struct sdr_host *host);
 /* Closes the flows that still linger. No QP may be left. It is repeated until it returns true. */
 bool sdr_host_fini(struct sdr_host *host);
 /* Has the flows between two addresses send the reports that they are holding back. */
@@ -116,7 +109,9 @@ struct sdr_burst {
 	u32 datagram_bytes;	/* Of each but the last, which may be shorter. */
 };
 
-/* Takes one datagram from the front of @burst, and more while the quantum has room. */
+/* Takes datagrams from the front of @burst while the quantum has room. If the cipher cannot be had,
+ * it uses the quantum up and may take none; deferred work will get further.
+ */
 void sdr_rx_burst(struct sdr_rx *rx, struct sdr_host *host, struct sdr_burst *burst);
 /* Ends some sdr_rx_burst() calls, in the same read section, and sends what they caused. */
 void sdr_rx_flush(struct sdr_rx *rx);

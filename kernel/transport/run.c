@@ -95,12 +95,32 @@ static bool do_chores(struct sdr_lane *lane, u64 now_ns)
 	return true;
 }
 
+/* Returns whether there was one to build. */
+static bool send_batch(struct sdr_lane *lane, u64 now_ns)
+{
+	struct sdr_agenda agenda = { .now_ns = now_ns };
+	struct sdr_runner *runner = &lane->runner;
+	bool due;
+
+	if (unlikely(!sdr_batch_hold_seals(&runner->fill))) {
+		runner->retry_ns = now_ns + sdr_flow_seal_retry_ns(lane->flow);
+		return false;
+	}
+	due = sdr_schedule_step(lane, &agenda);
+	if (due) {
+		sdr_send_step(lane, &agenda);
+		if (runner->fill.starved)
+			runner->retry_ns = now_ns + RETRY_NS;
+	}
+	sdr_batch_release_seals(&runner->fill);
+	return due;
+}
+
 /* Returns the time at its end. */
 static u64 step(struct sdr_lane *lane, u64 now_ns)
 {
 	struct sdr_sender *sender = &lane->sender;
 	struct sdr_runner *runner = &lane->runner;
-	struct sdr_agenda agenda = {};
 
 	sdr_quantum_use(STEP_COST);
 	/* With the lock dropped, others may have recorded later times. */
@@ -113,12 +133,7 @@ static u64 step(struct sdr_lane *lane, u64 now_ns)
 	if (now_ns >= runner->retry_ns && !sdr_history_reserve(&sender->recovery.history))
 		runner->retry_ns = now_ns + RETRY_NS;
 
-	agenda.now_ns = now_ns;
-	if (now_ns >= runner->retry_ns && sdr_quantum_has_room() &&
-	    sdr_schedule_step(lane, &agenda)) {
-		sdr_send_step(lane, &agenda);
-		if (runner->fill.starved)
-			runner->retry_ns = now_ns + RETRY_NS;
+	if (now_ns >= runner->retry_ns && sdr_quantum_has_room() && send_batch(lane, now_ns)) {
 		now_ns = sdr_now_ns();
 	} else if (now_ns >= READ_ONCE(lane->receiver.ack_ns)) {
 		spin_unlock(&sender->lock);

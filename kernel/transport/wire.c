@@ -1,25 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "transport/header.h"
 
-static_assert(sizeof(struct sdr_wire_hdr) == 36, "must survive a cut at 128 bytes, on IPv6");
-
-u32 sdr_wire_body_crc(const struct sdr_hdr *hdr, struct sdr_bytes bytes)
-{
-	struct sdr_body body = { bytes, hdr->body_len, sdr_wire_crc_seed(hdr) };
-
-	sdr_bodies_crc(&body, 1);
-	return ~body.crc;
-}
+/* It survives a cut at 128 bytes on IPv6. And as a multiple of the AES block, it keeps a batch's
+ * blocks from straddling pages, which the kernel's ciphers would copy aside.
+ */
+static_assert(sizeof(struct sdr_wire_hdr) == 48);
 
 void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr)
 {
 	sdr_header_put(packet, hdr);
-}
-
-void sdr_wire_seal(u8 *packet, struct sdr_hdr *hdr)
-{
-	hdr->body_crc = sdr_wire_body_crc(hdr, sdr_bytes_at(packet + SDR_HDR_BYTES));
-	sdr_wire_put_header(packet, hdr);
 }
 
 enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr)

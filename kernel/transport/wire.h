@@ -35,15 +35,40 @@ enum sdr_packet_type {
 #define SDR_HDR_ACK_NOW BIT(0)
 #define SDR_HDR_CODED BIT(1)
 #define SDR_HDR_FIRST BIT(2)	/* Of its batch. */
+#define SDR_HDR_MANAGEMENT BIT(3)	/* A datagram from QP 1. */
+
+/* An IPv6 address, or an IPv4 address mapped into one: a GID. */
+struct sdr_addr {
+	u8 bytes[16];
+};
+
+/* In both tags, CRCs stand in while encryption is off. */
+union sdr_wire_header_tag {
+	__le64 mac;
+	struct {
+		__be32 crc;
+		__be32 clear_id;	/* The half of the flow's id that flow_id leaves out. */
+	} __packed;
+} __packed;
+
+union sdr_wire_body_tag {
+	u8 bytes[16];
+	__be32 crc;
+	struct {			/* RESTART has no body, and echoes what it answers. */
+		union sdr_wire_header_tag tag;
+		u8 lane;
+		u8 type;
+	} __packed echo;
+} __packed;
 
 /* The end of the header. Parity covers it together with the body. */
 struct sdr_wire_prefix {
 	__be32 txn;
 	__be32 dsn;		/* In parity: code << 16 | k << 8 | m. */
-	__be32 body_crc;
 	__be16 body_len;
 	u8 lane;
-	u8 reserved;
+	u8 key_id;
+	union sdr_wire_body_tag body_tag;
 } __packed;
 
 struct sdr_wire_hdr {
@@ -51,10 +76,35 @@ struct sdr_wire_hdr {
 	u8 type;
 	u8 flags;
 	u8 path;
-	__be32 header_crc;
-	__be64 flow_id;
+	union sdr_wire_header_tag tag;
+	__be32 flow_id;
 	__be32 group;		/* Group number << 8 | index. */
 	struct sdr_wire_prefix prefix;
+} __packed;
+
+/* Each has its own numbers, and its own keys. */
+enum sdr_space {
+	SDR_SPACE_TRANSMISSION = 1,
+	SDR_SPACE_DATA,
+	SDR_SPACE_CONTROL,
+	SDR_SPACE_LOOSE,
+};
+
+#define SDR_USE_HEADER 0
+#define SDR_USE_BODY 1
+
+/* What a key is derived from, besides the secret. */
+struct sdr_wire_label {
+	u8 name[4];
+	u8 space;
+	u8 use;
+	u8 lane;
+	u8 reserved;
+	__be64 epoch;
+	__be64 sender_id;
+	__be64 receiver_id;
+	struct sdr_addr sender;
+	struct sdr_addr receiver;
 } __packed;
 
 #define SDR_HDR_BYTES ((u32)sizeof(struct sdr_wire_hdr))
@@ -106,8 +156,10 @@ struct sdr_wire_ho {
 /* Starts the body of a SLICE. Part of the body of a DATA packet follows. */
 struct sdr_wire_slice {
 	__be16 offset;
-	__be16 whole_len;	/* These two are that packet's body_len and body_crc. */
-	__be32 whole_crc;
+	__be16 whole_len;	/* These three are that packet's. */
+	u8 whole_key_id;
+	u8 reserved[3];
+	union sdr_wire_body_tag whole_tag;
 } __packed;
 
 #define SDR_NOTICE_DRAINING BIT(0)
@@ -121,20 +173,33 @@ struct sdr_wire_notice {
 	u8 last_words[SDR_LAST_WORDS_BYTES];
 } __packed;
 
-/* A header in host order. */
+/* A header in host order, without its tags. A loose packet has its sender's id in flow_id, group
+ * and index, its stamp in txn and dsn, and its key check in lane.
+ */
 struct sdr_hdr {
-	u64 flow_id;
+	u32 flow_id;
 	u32 group;
 	u32 txn;
 	u32 dsn;
-	u32 body_crc;
 	u16 body_len;
 	u8 type;
 	u8 flags;
 	u8 path;
 	u8 index;
 	u8 lane;
+	u8 key_id;
 };
+
+/* What a header carries of a flow's id. No two flows of a host have the same. */
+static inline u32 sdr_short_id(u64 id)
+{
+	return id >> 32;
+}
+
+static inline bool sdr_type_is_loose(u8 type)
+{
+	return type == SDR_PKT_HELLO || type == SDR_PKT_DATAGRAM || type == SDR_PKT_RESTART;
+}
 
 /* Whether such a packet has a transmission number, and so may be trimmed. */
 static inline bool sdr_type_is_numbered(u8 type)
@@ -165,11 +230,14 @@ static inline u32 sdr_wire_crc_seed(const struct sdr_hdr *hdr)
 	return ~(hdr->dsn ^ (u32)hdr->body_len << 16);
 }
 
-u32 sdr_wire_body_crc(const struct sdr_hdr *hdr, struct sdr_bytes body);
+static inline void sdr_body_tag_set_crc(union sdr_wire_body_tag *tag, __be32 crc)
+{
+	memset(tag, 0, sizeof(*tag));
+	tag->crc = crc;
+}
+
+/* For those who handle one packet at a time; header.h has the same inline. */
 void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr);
-/* Sets hdr->body_crc from the body that is already in @packet, and writes the header. */
-void sdr_wire_seal(u8 *packet, struct sdr_hdr *hdr);
-/* Reads and checks the header alone, so it also serves a trimmed packet. */
 enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr);
 
 /* 0 if the body of a DATA packet is malformed. */

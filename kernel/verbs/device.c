@@ -8,6 +8,7 @@
 #include <net/addrconf.h>
 #include <rdma/rdma_netlink.h>
 
+#include "net/secrets.h"
 #include "uapi/sdr_abi.h"
 #include "verbs/datagram.h"
 #include "verbs/device.h"
@@ -53,6 +54,7 @@ static int sdr_enable_driver(struct ib_device *ibdev)
 	struct net_device *netdev = dev->endpoint.netdev;
 	bool present;
 
+	sdr_secrets_attach(&dev->endpoint);
 	rtnl_lock();
 	present = netdev->reg_state == NETREG_REGISTERED &&
 		  net_eq(dev_net(netdev), dev->endpoint.net);

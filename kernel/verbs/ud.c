@@ -48,8 +48,8 @@ void sdr_ud_exit(void)
 	free_percpu(sdr_ud_packets);
 }
 
-/* Under the lock of this CPU's packet. */
-static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe)
+/* Under the lock of this CPU's packet. Returns an enum sdr_status, or -EAGAIN. */
+static int sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe)
 {
 	struct sdr_device *dev = to_sdr_device(qp->ibqp->device);
 	const struct sdr_send_wqe *copy = qp->sq.reader.copy;
@@ -64,6 +64,7 @@ static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe
 	};
 	u32 len = wqe->sgl.length, copies = 1;
 	struct sdr_origin route;
+	int err;
 
 	if (wqe->status)
 		return wqe->status;
@@ -82,10 +83,15 @@ static enum sdr_status sdr_ud_send(struct sdr_vqp *qp, const struct sdr_wqe *wqe
 		/* The message may end a connection, and its peer then waits for no report. */
 		sdr_host_hurry_reports(&dev->endpoint.host, &route);
 	}
-	sdr_datagram_seal(packet, &datagram, len);
+	err = sdr_datagram_seal(&dev->endpoint.host, &route, packet, &datagram, len);
+	if (err == -EAGAIN)
+		return err;
 	/* A datagram that cannot leave is counted, and lost like any other. */
-	sdr_endpoint_send_datagram(&dev->endpoint, &route, packet, SDR_DATAGRAM_HEADROOM + len,
-				   copies);
+	if (err)
+		sdr_count(&dev->endpoint.host, SDR_CNT_XMIT_DISCARDS, 1);
+	else
+		sdr_endpoint_send_datagram(&dev->endpoint, &route, packet,
+					   SDR_DATAGRAM_HEADROOM + len, copies);
 	return SDR_OK;
 }
 
@@ -110,9 +116,14 @@ bool sdr_ud_run(struct sdr_vqp *qp)
 		if (!sdr_quantum_step(SDR_UD_COST + min(done.length, SDR_MAX_DATAGRAM) / 2))
 			goto defer;
 		if (qp->state == IB_QPS_RTS) {
+			int status;
+
 			local_lock_nested_bh(&sdr_ud_packets->lock);
-			done.status = sdr_ud_send(qp, wqe);
+			status = sdr_ud_send(qp, wqe);
 			local_unlock_nested_bh(&sdr_ud_packets->lock);
+			if (status == -EAGAIN)
+				goto defer;
+			done.status = status;
 			if (done.status)
 				WRITE_ONCE(qp->state, IB_QPS_SQE);
 		}

@@ -17,7 +17,7 @@ constexpr std::uint64_t kMaxPackets = 600;
 
 LiveFlow::LiveFlow(const std::uint8_t* data, std::size_t size, bool always_coded)
     : input(data, size),
-      sim_({.checks = Checks::safety}),
+      sim_({.checks = Checks::safety, .encryption = input.ConsumeIntegral<std::uint8_t>() < 200}),
       net_(two_hosts(sim_, {.rtt = 2ms}, {.mtu = 1500})) {
   for (Host* host : {&net_.a, &net_.b}) {
     host->config.flow_budget_mib = host->config.total_budget_mib = 1;
@@ -87,12 +87,16 @@ void LiveFlow::edit_bytes(std::span<std::uint8_t> bytes) {
 bool LiveFlow::intercept(Packet& packet, Edit edit) {
   // At the end of the input this gives 0, and the packet passes.
   const auto choice = input.ConsumeIntegral<std::uint8_t>();
-  std::optional<Forged> forged = Forged::from(packet.payload());
+  std::optional<Forged> forged = Forged::from(packet);
   if (choice < 128 || !forged) return false;
 
   passing_ = &packet;
+  if (choice & 16) forged->renumber();
   for (int edits = choice % 4; edits > 0; --edits) edit(*this, *forged);
-  if (choice % 4) send(forged->seal());
+  std::vector<std::uint8_t> bytes = forged->seal();
+  // What a stranger can do, who has no key to seal it with.
+  if ((choice & 96) == 96) edit_bytes(bytes);
+  if (choice % 4) send(std::move(bytes));
   if (choice & 4) packet.trim(128);
   return choice & 8;
 }

@@ -2,7 +2,7 @@
 // Two hosts with traffic of every kind, and a fuzzer's hand on the wire between them.
 //
 // An input is not a packet but a row of edits to the packets that really pass. So flow ids, nonces
-// and numbers start out right, and the CRCs are sealed again after each edit.
+// and numbers start out right, and most packets are sealed again after their edits.
 #pragma once
 
 #include <fuzzer/FuzzedDataProvider.h>

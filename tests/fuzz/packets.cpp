@@ -42,7 +42,7 @@ void edit(LiveFlow& flow, Forged& packet) {
     }
     default: {
       const std::string bytes = input.ConsumeRandomLengthString(400);
-      packet.header.type = input.ConsumeIntegralInRange<int>(SDR_PKT_DATA, SDR_PKT_DATAGRAM);
+      packet.header.type = input.ConsumeIntegralInRange<int>(SDR_PKT_DATA, SDR_PKT_RESTART);
       body.assign(bytes.begin(), bytes.end());
     }
   }

@@ -22,7 +22,7 @@ void edit(LiveFlow& flow, Forged& packet) {
     case 3:
       packet.body.resize(input.ConsumeIntegralInRange<std::size_t>(0, SDR_MAX_PACKET));
       break;
-    case 4:  // What becomes the rebuilt packet's numbers, CRC and length.
+    case 4:  // What becomes the rebuilt packet's numbers, length, key and tag.
       flow.edit_bytes(std::span(packet.body)
                           .first(std::min<std::size_t>(packet.body.size(), SDR_PREFIX_BYTES)));
       break;

@@ -20,6 +20,7 @@ frame_to_a() {
 setup() {
 	net_up
 	devices_up
+	parameter encryption off
 }
 
 test_malformed_packets_are_counted_by_reason() {
@@ -29,13 +30,13 @@ test_malformed_packets_are_counted_by_reason() {
 	done <<-END
 		4 data 0 short_header
 		6 data 1 short_header
-		4 data 35 short_header
+		4 data 47 short_header
 		6 other-version 100 version
 		4 bad-header 1000 header_crc
 		6 bad-payload 8000 payload_crc
 		4 unknown-type 100 malformed
 		6 data 20000 malformed
-		4 data 36 no_flow
+		4 data 48 no_flow
 		4 data 9188 no_flow
 		6 datagram 100 no_qp
 		4 echo 23 short_header
@@ -44,7 +45,7 @@ test_malformed_packets_are_counted_by_reason() {
 	expect port_rcv_errors "$(counter a port_rcv_errors)" -eq 30
 	# Only the six that name an unknown flow may be answered, each with a bare header.
 	expect "packets sent in answer" "$(counter a port_xmit_packets)" -le 6
-	expect "words sent in answer" "$(counter a port_xmit_data)" -eq $((9 * $(counter a port_xmit_packets)))
+	expect "words sent in answer" "$(counter a port_xmit_data)" -eq $((12 * $(counter a port_xmit_packets)))
 	dmesg | grep 'sdr_a: fd00:1::fe sent wire version 66, but this host speaks version 2'
 }
 
@@ -99,6 +100,17 @@ test_trimmed_packets_on_a_vlan() {
 		address add fd07::1/64 dev tagged nodad
 	END
 	trimmed_packets_arrive tagged_frame_to_a
+}
+
+test_with_encryption_none_is_taken_or_answered() {
+	local kind sent
+	parameter encryption on
+	sent=$(counter a port_xmit_packets)
+	for kind in data datagram; do
+		counts a drop_wrong_mode 3 to_a $kind --count 3
+	done
+	expect "packets sent" "$(counter a port_xmit_packets)" -eq "$sent"
+	expect "lines in the log" "$(dmesg | grep -c 'sdr_a: .* has encryption off')" -eq 1
 }
 
 test_traffic_still_flows() {

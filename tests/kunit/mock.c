@@ -16,6 +16,11 @@ u64 mock_now_ns(void)
 	return mock->now_ns;
 }
 
+u64 mock_wall_ns(void)
+{
+	return mock->wall_ns;
+}
+
 u64 mock_random(void)
 {
 	if (mock->nr_scripted)
@@ -68,6 +73,7 @@ int mock_init(struct kunit *test)
 	prandom_seed_state(&mock->random, 1);
 	sdr_codec_init();
 	sdr_config_defaults(&mock->config, 0);
+	mock->config.encryption = false;
 	mock->config.flow_budget_mib = MOCK_BUDGET_MIB;
 	mock->config.total_budget_mib = 4 * MOCK_BUDGET_MIB;
 	sdr_host_init(&mock->host, &mock->config, &sdr_rdma_ops, counters, &mock->totals);
@@ -149,16 +155,25 @@ void mock_call(void (*function)(struct sdr_qp *qp))
 	local_bh_enable();
 }
 
+/* The generic cipher is given its key by a work item, which may need a turn. */
+void mock_receive_burst(struct sdr_burst *burst)
+{
+	do {
+		mock_enter();
+		sdr_rx_burst(mock->rx, &mock->host, burst);
+		sdr_rx_flush(mock->rx);
+		local_bh_enable();
+		cond_resched();
+	} while (burst->len);
+}
+
 void mock_receive(const u8 *packet, u32 len)
 {
 	/* In a copy of the exact size, KASAN sees any read past the end. */
 	u8 *copy = kmemdup(packet, len, GFP_KERNEL | __GFP_NOFAIL);
 	struct sdr_burst burst = { mock->from, sdr_bytes_at(copy), len, len };
 
-	mock_enter();
-	sdr_rx_burst(mock->rx, &mock->host, &burst);
-	sdr_rx_flush(mock->rx);
-	local_bh_enable();
+	mock_receive_burst(&burst);
 	kfree(copy);
 }
 

@@ -46,6 +46,7 @@ struct mock {
 	struct sdr_totals totals;
 	struct sdr_account account;
 	u64 now_ns;
+	u64 wall_ns;
 	u64 scripted[2];		/* The next random numbers, last first. */
 	u32 nr_scripted;
 	struct rnd_state random;
@@ -89,6 +90,7 @@ void mock_exit(struct kunit *test);
 void mock_connect(struct kunit *test, const struct mock_ids *ids, u32 peer_qpn, bool reliable);
 void mock_call(void (*function)(struct sdr_qp *qp));
 void mock_receive(const u8 *packet, u32 len);
+void mock_receive_burst(struct sdr_burst *burst);
 /* Lets virtual time pass, with the flow's timer running and the peer acknowledging. */
 void mock_wait(u64 ns);
 u64 mock_counter(enum sdr_counter counter);

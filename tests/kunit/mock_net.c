@@ -117,6 +117,11 @@ bool sdr_drv_link_start_sum(struct sdr_link *link, const struct sdr_sum *sum)
 	return false;
 }
 
+u8 *sdr_drv_lend(u32 len)
+{
+	return NULL;
+}
+
 void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
 			  const struct sdr_flow_key *key, u16 entropy, const u8 *data, u32 len)
 {
@@ -125,6 +130,10 @@ void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
 
 /* The counters tell the tests as much as these would. */
 void sdr_drv_trace_drop(struct sdr_host *host, enum sdr_drop reason)
+{
+}
+
+void sdr_drv_log_mismatch(struct sdr_host *host, const struct sdr_addr *addr, enum sdr_drop reason)
 {
 }
 

@@ -47,13 +47,16 @@ void peer_hear(const u8 *packet, u32 len)
 {
 	const u8 *pos = packet + SDR_HDR_BYTES;
 	struct sdr_body body = { sdr_bytes_at(pos) };
+	const struct sdr_wire_hdr *wire = (const struct sdr_wire_hdr *)packet;
+	const struct sdr_seal clear = {};
 	struct sdr_segment seg;
 	struct sdr_hdr hdr;
 
 	if (peer.deaf)
 		return;
 	if (WARN_ON(sdr_wire_get_header(packet, len, &hdr) || hdr.body_len > len - SDR_HDR_BYTES ||
-		    hdr.body_crc != sdr_wire_body_crc(&hdr, sdr_bytes_at(pos))))
+		    (!hdr.key_id && hdr.type != SDR_PKT_RESTART &&
+		     sdr_open_body(&clear, 0, &hdr, &wire->prefix.body_tag, &body.bytes, NULL))))
 		return;
 	if (!sdr_type_is_numbered(hdr.type) && hdr.type != SDR_PKT_ACK) {
 		peer.control_len = min_t(u32, len, sizeof(peer.control));
@@ -70,9 +73,17 @@ void peer_hear(const u8 *packet, u32 len)
 		hear_segment(&seg);
 }
 
+void peer_seal(u8 *packet, struct sdr_hdr *hdr, u64 id)
+{
+	const struct sdr_seal clear = { .clear_id = cpu_to_be32((u32)id) };
+
+	hdr->flow_id = sdr_short_id(id);
+	sdr_seal_packet(&clear, 0, packet, hdr);
+}
+
 static void seal_and_send(struct sdr_hdr *hdr)
 {
-	sdr_wire_seal(peer.packet, hdr);
+	peer_seal(peer.packet, hdr, hdr->type == SDR_PKT_HELLO ? 0 : mock->ids.flow);
 	mock_receive(peer.packet, SDR_HDR_BYTES + hdr->body_len);
 }
 
@@ -85,7 +96,7 @@ void peer_ack(void)
 {
 	struct sdr_hdr hdr = {
 		.type = SDR_PKT_ACK,
-		.flow_id = mock->ids.flow,
+		.txn = peer.next_control++,
 		.body_len = sdr_arrivals_ack_bytes(&peer.arrivals),
 	};
 
@@ -103,6 +114,8 @@ void peer_pair_as(struct kunit *test, const struct mock_ids *ours, const struct 
 	peer.ids = *peers;
 	peer.next_txn = round_down((u32)peers->flow, 64);
 	peer.next_dsn = peers->flow;
+	/* Past those of the vectors. */
+	peer.next_control = peers->flow + 2;
 	sdr_arrivals_init(&peer.arrivals, sdr_first_number(ours->flow), &peer.gaps);
 	mock_connect(test, ours, peers->qpn, reliable);
 
@@ -152,7 +165,6 @@ void peer_transmit(u32 dsn, struct sdr_segment seg)
 	u8 *payload = peer.packet + SDR_HDR_BYTES + SDR_UNIT_HDR_BYTES;
 	struct sdr_hdr hdr = {
 		.type = SDR_PKT_DATA,
-		.flow_id = mock->ids.flow,
 		.txn = peer.next_txn++,
 		.dsn = dsn,
 		.body_len = SDR_UNIT_HDR_BYTES + seg.len,

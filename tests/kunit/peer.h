@@ -19,6 +19,7 @@ struct peer {
 	struct sdr_arrivals arrivals;
 	u32 next_txn;
 	u32 next_dsn;
+	u32 next_control;
 	bool deaf;
 	u8 packet[SDR_MAX_PACKET];
 
@@ -39,6 +40,9 @@ void peer_fini(void);
 void peer_hear(const u8 *packet, u32 len);
 bool peer_owes_ack(void);
 void peer_ack(void);
+
+/* Writes the header and the CRCs of a packet to the flow with @id, or of a loose one if that is 0. */
+void peer_seal(u8 *packet, struct sdr_hdr *hdr, u64 id);
 
 /* Connects the mock's QP, and answers its hello. */
 void peer_pair_as(struct kunit *test, const struct mock_ids *ours, const struct mock_ids *peers,

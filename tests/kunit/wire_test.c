@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The wire format, against its fixed vectors. The mock is end B of them. */
+#include <linux/delay.h>
 #include <linux/hex.h>
 
 #include "peer.h"
+#include "port/linux/crypto.h"
 #include "transport/flow/lane.h"
 #include "uapi/sdr_echo.h"
 #include "wire_vectors.h"
@@ -10,7 +12,7 @@
 #define RNR_FOREVER (SDR_RNR_FOREVER << SDR_SEG_RNR_SHIFT)
 
 struct bytes {
-	u8 data[128];
+	u8 data[160];
 	u32 len;
 };
 
@@ -94,10 +96,9 @@ static void wire_headers_are_written(struct kunit *test)
 		struct bytes *packet = bytes_of(test, cases[i].hex);
 		struct sdr_hdr hdr = cases[i].hdr;
 
-		hdr.flow_id = end_b.flow;
 		hdr.body_len = packet->len - SDR_HDR_BYTES;
 		memset(packet->data, 0xff, SDR_HDR_BYTES);
-		sdr_wire_seal(packet->data, &hdr);
+		peer_seal(packet->data, &hdr, end_b.flow);
 		expect_bytes(test, packet->data, packet->len, cases[i].hex);
 	}
 }
@@ -136,7 +137,7 @@ static void wire_wrong_parity_places_nothing(struct kunit *test)
 	pair_by_vector(test);
 	KUNIT_ASSERT_EQ(test, sdr_wire_get_header(parity->data, parity->len, &hdr), SDR_DROP_NONE);
 	parity->data[parity->len - 1] ^= 1;
-	sdr_wire_seal(parity->data, &hdr);
+	peer_seal(parity->data, &hdr, end_b.flow);
 	receive(test, VECTOR_PACKET_DATA_SEND);
 	mock_receive(parity->data, parity->len);
 	KUNIT_EXPECT_EQ(test, mock_counter(SDR_CNT_EC_DECODE_ERRORS), 1);
@@ -149,7 +150,7 @@ static void wire_wrong_parity_places_nothing(struct kunit *test)
 static void wire_ack_is_written(struct kunit *test)
 {
 	struct sdr_hdr data = { .txn = 0x1000, .path = 3 };
-	struct sdr_hdr ack = { .type = SDR_PKT_ACK, .flow_id = end_a.flow };
+	struct sdr_hdr ack = { .type = SDR_PKT_ACK, .txn = (u32)end_b.flow };
 	struct sdr_arrivals *arr = &peer.arrivals;
 
 	sdr_arrivals_init(arr, 0x1000, &peer.gaps);
@@ -159,7 +160,7 @@ static void wire_ack_is_written(struct kunit *test)
 	}
 	ack.body_len = sdr_arrivals_ack_bytes(arr);
 	sdr_arrivals_put_ack(arr, peer.packet + SDR_HDR_BYTES, 65536, 1472, NSEC_PER_SEC + 250000);
-	sdr_wire_seal(peer.packet, &ack);
+	peer_seal(peer.packet, &ack, end_a.flow);
 	expect_bytes(test, peer.packet, SDR_HDR_BYTES + ack.body_len, VECTOR_PACKET_ACK);
 }
 
@@ -173,6 +174,8 @@ static void wire_ack_of_unsent_packets_is_refused(struct kunit *test)
 static void wire_trimmed_header_is_returned(struct kunit *test)
 {
 	pair_by_vector(test);
+	/* Its ACK takes the first control number. */
+	receive(test, VECTOR_PACKET_PROBE);
 	mock_receive(bytes_of(test, VECTOR_PACKET_DATA_WRITE)->data, SDR_HDR_BYTES);
 	expect_bytes(test, peer.control, peer.control_len, VECTOR_PACKET_HO);
 }
@@ -190,11 +193,13 @@ static void wire_returned_header_brings_a_resend(struct kunit *test)
 	/* Size probes took the first transmission numbers. */
 	ho->txn = cpu_to_be32(mock->link.lane->sender.recovery.history.next_txn - 1);
 	KUNIT_ASSERT_EQ(test, sdr_wire_get_header(packet->data, packet->len, &hdr), SDR_DROP_NONE);
-	sdr_wire_seal(packet->data, &hdr);
+	peer_seal(packet->data, &hdr, end_a.flow);
 	mock_receive(packet->data, packet->len);
 	mock_wait(SETTLE_NS);
 	KUNIT_EXPECT_EQ(test, mock_counter(SDR_CNT_HO_RETRANSMITS), 1);
 	KUNIT_EXPECT_EQ(test, peer.nr_heard, 1);
+	hdr.txn = peer.next_control++;
+	peer_seal(packet->data, &hdr, end_a.flow);
 	mock_receive(packet->data, packet->len);
 	KUNIT_EXPECT_EQ(test, mock_drops(SDR_DROP_STALE_HO), 1);
 }
@@ -238,9 +243,20 @@ static void wire_unknown_flow_is_answered(struct kunit *test)
 
 static void wire_restart_fails_requests(struct kunit *test)
 {
+	struct sdr_wire_hdr *wire = (void *)bytes_of(test, VECTOR_PACKET_RESTART)->data;
+	const struct sdr_seal clear = {};
+	struct sdr_history *history;
+
 	peer_pair_as(test, &end_a, &end_b, true);
 	mock_post_send((struct sdr_wqe){ .op = SDR_OP_WRITE }, 0, 8);
 	receive(test, VECTOR_PACKET_RESTART);
+	KUNIT_EXPECT_EQ_MSG(test, mock_drops(SDR_DROP_NO_FLOW), 1, "it echoes another packet");
+
+	history = &mock->link.lane->sender.recovery.history;
+	wire->prefix.txn = cpu_to_be32(history->next_txn - 1);
+	wire->prefix.body_tag.echo.tag.mac = sdr_history_flying(history, history->next_txn - 1)->tag;
+	sdr_seal_header(&clear, wire);
+	mock_receive((u8 *)wire, sizeof(*wire));
 	mock_wait(SETTLE_NS);
 	KUNIT_ASSERT_EQ(test, mock->nr_sent, 1);
 	KUNIT_EXPECT_EQ(test, mock->sent[0].status, SDR_RETRY_EXC_ERR);
@@ -251,7 +267,7 @@ static void wire_datagram_is_written_and_read(struct kunit *test)
 	const struct sdr_datagram datagram = { 1, 1, 0x80010000, 0xcafef00d, 0x5eed, SDR_WR_IMM };
 
 	memcpy(peer.packet + SDR_DATAGRAM_HEADROOM, "ping", 4);
-	sdr_datagram_seal(peer.packet, &datagram, 4);
+	sdr_datagram_seal(&mock->host, &mock->from, peer.packet, &datagram, 4);
 	expect_bytes(test, peer.packet, SDR_DATAGRAM_HEADROOM + 4, VECTOR_PACKET_DATAGRAM);
 
 	receive(test, VECTOR_PACKET_DATAGRAM);
@@ -374,7 +390,7 @@ static void wire_atomic_vectors_are_carried_out(struct kunit *test)
 
 static void spoil_in_every_way(struct kunit *test, struct bytes *packet, bool trimmable)
 {
-	u64 errors = mock_counter(SDR_CNT_RCV_ERRORS), trims = mock_counter(SDR_CNT_HO_RECEIVED);
+	u64 errors = mock_counter(SDR_CNT_RCV_ERRORS);
 
 	for (u32 bit = 0; bit < 8 * packet->len; bit++) {
 		packet->data[bit / 8] ^= BIT(bit % 8);
@@ -384,11 +400,19 @@ static void spoil_in_every_way(struct kunit *test, struct bytes *packet, bool tr
 				    "type %u, bit %u", packet->data[1], bit);
 	}
 	for (u32 len = 0; len < packet->len; len++) {
-		mock_receive(packet->data, len);
-		if (trimmable && len >= SDR_HDR_BYTES)
-			trims++;
-		else
+		u64 trims = mock_counter(SDR_CNT_HO_RECEIVED);
+		struct bytes copy = *packet;
+		struct sdr_hdr hdr;
+
+		if (trimmable && len >= SDR_HDR_BYTES) {
+			/* Each is a transmission of its own, or it would be a replay. */
+			sdr_wire_get_header(copy.data, copy.len, &hdr);
+			hdr.txn += 64 + trims++;
+			peer_seal(copy.data, &hdr, end_b.flow);
+		} else {
 			errors++;
+		}
+		mock_receive(copy.data, len);
 		KUNIT_ASSERT_EQ_MSG(test, mock_counter(SDR_CNT_RCV_ERRORS), errors,
 				    "type %u, %u bytes", packet->data[1], len);
 		KUNIT_ASSERT_EQ(test, mock_counter(SDR_CNT_HO_RECEIVED), trims);
@@ -442,6 +466,87 @@ static void wire_another_address_changes_no_byte(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, mock->nr_stores, 0);
 }
 
+/* Makes the mock end B of the sealed vectors. */
+static void use_secret(struct kunit *test)
+{
+	struct sdr_keyring *ring = kunit_kzalloc(test, sizeof(*ring), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, ring);
+	sdr_keyring_init(ring, NULL, bytes_of(test, VECTOR_SECRET)->data, 1);
+	sdr_host_set_keyring(&mock->host, ring);
+	mock->config.encryption = true;
+	mock->wall_ns = VECTOR_STAMP_NS;
+	mock->host.loose.id = VECTOR_SENDER_ID;
+	mock->host.loose.stamps_left = U32_MAX;
+	memcpy(&mock->from.peer.bytes[10], bytes_of(test, "ffff0a000001")->data, 6);
+	memcpy(&mock->from.local.bytes[10], bytes_of(test, "ffff0a000002")->data, 6);
+}
+
+static void wire_sealed_hello_is_written(struct kunit *test)
+{
+	struct bytes *packet = bytes_of(test, VECTOR_PACKET_HELLO);
+	struct sdr_hdr hdr = { .type = SDR_PKT_HELLO, .body_len = packet->len - SDR_HDR_BYTES };
+	int err, tries = 0;
+
+	use_secret(test);
+	do {
+		msleep(10 * tries);
+		mock->host.loose.stamp_ns = 0;
+		local_bh_disable();
+		err = sdr_loose_seal(&mock->host, &mock->from.local, &mock->from.peer, packet->data,
+				     &hdr);
+		local_bh_enable();
+	} while (err == -EAGAIN && ++tries < 50);
+	expect_bytes(test, packet->data, packet->len, VECTOR_SEALED_HELLO);
+}
+
+static void wire_sealed_packets_are_opened(struct kunit *test)
+{
+	use_secret(test);
+	receive(test, VECTOR_SEALED_PROBE);
+	expect_bytes(test, peer.control, peer.control_len, VECTOR_SEALED_RESTART);
+	receive(test, VECTOR_SEALED_DATAGRAM);
+	KUNIT_EXPECT_MEMEQ(test, mock->memory, "ping", 5);
+
+	mock_connect(test, &end_b, end_a.qpn, true);
+	receive(test, VECTOR_SEALED_HELLO_REPLY);
+	receive(test, VECTOR_SEALED_PROBE);
+	receive(test, VECTOR_SEALED_DATA);
+	KUNIT_EXPECT_MEMEQ(test, &mock->memory[0x100], "sdr_rdma", 8);
+	KUNIT_EXPECT_EQ(test, mock_counter(SDR_CNT_RCV_ERRORS), 0);
+}
+
+/* Pieces of every size, and more of them than a scatterlist is made for. */
+static void wire_sealed_body_is_opened_in_pieces(struct kunit *test)
+{
+	const struct bytes *packet = bytes_of(test, VECTOR_SEALED_DATA);
+	struct sdr_frag *frags = kunit_kcalloc(test, packet->len, sizeof(*frags), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, frags);
+	wire_sealed_packets_are_opened(test);
+	for (u32 size = 1; size < packet->len; size++) {
+		struct sdr_burst burst = {
+			mock->from, { packet->data, frags }, packet->len, packet->len,
+		};
+
+		for (u32 i = 0; i * size < packet->len; i++)
+			frags[i] = (struct sdr_frag){ &packet->data[i * size],
+						      &packet->data[min((i + 1) * size, packet->len)] };
+		mock_receive_burst(&burst);
+		KUNIT_ASSERT_EQ(test, mock_drops(SDR_DROP_DUPLICATE), size);
+	}
+}
+
+static int wire_suite_init(struct kunit_suite *suite)
+{
+	return sdr_crypto_init();
+}
+
+static void wire_suite_exit(struct kunit_suite *suite)
+{
+	sdr_crypto_exit();
+}
+
 static struct kunit_case wire_cases[] = {
 	KUNIT_CASE(wire_hello_is_written),
 	KUNIT_CASE(wire_headers_are_written),
@@ -467,11 +572,16 @@ static struct kunit_case wire_cases[] = {
 	KUNIT_CASE(wire_every_flip_and_cut_of_feedback_is_refused),
 	KUNIT_CASE(wire_another_version_has_its_own_counter),
 	KUNIT_CASE(wire_another_address_changes_no_byte),
+	KUNIT_CASE(wire_sealed_hello_is_written),
+	KUNIT_CASE(wire_sealed_packets_are_opened),
+	KUNIT_CASE(wire_sealed_body_is_opened_in_pieces),
 	{}
 };
 
 static struct kunit_suite wire_suite = {
 	.name = "sdr_wire",
+	.suite_init = wire_suite_init,
+	.suite_exit = wire_suite_exit,
 	.init = mock_init,
 	.exit = mock_exit,
 	.test_cases = wire_cases,

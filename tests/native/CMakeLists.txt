@@ -8,8 +8,8 @@ pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 function(sdr_add_native name main core)
   add_executable(${name} ${ARGN} ${main} end.cpp link.cpp stream.cpp)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PRIVATE ${core} fmt::fmt CLI11::CLI11 PkgConfig::ISAL
-                                        Threads::Threads)
+  target_link_libraries(${name} PRIVATE ${core} sdr_crypto_port fmt::fmt CLI11::CLI11
+                                        PkgConfig::ISAL Threads::Threads)
 endfunction()
 
 sdr_add_native(sdr_bench_threads scaling.cpp sdr_core_threads EXCLUDE_FROM_ALL)

@@ -16,6 +16,8 @@ void sdr_free(void* ptr) { std::free(ptr); }
 
 u64 sdr_now_ns() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
+u64 sdr_wall_ns() { return std::chrono::system_clock::now().time_since_epoch().count(); }
+
 u64 sdr_random() {
   static std::atomic<u64> seeds;
   thread_local std::mt19937_64 random(++seeds);
@@ -96,6 +98,9 @@ End::End(End& other, u8 address) : peer(other) {
   config.cc = SDR_CC_FIXED;
   config.max_rate_mbps = 1'600'000;
   sdr_host_init(&host, &config, &sdr_rdma_ops, counters.data(), &totals);
+  const std::array<u8, SDR_SECRET_BYTES> secret{};
+  sdr_keyring_init(&keyring, nullptr, secret.data(), 1);
+  sdr_host_set_keyring(&host, &keyring);
 }
 
 void End::close() {

@@ -71,6 +71,7 @@ struct End {
   End& peer;
   sdr_addr addr{};
   sdr_config config{};
+  sdr_keyring keyring{};
   sdr_totals totals{};
   sdr_account account{};
   std::deque<Queues> qps;            // By number.

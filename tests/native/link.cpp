@@ -70,6 +70,8 @@ void sdr_drv_link_route(sdr_link*, sdr_route* route) {
   *route = {End::kMaxPacket, End::kMaxPacket};
 }
 
+u8* sdr_drv_lend(u32) { return nullptr; }
+
 u32 sdr_drv_max_packet(sdr_host*, const struct sdr_flow_key*) { return End::kMaxPacket; }
 
 bool sdr_drv_buf_reserve(sdr_link* link, u32 len, sdr_buf* buf) {
@@ -126,6 +128,8 @@ u64 sdr_drv_account_limit(const sdr_account*) { return U64_MAX; }
 void* sdr_drv_account_alloc(sdr_account*, size_t bytes) { return sdr_alloc(bytes); }
 
 void sdr_drv_trace_drop(sdr_host*, sdr_drop) {}
+
+void sdr_drv_log_mismatch(sdr_host*, const sdr_addr*, sdr_drop) {}
 
 void sdr_drv_trace_loss(sdr_link*, u64, u32) {}
 

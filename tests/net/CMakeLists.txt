@@ -4,4 +4,4 @@ find_package(CLI11 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 add_executable(sdr_packets packets.cpp)
-target_link_libraries(sdr_packets PRIVATE sdr_core CLI11::CLI11 PkgConfig::ISAL)
+target_link_libraries(sdr_packets PRIVATE sdr_core sdr_crypto_port CLI11::CLI11 PkgConfig::ISAL)

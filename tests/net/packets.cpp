@@ -24,7 +24,7 @@
 #include "uapi/sdr_echo.h"
 
 extern "C" {
-#include "transport/wire.h"
+#include "seal/seal.h"
 
 u32 sdr_crc32c(u32 crc, const void* data, u32 len) {
   return crc32_iscsi(static_cast<unsigned char*>(const_cast<void*>(data)), static_cast<int>(len),
@@ -84,11 +84,13 @@ void append(Bytes& bytes, const T& value) {
   bytes.insert(bytes.end(), first, first + sizeof(value));
 }
 
+// With encryption off, which a stranger can forge.
 Bytes sealed(std::uint8_t type, std::size_t size) {
   Bytes packet(std::max<std::size_t>(size, SDR_HDR_BYTES), 0x5a);
   sdr_hdr hdr{.flow_id = 1, .body_len = static_cast<u16>(packet.size() - SDR_HDR_BYTES)};
   hdr.type = type;
-  sdr_wire_seal(packet.data(), &hdr);
+  const sdr_seal seal{};
+  sdr_seal_packet(&seal, 0, packet.data(), &hdr);
   packet.resize(size);
   return packet;
 }
@@ -114,7 +116,7 @@ const std::map<std::string, Bytes (*)(std::size_t)> kKinds{
     {"datagram", [](std::size_t n) { return sealed(SDR_PKT_DATAGRAM, n); }},
     {"unknown-type", [](std::size_t n) { return sealed(0x70, n); }},
     {"other-version", [](std::size_t n) { return flipped(sealed(SDR_PKT_DATA, n), 0); }},
-    {"bad-header", [](std::size_t n) { return flipped(sealed(SDR_PKT_DATA, n), 9); }},
+    {"bad-header", [](std::size_t n) { return flipped(sealed(SDR_PKT_DATA, n), 13); }},
     {"bad-payload", [](std::size_t n) { return flipped(sealed(SDR_PKT_DATAGRAM, n), n - 1); }},
     {"echo", echo},
     {"bad-echo", [](std::size_t n) { return flipped(echo(n), offsetof(sdr_echo, magic)); }},

@@ -10,8 +10,9 @@ function(sdr_add_sim name core)
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${sim_sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   # The core and its driver call each other, so the linker must search them together.
-  target_link_libraries(${name} PUBLIC ${core} fmt::fmt PkgConfig::ISAL
-                                INTERFACE $<TARGET_FILE:${name}> $<TARGET_FILE:${core}>)
+  target_link_libraries(${name} PUBLIC ${core} sdr_crypto fmt::fmt PkgConfig::ISAL
+                                INTERFACE $<TARGET_FILE:${name}> $<TARGET_FILE:${core}>
+                                          $<TARGET_FILE:sdr_crypto> OpenSSL::Crypto)
 endfunction()
 
 sdr_add_sim(sdr_sim sdr_core)

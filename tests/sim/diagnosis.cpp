@@ -15,9 +15,9 @@ namespace {
 void print_packet(Time now, const Packet& packet) {
   fmt::print("{:.6f} {}>{} port {} type {} bytes {}", seconds(now), packet.source,
              packet.destination, packet.entropy, packet.type(), packet.length);
-  if (const auto parts = Forged::from(packet.payload())) {
+  if (const auto parts = Forged::from(packet)) {
     const sdr_hdr& header = parts->header;
-    fmt::print(" flow {:x} lane {} txn {:x} dsn {:x}", header.flow_id >> 48, header.lane,
+    fmt::print(" flow {:x} lane {} txn {:x} dsn {:x}", header.flow_id >> 16, header.lane,
                header.txn, header.dsn);
     sdr_body body{sdr_bytes_at(parts->body.data()), static_cast<u32>(parts->body.size())};
     for (sdr_segment seg; header.type == SDR_PKT_DATA && sdr_segment_next(&body, &seg);)

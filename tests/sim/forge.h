@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Makes packets that pass the CRCs, so that tests reach the checks behind them.
+// Opens packets and seals them again, as a holder of the key can, to reach the checks behind tags.
 #pragma once
 
 #include <optional>
@@ -11,13 +11,19 @@ namespace sdr::sim {
 
 // One transport packet, taken apart.
 struct Forged {
-  // The first packet in a datagram, if it is whole.
-  static std::optional<Forged> from(std::span<const std::uint8_t> datagram);
-  // With the body's length and both CRCs made right.
+  // The packet at this offset in a datagram, if it is whole and genuine.
+  static std::optional<Forged> from(const Packet& datagram, std::size_t offset = 0);
+  // With the body's length and both tags made right.
   std::vector<std::uint8_t> seal() const;
+  // Makes it no replay: gives it a number that its sender has not used, and will not.
+  Forged& renumber();
 
   sdr_hdr header{};
   std::vector<std::uint8_t> body;
+  sdr_wire_body_tag echo{};  // Of a RESTART.
+  sdr_wire_label parties{};
+  sdr_secret secret{};
+  __be32 clear_id = 0;
 };
 
 // Hands a UDP payload straight to a host's device.

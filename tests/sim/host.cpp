@@ -47,9 +47,26 @@ Host::Host(Simulator& sim, std::uint16_t number, const HostOptions& host_options
   addr_.bytes[14] = number >> 8;
   addr_.bytes[15] = number & 0xff;
   sdr_config_defaults(&config, options.memory_bytes);
+  config.encryption = sim.options().encryption;
   core_.owner = this;
+  set_secrets({0});
+  start();
+}
+
+void Host::start() {
   HostDriver::enter(*this);
+  core_.host = {};
   sdr_host_init(&core_.host, &config, &sdr_rdma_ops, counters_.data(), &totals_);
+  sdr_host_set_keyring(&core_.host, &keyring_);
+  muted_ = false;
+}
+
+void Host::set_secrets(std::initializer_list<std::uint8_t> numbers) {
+  std::vector<std::uint8_t> secrets;
+  for (const std::uint8_t number : numbers) secrets.insert(secrets.end(), SDR_SECRET_BYTES, number);
+  const sdr_keyring old = keyring_;
+  if (!sdr_keyring_init(&keyring_, &old, secrets.data(), numbers.size()))
+    sim_.violate("two secrets have one id");
 }
 
 Host::~Host() = default;
@@ -104,7 +121,9 @@ void Host::send_datagram(const Host& to, const sdr_datagram& header,
                          std::span<const std::uint8_t> payload) {
   std::vector<std::uint8_t> bytes(SDR_DATAGRAM_HEADROOM + payload.size());
   std::ranges::copy(payload, bytes.begin() + SDR_DATAGRAM_HEADROOM);
-  sdr_datagram_seal(bytes.data(), &header, payload.size());
+  const sdr_origin route{.local = addr_, .peer = to.addr_};
+  HostDriver::enter(*this);
+  if (sdr_datagram_seal(&core_.host, &route, bytes.data(), &header, payload.size()) != 0) return;
   const FlowKey key{.local = addr_, .peer = to.addr_};
   sdr_drv_send_control(&core_.host, nullptr, &key, 0, bytes.data(), bytes.size());
 }
@@ -133,10 +152,7 @@ void Host::shut_down() {
 void Host::restart() {
   shut_down();
   sim_.free_closed_links();
-  HostDriver::enter(*this);
-  core_.host = {};
-  sdr_host_init(&core_.host, &config, &sdr_rdma_ops, counters_.data(), &totals_);
-  muted_ = false;
+  start();
 }
 
 void Host::lock_code(sdr_code code, std::uint32_t k, std::uint32_t m) {

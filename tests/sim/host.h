@@ -23,6 +23,7 @@ struct HostOptions {
   double engine_failures = 0;        // The share of its sums that come out wrong.
   bool push_back = false;            // Its flows wait while much is queued at its first port.
   double clock_drift = 0;            // The share by which its clock runs fast. Read once.
+  Time clock_skew{};                 // Of its wall clock.
 };
 
 using Counters = std::array<std::uint64_t, SDR_NR_COUNTERS>;
@@ -46,6 +47,9 @@ class Host : public Node {
   // Sends a UD datagram.
   void send_datagram(const Host& to, const sdr_datagram& header,
                      std::span<const std::uint8_t> payload);
+  // Each number stands for a secret, and the host sends with the first. All hosts start with {0}.
+  void set_secrets(std::initializer_list<std::uint8_t> numbers);
+  const sdr_keyring& keyring() const { return keyring_; }
   // Resets every QP and forgets every flow, without a word to any peer.
   void restart();
 
@@ -93,6 +97,7 @@ class Host : public Node {
     Host* owner;
   };
 
+  void start();
   void take_arrivals();
   void take_burst(std::span<Packet> packets);
   void check_budgets();
@@ -105,6 +110,7 @@ class Host : public Node {
   sdr_addr addr_{};
   Clock clock_;
   Core core_{};
+  sdr_keyring keyring_{};
   Counters counters_{};
   sdr_totals totals_{};
   std::uint64_t peak_held_bytes_ = 0;

@@ -61,6 +61,10 @@ void* sdr_drv_account_alloc(sdr_account* core, size_t bytes) {
 
 u64 sdr_now_ns() { return current->clock.read(current->events.now()); }
 
+u64 sdr_wall_ns() {
+  return (std::chrono::years(55) + current->events.now() + current->clock_skew).count();
+}
+
 u64 sdr_random() {
   const u64 bits = current->random.next();
   if (!current->numbers_near) return bits;

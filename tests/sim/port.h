@@ -23,6 +23,7 @@ struct UserPort {
 
   const EventQueue& events;
   Clock clock;  // Of the host whose code runs.
+  Time clock_skew{};
   Random random;
   Random failures;
   bool checksums;

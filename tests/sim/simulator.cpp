@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "crypto/openssl.h"
 #include "sim/qp_driver.h"
 #include "sim/state.h"
 
@@ -20,6 +21,7 @@ constexpr Time kIdleLimit = 300s;
 
 Simulator::State::State(Simulator& sim, bool checksums)
     : port(sim.events_, sim.random_.next(), checksums),
+      sealing(sim),
       rx(static_cast<sdr_rx*>(std::calloc(1, sdr_rx_bytes())), std::free),
       action_timer(sim.events_, [&sim] { sim.run_actions(); }),
       engine(sim.events_) {
@@ -173,7 +175,9 @@ void Simulator::drain(Time limit) {
 }
 
 void Simulator::check_idle() {
+  if (crypto::held_ciphers() != 0) violate("a cipher is still held");
   fail_allocations(0);
+  make_cipher_busy(0);
   for (Port& port : ports_) port.impair = {};
   const auto quiet = [this] { return events_.empty(); };
   // A forged packet can leave a hole in a message. The QP that holds the rest watches its peer.
@@ -192,6 +196,8 @@ void Simulator::check_idle() {
     if (!host.links_.empty())
       violate(fmt::format("host {} keeps a flow that has no QP", host.number()));
 }
+
+void Simulator::make_cipher_busy(double chance) { state_->sealing.busy_chance = chance; }
 
 void Simulator::tear_down() {
   state_->finished = true;

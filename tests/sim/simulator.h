@@ -11,7 +11,7 @@ namespace sdr::sim {
 
 enum class Checks {
   bytes,  // Order, exactly-once and the value of every byte.
-  order,  // Payloads are neither copied nor checksummed, so nothing may corrupt packets.
+  order,  // Payloads are neither copied nor encrypted, so nothing may corrupt packets.
   none,   // As order, without the model of RC: for counting the core's instructions.
   safety  // Payloads move, but the peer may lie: only leaks, budgets and the driver's rules.
 };
@@ -24,6 +24,9 @@ struct Options {
   std::uint32_t mtu = 0;
   // If not 0, flows and QPs start their 32-bit numbers a little below this one.
   std::uint64_t numbers_near = 0;
+  bool encryption = true;
+  // Remembers each key and nonce, to check that none seals two different messages.
+  bool audit_nonces = false;
 };
 
 // A broken promise, a hang or a leak. The text names the seed and the time.
@@ -67,6 +70,8 @@ class Simulator {
   // Makes the allocation fail that has `skip` others before it.
   void fail_one_allocation(std::uint64_t skip);
   std::uint64_t failed_allocations() const;
+  // The chance that the cipher cannot be had when the core asks for it.
+  void make_cipher_busy(double chance);
   // From sdr_alloc(), by all hosts together.
   std::uint64_t allocated_bytes() const;
 

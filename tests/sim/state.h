@@ -8,6 +8,7 @@
 
 #include "sim/engine.h"
 #include "sim/port.h"
+#include "sim/sealing.h"
 #include "sim/simulator.h"
 
 using FlowKey = struct sdr_flow_key;
@@ -46,6 +47,7 @@ struct Simulator::State {
   State(Simulator& sim, bool checksums);
 
   UserPort port;
+  Sealing sealing;
   std::unique_ptr<sdr_rx, decltype(&std::free)> rx;
   std::int64_t buffers_before = Buffer::live_count();
 
@@ -71,6 +73,7 @@ struct HostDriver {
   // Call this before any function of the core.
   static void enter(Host& host) {
     state(host).port.clock = host.clock_;
+    state(host).port.clock_skew = host.options.clock_skew;
     sdr_quantum_begin();
   }
   static Host* find_host(Simulator& sim, const sdr_addr& addr);

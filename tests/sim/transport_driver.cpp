@@ -203,6 +203,8 @@ void sdr_drv_send_control(sdr_host* host, sdr_link*, const FlowKey* key, u16 ent
                    {.buffer = BufferRef({data, len}), .length = len, .entropy = entropy});
 }
 
+u8* sdr_drv_lend(u32) { return nullptr; }
+
 u32 sdr_drv_max_packet(sdr_host* host, const FlowKey*) {
   return HostDriver::max_packet(HostDriver::host_of(host));
 }
@@ -213,6 +215,8 @@ u64 sdr_drv_account_limit(const sdr_account* account) {
 
 // The counters say all that a test needs about drops and decoding errors.
 void sdr_drv_trace_drop(sdr_host*, sdr_drop) {}
+
+void sdr_drv_log_mismatch(sdr_host*, const sdr_addr*, sdr_drop) {}
 
 void sdr_drv_trace_decode_error(sdr_link*, u32) {}
 

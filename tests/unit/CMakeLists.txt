@@ -7,7 +7,8 @@ add_executable(sdr_unit_tests port.cpp ${unit_sources})
 target_include_directories(sdr_unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(sdr_unit_tests PRIVATE SDR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(sdr_unit_tests PRIVATE -O1 -g1)
-target_link_libraries(sdr_unit_tests PRIVATE sdr_core_checked PkgConfig::ISAL GTest::gtest_main)
+target_link_libraries(sdr_unit_tests PRIVATE sdr_core_checked sdr_crypto_port PkgConfig::ISAL
+                                             GTest::gtest_main)
 gtest_discover_tests(sdr_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 add_executable(sdr_model_tests port.cpp codec_test.cpp gfni512_model.c)

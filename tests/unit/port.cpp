@@ -38,6 +38,10 @@ void sdr_free(void* ptr) {
   std::free(ptr);
 }
 
+u64 sdr_now_ns() { return port.now_ns; }
+
+u64 sdr_wall_ns() { return port.wall_ns; }
+
 u32 sdr_crc32c(u32 crc, const void* data, u32 len) {
   return crc32_iscsi(static_cast<u8*>(const_cast<void*>(data)), static_cast<int>(len), crc);
 }

@@ -17,6 +17,8 @@ namespace sdr::unit {
 struct Port {
   int live_blocks = 0;
   int released_buffers = 0;
+  std::uint64_t now_ns = 0;
+  std::uint64_t wall_ns = 0;
   // Allocations that will still succeed; all of them if negative.
   int allocations_left = -1;
 };

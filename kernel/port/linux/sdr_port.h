@@ -45,6 +45,12 @@ static inline u64 sdr_now_ns(void)
 	return ktime_get_ns();
 }
 
+/* Since 1970. */
+static inline u64 sdr_wall_ns(void)
+{
+	return ktime_get_real_ns();
+}
+
 static inline u64 sdr_random(void)
 {
 	return get_random_u64();

@@ -14,6 +14,7 @@ void *sdr_alloc(size_t bytes);
 #define sdr_alloc_charged sdr_alloc
 void sdr_free(void *ptr);
 u64 sdr_now_ns(void);
+u64 sdr_wall_ns(void);
 u64 sdr_random(void);
 /* The bare CRC register: the caller inverts it before and after. */
 u32 sdr_crc32c(u32 crc, const void *data, u32 len);
@@ -35,5 +36,6 @@ static inline void sdr_recycle(void *ptr, size_t bytes)
 }
 
 #define sdr_copy memcpy
+#define memzero_explicit explicit_bzero
 
 #endif

@@ -32,6 +32,15 @@ typedef int64_t s64;
 #define __aligned(n) __attribute__((__aligned__(n)))
 #define __uninitialized
 
+#define cpu_to_be16 htobe16
+#define cpu_to_be32 htobe32
+#define cpu_to_be64 htobe64
+#define cpu_to_le64 htole64
+#define le64_to_cpu le64toh
+#define be16_to_cpu be16toh
+#define be32_to_cpu be32toh
+#define be64_to_cpu be64toh
+
 static inline u64 div64_u64(u64 n, u64 d)
 {
 	return n / d;
@@ -74,13 +83,6 @@ static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 d)
 #define clamp(v, lo, hi) min(max(v, lo), hi)
 #define clamp_t(type, v, lo, hi) min_t(type, max_t(type, v, lo), hi)
 #define swap(a, b) do { typeof(a) was_ = (a); (a) = (b); (b) = was_; } while (0)
-
-#define cpu_to_be16 htobe16
-#define cpu_to_be32 htobe32
-#define cpu_to_be64 htobe64
-#define be16_to_cpu be16toh
-#define be32_to_cpu be32toh
-#define be64_to_cpu be64toh
 
 static inline u64 div_u64(u64 n, u32 d)
 {

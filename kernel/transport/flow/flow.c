@@ -48,8 +48,14 @@ void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms)
 
 void sdr_flow_send_hello(struct sdr_flow *flow, u8 *packet, u32 len, u32 turn)
 {
-	sdr_lane_send_from(flow->lanes[0], SDR_PKT_HELLO,
-			   turn % READ_ONCE(flow->host->config->paths), packet, len);
+	struct sdr_hdr hdr = { .type = SDR_PKT_HELLO, .body_len = len - SDR_HDR_BYTES };
+	struct sdr_host *host = flow->host;
+
+	if (sdr_loose_seal(host, &flow->key.local, &flow->key.peer, packet, &hdr))
+		sdr_count(host, SDR_CNT_XMIT_DISCARDS, 1);
+	else
+		sdr_drv_send_control(host, flow->lanes[0]->link, &flow->key,
+				     turn % READ_ONCE(host->config->paths), packet, len);
 }
 
 /* A host that opens many flows at once would fill its own link with their size probes. */
@@ -123,6 +129,16 @@ void sdr_flow_put(struct sdr_flow *flow)
 	WRITE_ONCE(flow->nr_sources, flow->nr_sources - 1);
 	if (!flow->nr_sources)
 		sdr_lane_wake(flow->lanes[0]);
+}
+
+void sdr_flow_kill(struct sdr_flow *flow)
+{
+	spin_lock(&flow->lock);
+	WRITE_ONCE(flow->retired, true);
+	WRITE_ONCE(flow->dead, true);
+	flow->linger_ns = 0;
+	sdr_lane_wake(flow->lanes[0]);
+	spin_unlock(&flow->lock);
 }
 
 u64 sdr_flow_chores_ns(struct sdr_flow *flow)

@@ -24,6 +24,7 @@ struct sdr_flow {
 	struct sdr_host *host;
 	struct sdr_flow_key key;
 	u64 id;
+	bool sealed;
 	struct list_head by_id;		/* These two are under the host's lock. */
 	struct list_head by_address;
 
@@ -33,7 +34,7 @@ struct sdr_flow {
 	u32 nr_lanes;			/* That exist, open or not. */
 	u32 nr_sources;
 	bool retired;			/* New sources get another flow. */
-	bool dead;			/* The peer has lost it, so it sends no more. */
+	bool dead;			/* See sdr_flow_kill(). It sends no more. */
 	bool closed;
 
 	struct sdr_usage usage ____cacheline_aligned_in_smp;
@@ -83,7 +84,7 @@ static inline bool sdr_flow_joins(const struct sdr_flow *flow, const struct sdr_
 }
 
 /* table.c */
-struct sdr_flow *sdr_flow_find(struct sdr_host *host, u64 id);
+struct sdr_flow *sdr_flow_find(struct sdr_host *host, u32 short_id);
 /* Of host->by_address. */
 struct list_head *sdr_address_bucket(struct sdr_host *host, const struct sdr_addr *local,
 				     const struct sdr_addr *peer);
@@ -96,6 +97,8 @@ void sdr_flow_expire(struct sdr_flow *flow, u64 now_ns);
 /* Counts one source fewer. Under the flow's lock. */
 void sdr_flow_put(struct sdr_flow *flow);
 u64 sdr_flow_chores_ns(struct sdr_flow *flow);
+/* It can deliver no more, and its sources are told so. */
+void sdr_flow_kill(struct sdr_flow *flow);
 
 /* When the first lane must next repeat notices, tell the sources of a death, or end the flow. */
 static inline u64 sdr_flow_deadline_ns(struct sdr_flow *flow)
@@ -109,9 +112,9 @@ static inline u64 sdr_flow_deadline_ns(struct sdr_flow *flow)
 /* restart.c */
 /* Answers a packet that names no established flow. */
 void sdr_restart_answer(struct sdr_host *host, const struct sdr_origin *from,
-			const struct sdr_hdr *provoking);
+			const struct sdr_hdr *provoking, union sdr_wire_header_tag tag);
 enum sdr_drop sdr_restart_receive(struct sdr_host *host, const struct sdr_origin *from,
-				  u64 peer_id);
+				  const struct sdr_wire_hdr *restart);
 
 /* budget.c */
 /* Starts (@sign 1) or stops (-1) counting a source and its reservations. */

@@ -12,6 +12,9 @@ static struct sdr_lane *lane_open(struct sdr_flow *flow, u32 index)
 	memset(lane, 0, sizeof(*lane));
 	lane->flow = flow;
 	lane->index = index;
+	spin_lock_init(&lane->incoming.lock);
+	spin_lock_init(&lane->outgoing.lock);
+	atomic64_set(&lane->control_number, first - 1);
 
 	spin_lock_init(&lane->receiver.lock);
 	lane->receiver.ack_ns = SDR_NEVER;
@@ -42,6 +45,8 @@ void sdr_lane_establish(struct sdr_lane *lane, u64 peer_id, u64 now_ns)
 	struct sdr_flow *flow = lane->flow;
 
 	sdr_arrivals_init(&lane->receiver.arrivals, sdr_first_number(peer_id), &flow->usage.gaps);
+	lane->receiver.replay.top_txn = sdr_first_number(peer_id);
+	lane->receiver.replay.top_control = sdr_first_number(peer_id);
 	sdr_paths_init(&lane->sender.paths, flow->congestion.ports, now_ns);
 	sdr_coding_init(&lane->runner.coding, sdr_first_number(flow->id), now_ns);
 }
@@ -73,6 +78,9 @@ bool sdr_lane_free(struct sdr_lane *lane)
 	    !sdr_arrivals_fini(&lane->receiver.arrivals) || !sdr_decoder_fini(&lane->decoder) ||
 	    (!lane->index && !sdr_notices_fini(&flow->notices)))
 		return false;
+	memzero_explicit(lane->incoming.keys, sizeof(lane->incoming.keys));
+	memzero_explicit(lane->outgoing.keys, sizeof(lane->outgoing.keys));
+	memzero_explicit(&lane->runner.fill.seals, sizeof(lane->runner.fill.seals));
 	sdr_free(lane);
 
 	if (atomic64_dec_and_test(&flow->refs)) {
@@ -82,18 +90,46 @@ bool sdr_lane_free(struct sdr_lane *lane)
 	return true;
 }
 
-void sdr_lane_send_from(struct sdr_lane *lane, u8 type, u16 entropy, u8 *packet, u32 len)
+bool sdr_lane_begin_control(struct sdr_lane *lane, struct sdr_seal *seal, u64 *number)
 {
-	struct sdr_flow *flow = lane->flow;
+	const struct sdr_secret *secret;
+
+	if (!sdr_host_secret(lane->flow->host, lane->flow->sealed, &secret))
+		return false;
+	*number = atomic64_add_return(1, &lane->control_number);
+	sdr_flow_outgoing_seal(lane, secret, SDR_SPACE_CONTROL, *number, seal);
+	return sdr_seal_hold(seal);
+}
+
+bool sdr_lane_seal_control(struct sdr_lane *lane, struct sdr_seal *seal, u64 number, u8 type,
+			   u8 *packet, u32 len)
+{
 	struct sdr_hdr hdr = {
 		.type = type,
 		.lane = lane->index,
-		.flow_id = type == SDR_PKT_HELLO ? 0 : flow->peer_id,
+		.flow_id = sdr_short_id(lane->flow->peer_id),
+		.txn = number,
 		.body_len = len - SDR_HDR_BYTES,
 	};
+	const bool sealed = sdr_seal_packet(seal, number, packet, &hdr);
 
-	sdr_wire_seal(packet, &hdr);
+	sdr_seal_release(seal);
+	return sealed;
+}
+
+bool sdr_lane_send_from(struct sdr_lane *lane, u8 type, u16 entropy, u8 *packet, u32 len)
+{
+	struct sdr_flow *flow = lane->flow;
+	struct sdr_seal seal;
+	u64 number;
+
+	if (!sdr_lane_begin_control(lane, &seal, &number) ||
+	    !sdr_lane_seal_control(lane, &seal, number, type, packet, len)) {
+		sdr_count(flow->host, SDR_CNT_XMIT_DISCARDS, 1);
+		return false;
+	}
 	sdr_drv_send_control(flow->host, lane->link, &flow->key, entropy, packet, len);
+	return true;
 }
 
 /* A lane that only receives knows nothing of the paths, so all go by the first lane's. */
@@ -106,7 +142,7 @@ u16 sdr_lane_control_entropy(struct sdr_lane *lane)
 	return sdr_paths_entropy(paths, path);
 }
 
-void sdr_lane_send_control(struct sdr_lane *lane, u8 type, u8 *packet, u32 len)
+bool sdr_lane_send_control(struct sdr_lane *lane, u8 type, u8 *packet, u32 len)
 {
-	sdr_lane_send_from(lane, type, sdr_lane_control_entropy(lane), packet, len);
+	return sdr_lane_send_from(lane, type, sdr_lane_control_entropy(lane), packet, len);
 }

@@ -10,6 +10,7 @@
 
 #include "ec/decoder.h"
 #include "transport/flow/flow.h"
+#include "transport/flow/keys.h"
 #include "transport/receive/receiver.h"
 #include "transport/send/sender.h"
 
@@ -20,8 +21,11 @@ struct sdr_lane {
 	u32 control_turn;		/* A lost update does no harm. */
 
 	struct sdr_receiver receiver ____cacheline_aligned_in_smp;
+	struct sdr_lane_keys incoming;
 	struct sdr_decoder decoder;
 	struct sdr_sender sender ____cacheline_aligned_in_smp;
+	struct sdr_lane_keys outgoing;
+	atomic64_t control_number;	/* The last that was taken. */
 	struct sdr_runner runner;
 };
 
@@ -49,11 +53,16 @@ static inline void sdr_lane_want_run(struct sdr_lane *lane)
 }
 
 u16 sdr_lane_control_entropy(struct sdr_lane *lane);
-/* These two send at once, without a lock of the transport. @packet begins with room for the header.
- * The second takes the usable ports in turn.
+/* Takes a control number, and holds its seal. False if nothing can be sealed just now. */
+bool sdr_lane_begin_control(struct sdr_lane *lane, struct sdr_seal *seal, u64 *number);
+/* Seals the packet, which begins with room for the header, and releases the seal. */
+bool sdr_lane_seal_control(struct sdr_lane *lane, struct sdr_seal *seal, u64 number, u8 type,
+			   u8 *packet, u32 len);
+/* These two do both and send at once, without a lock of the transport. A packet that cannot be
+ * sealed is counted as discarded. The second takes the usable ports in turn.
  */
-void sdr_lane_send_from(struct sdr_lane *lane, u8 type, u16 entropy, u8 *packet, u32 len);
-void sdr_lane_send_control(struct sdr_lane *lane, u8 type, u8 *packet, u32 len);
+bool sdr_lane_send_from(struct sdr_lane *lane, u8 type, u16 entropy, u8 *packet, u32 len);
+bool sdr_lane_send_control(struct sdr_lane *lane, u8 type, u8 *packet, u32 len);
 
 /* run.c. Does what is due, or has deferred work do it. */
 void sdr_lane_poll(struct sdr_lane *lane);

@@ -87,6 +87,21 @@ static bool has_drained(const struct sdr_flow *flow, const struct sdr_notice *no
 	return true;
 }
 
+static void begin_round(struct sdr_notices *notices, u64 now_ns)
+{
+	notices->round_ns = now_ns;
+	WRITE_ONCE(notices->tag, 0);
+}
+
+/* A host that has lost the flow answers the first of several. */
+static void send_notices(struct sdr_flow *flow, u16 entropy, struct sdr_wire_hdr *packet, u32 count)
+{
+	if (sdr_lane_send_from(flow->lanes[0], SDR_PKT_NOTICE, entropy, (u8 *)packet,
+			       SDR_HDR_BYTES + count * sizeof(struct sdr_wire_notice)) &&
+	    !READ_ONCE(flow->notices.tag))
+		WRITE_ONCE(flow->notices.tag, packet->tag.mac);
+}
+
 static void enter(struct sdr_flow *flow, struct sdr_notice *notice, u32 flags)
 {
 	struct sdr_notices *notices = &flow->notices;
@@ -100,7 +115,7 @@ static void enter(struct sdr_flow *flow, struct sdr_notice *notice, u32 flags)
 		withhold(notices, notice);
 	notice->recent = notices->count;
 	if (!notice->recent)
-		notices->round_ns = now_ns;
+		begin_round(notices, now_ns);
 	notices->silent_rounds = 0;
 	WRITE_ONCE(notices->count, notices->count + 1);
 	sdr_tree_insert(&notices->pending, &notice->node, notices->next_id++);
@@ -132,7 +147,7 @@ void sdr_source_end(struct sdr_source *source, const void *last_words, u32 flags
 	sdr_lane_wake(flow->lanes[0]);
 	spin_unlock(&flow->lock);
 	/* By the connection manager's port, so that its farewell cannot overtake the notice. */
-	sdr_lane_send_from(flow->lanes[0], SDR_PKT_NOTICE, 0, (u8 *)&packet, sizeof(packet));
+	send_notices(flow, 0, &packet.hdr, 1);
 }
 
 static bool peer_was_heard(const struct sdr_flow *flow)
@@ -196,7 +211,7 @@ static u32 continue_round(struct sdr_flow *flow, struct notice_packet *packet, u
 
 	if (!notices->cursor) {
 		notices->silent_rounds = peer_was_heard(flow) ? 0 : notices->silent_rounds + 1;
-		notices->round_ns = now_ns;
+		begin_round(notices, now_ns);
 		notices->cursor = 1;
 	}
 	for (i = 0; i < NOTICES_PER_PACKET && (notice = next_in_round(notices)); i++) {
@@ -221,8 +236,7 @@ void sdr_notices_repeat(struct sdr_flow *flow, u64 now_ns)
 
 	sdr_quantum_use(500 * NOTICES_PER_PACKET);
 	if (count)
-		sdr_lane_send_control(flow->lanes[0], SDR_PKT_NOTICE, (u8 *)&packet,
-				      SDR_HDR_BYTES + count * sizeof(packet.notices[0]));
+		send_notices(flow, sdr_lane_control_entropy(flow->lanes[0]), &packet.hdr, count);
 }
 
 enum sdr_drop sdr_notice_receive(struct sdr_flow *flow, const u8 *body, u32 len)

@@ -27,6 +27,7 @@ struct sdr_notices {
 	u64 round_ns;		/* When the last round of repeats began. */
 	u64 cursor;		/* While a round goes on: the id at which it does. Else 0. */
 	u64 withheld_marks;	/* A bit for each count that is not 0. */
+	__le64 tag;		/* Of the round's first packet, for a RESTART to echo. */
 	u32 counts[SDR_MARKS];	/* Of the notices that withhold each mark. */
 	u32 silent_rounds;
 	u32 count;

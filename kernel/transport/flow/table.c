@@ -6,9 +6,11 @@ void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 		   const struct sdr_upper_ops *upper, u64 __percpu *counters,
 		   struct sdr_totals *totals)
 {
+	static const struct sdr_keyring empty;
 	u32 i;
 
 	host->config = config;
+	host->keyring = &empty;
 	host->upper = upper;
 	host->counters = counters;
 	host->totals = totals;
@@ -19,18 +21,39 @@ void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 	memset(host->peers, 0, sizeof(host->peers));
 	atomic64_set(&host->flight_bytes, 0);
 	spin_lock_init(&host->lock);
+	memset(&host->loose, 0, sizeof(host->loose));
+	spin_lock_init(&host->loose.lock);
+	sdr_senders_init(&host->loose.senders);
 	for (i = 0; i < SDR_FLOW_BUCKETS; i++) {
 		INIT_LIST_HEAD(&host->by_id[i]);
 		INIT_LIST_HEAD(&host->by_address[i]);
 	}
 }
 
-struct sdr_flow *sdr_flow_find(struct sdr_host *host, u64 id)
+void sdr_host_set_keyring(struct sdr_host *host, const struct sdr_keyring *keyring)
+{
+	/* Pairs with the acquire in sdr_host_keyring(). */
+	smp_store_release(&host->keyring, keyring);
+}
+
+bool sdr_host_is_connected(struct sdr_host *host)
+{
+	struct sdr_flow *flow;
+	u32 i;
+
+	for (i = 0; i < SDR_FLOW_BUCKETS; i++)
+		list_for_each_entry_rcu(flow, &host->by_id[i], by_id, true)
+			if (READ_ONCE(flow->nr_sources))
+				return true;
+	return false;
+}
+
+struct sdr_flow *sdr_flow_find(struct sdr_host *host, u32 short_id)
 {
 	struct sdr_flow *flow;
 
-	list_for_each_entry_rcu(flow, &host->by_id[sdr_id_bucket(id)], by_id, true)
-		if (flow->id == id)
+	list_for_each_entry_rcu(flow, &host->by_id[sdr_id_bucket((u64)short_id << 32)], by_id, true)
+		if (sdr_short_id(flow->id) == short_id)
 			return flow;
 	return NULL;
 }
@@ -55,7 +78,8 @@ static struct sdr_flow *flow_open(struct sdr_host *host, const struct sdr_flow_k
 	flow->key = *key;
 	do
 		flow->id = sdr_random();
-	while (!flow->id || sdr_flow_find(host, flow->id));
+	while (!flow->id || sdr_flow_find(host, sdr_short_id(flow->id)));
+	flow->sealed = READ_ONCE(host->config->encryption);
 
 	spin_lock_init(&flow->lock);
 	INIT_LIST_HEAD(&flow->members);
@@ -81,7 +105,8 @@ static struct sdr_flow *find_or_open(struct sdr_host *host, const struct sdr_flo
 
 	lockdep_assert_held(&host->lock);
 	list_for_each_entry(flow, sdr_address_bucket(host, &key->local, &key->peer), by_address)
-		if (!READ_ONCE(flow->retired) && !memcmp(&flow->key, key, sizeof(*key)))
+		if (!READ_ONCE(flow->retired) && !memcmp(&flow->key, key, sizeof(*key)) &&
+		    flow->sealed == READ_ONCE(host->config->encryption))
 			return flow;
 	return flow_open(host, key);
 }
@@ -150,7 +175,8 @@ bool sdr_host_fini(struct sdr_host *host)
 		}
 	}
 	spin_unlock(&host->lock);
-	return more;
+	memzero_explicit(host->loose.cache, sizeof(host->loose.cache));
+	return more && sdr_senders_fini(&host->loose.senders);
 }
 
 static void hurry_reports(struct sdr_lane *lane)

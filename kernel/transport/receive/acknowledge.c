@@ -2,20 +2,39 @@
 /* Sending ACKs, from any CPU. */
 #include "transport/flow/lane.h"
 
+/* An ACK that cannot be sealed stays due, unless its news must make room. It then counts as lost. */
+static noinline void put_off(struct sdr_lane *lane, u8 *packet, u32 room)
+{
+	struct sdr_receiver *receiver = &lane->receiver;
+	const u64 now_ns = sdr_now_ns();
+
+	spin_lock(&receiver->lock);
+	if (room >= SDR_MAX_ACK && sdr_arrivals_is_full(&receiver->arrivals))
+		sdr_arrivals_put_ack(&receiver->arrivals, packet + SDR_HDR_BYTES, 0, 0, now_ns);
+	WRITE_ONCE(receiver->ack_ns, now_ns + sdr_flow_seal_retry_ns(lane->flow));
+	spin_unlock(&receiver->lock);
+}
+
 u32 sdr_ack_put(struct sdr_lane *lane, u8 *packet, u32 room)
 {
 	struct sdr_receiver *receiver = &lane->receiver;
 	struct sdr_flow *flow = lane->flow;
-	struct sdr_hdr hdr = { .type = SDR_PKT_ACK, .flow_id = flow->peer_id, .lane = lane->index };
 	const u32 max_packet =
 		min_t(u32, sdr_drv_max_packet(flow->host, &flow->key), SDR_MAX_PACKET);
 	const u32 free_kib = sdr_flow_free_kib(flow);
-	u64 now_ns;
+	struct sdr_seal seal __uninitialized;
+	u64 now_ns, number;
+	u32 len;
 
+	if (unlikely(!sdr_lane_begin_control(lane, &seal, &number))) {
+		put_off(lane, packet, room);
+		return 0;
+	}
 	spin_lock(&receiver->lock);
-	hdr.body_len = sdr_arrivals_ack_bytes(&receiver->arrivals);
-	if (SDR_HDR_BYTES + hdr.body_len > room) {
+	len = SDR_HDR_BYTES + sdr_arrivals_ack_bytes(&receiver->arrivals);
+	if (len > room) {
 		spin_unlock(&receiver->lock);
+		sdr_seal_release(&seal);
 		return 0;
 	}
 	now_ns = sdr_now_ns();
@@ -27,8 +46,7 @@ u32 sdr_ack_put(struct sdr_lane *lane, u8 *packet, u32 room)
 		sdr_slices_purge(lane, sdr_arrivals_first_missing(&receiver->arrivals));
 	spin_unlock(&receiver->lock);
 
-	sdr_wire_seal(packet, &hdr);
-	return SDR_HDR_BYTES + hdr.body_len;
+	return sdr_lane_seal_control(lane, &seal, number, SDR_PKT_ACK, packet, len) ? len : 0;
 }
 
 noinline void sdr_ack_send(struct sdr_lane *lane)
@@ -36,8 +54,9 @@ noinline void sdr_ack_send(struct sdr_lane *lane)
 	u8 packet[SDR_MAX_ACK] __uninitialized;
 	const u32 len = sdr_ack_put(lane, packet, sizeof(packet));
 
-	sdr_drv_send_control(lane->flow->host, lane->link, &lane->flow->key,
-			     sdr_lane_control_entropy(lane), packet, len);
+	if (likely(len))
+		sdr_drv_send_control(lane->flow->host, lane->link, &lane->flow->key,
+				     sdr_lane_control_entropy(lane), packet, len);
 }
 
 bool sdr_ack_send_if_due(struct sdr_lane *lane, u64 now_ns)

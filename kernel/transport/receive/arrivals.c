@@ -116,7 +116,7 @@ enum sdr_drop sdr_arrivals_claim(struct sdr_arrivals *arr, u32 wire_dsn)
 		return gap_fill(arr, gap, dsn) ? SDR_DROP_NONE : SDR_DROP_NO_MEMORY;
 	if (dsn > arr->top_dsn && !gap_open(arr, arr->top_dsn, dsn))
 		return SDR_DROP_NO_MEMORY;
-	arr->top_dsn = dsn + 1;
+	WRITE_ONCE(arr->top_dsn, dsn + 1);
 	return SDR_DROP_NONE;
 }
 
@@ -125,7 +125,7 @@ bool sdr_arrivals_claim_next(struct sdr_arrivals *arr, u32 dsn, u32 count)
 	if (dsn != (u32)arr->top_dsn ||
 	    arr->top_dsn + count - sdr_arrivals_first_missing(arr) > DSN_WINDOW)
 		return false;
-	arr->top_dsn += count;
+	WRITE_ONCE(arr->top_dsn, arr->top_dsn + count);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Takes a burst of datagrams apart, and checks each packet.
  *
- * DATA packets that were sent in a row form a run, which is summed, claimed and delivered as one.
+ * DATA packets that were sent in a row form a run, which is opened, claimed and delivered as one.
  * They and parity are read where they lie. Only a control packet is joined if it came in pieces.
  */
 #include "transport/flow/lane.h"
@@ -24,20 +24,20 @@ static __always_inline struct datagram next_datagram(struct sdr_burst *burst)
 	return (struct datagram){ sdr_bytes_take(&burst->bytes, len), len };
 }
 
-/* Moves on to the body. *@shard gets where the part that parity covers begins. */
+/* Moves on to the body. *@wire gets the header, perhaps in @spare, and *@shard where the part that
+ * parity covers begins.
+ */
 static __always_inline enum sdr_drop read_header(struct datagram *datagram, struct sdr_hdr *hdr,
-						 struct sdr_bytes *shard)
+						 const struct sdr_wire_hdr **wire,
+						 struct sdr_wire_hdr *spare, struct sdr_bytes *shard)
 {
-	struct sdr_wire_hdr spare __uninitialized;
-	const u8 *wire;
-
 	if (unlikely(datagram->len < SDR_HDR_BYTES))
 		return SDR_DROP_SHORT_HEADER;
 	*shard = datagram->bytes;
 	sdr_bytes_take(shard, SDR_SHARD_OFFSET);
-	wire = sdr_bytes_pull(&datagram->bytes, SDR_HDR_BYTES, &spare);
+	*wire = (const void *)sdr_bytes_pull(&datagram->bytes, SDR_HDR_BYTES, spare);
 	datagram->len -= SDR_HDR_BYTES;
-	return sdr_header_get(wire, hdr);
+	return sdr_header_get((const u8 *)*wire, hdr);
 }
 
 static void return_headers(struct sdr_rx *rx)
@@ -59,50 +59,56 @@ void sdr_rx_flush(struct sdr_rx *rx)
 	sdr_lane_poll(lane);
 }
 
-static noinline enum sdr_drop switch_lane(struct sdr_rx *rx, struct sdr_host *host,
-					  const struct sdr_origin *from, const struct sdr_hdr *hdr)
+static noinline enum sdr_drop switch_lane(struct sdr_rx *rx, struct sdr_flow *flow, u32 index)
 {
-	struct sdr_flow *flow = sdr_flow_find(host, hdr->flow_id);
 	bool exists;
 
-	if (!flow || !sdr_flow_is_up(flow))
-		return SDR_DROP_NO_FLOW;
-	if (!sdr_flow_joins(flow, from))
-		return SDR_DROP_WRONG_ADDRESS;
-	if (unlikely(hdr->lane >= sdr_flow_nr_lanes(flow))) {
-		if (hdr->lane >= SDR_MAX_LANES)
+	if (unlikely(index >= sdr_flow_nr_lanes(flow))) {
+		if (index >= SDR_MAX_LANES)
 			return SDR_DROP_MALFORMED;
 		spin_lock(&flow->lock);
-		exists = sdr_flow_add_lanes(flow, hdr->lane + 1);
+		exists = sdr_flow_add_lanes(flow, index + 1);
 		spin_unlock(&flow->lock);
 		if (!exists)
 			return SDR_DROP_NO_MEMORY;
 	}
-
 	sdr_rx_flush(rx);
-	rx->lane = flow->lanes[hdr->lane];
+	rx->lane = flow->lanes[index];
 	rx->now_ns = sdr_now_ns();
 	return SDR_DROP_NONE;
 }
 
+/* Makes the first header's lane rx->lane, if that header is genuine. */
 static enum sdr_drop enter_lane(struct sdr_rx *rx, struct sdr_host *host,
-				const struct sdr_origin *from, const struct sdr_hdr *hdr)
+				const struct sdr_origin *from)
 {
-	const struct sdr_lane *lane = rx->lane;
+	struct sdr_flow *flow = rx->lane ? rx->lane->flow : NULL;
+	const struct sdr_hdr *hdr = rx->hdrs;
+	enum sdr_drop drop;
 
-	if (!lane || lane->flow->id != hdr->flow_id || lane->index != hdr->lane ||
-	    lane->flow->host != host)
-		return switch_lane(rx, host, from, hdr);
-	return sdr_flow_joins(lane->flow, from) ? SDR_DROP_NONE : SDR_DROP_WRONG_ADDRESS;
+	if (!flow || sdr_short_id(flow->id) != hdr->flow_id || flow->host != host)
+		flow = sdr_flow_find(host, hdr->flow_id);
+	if (unlikely(!flow || !sdr_flow_is_up(flow) || flow->sealed != !!hdr->key_id)) {
+		sdr_restart_answer(host, from, hdr, rx->wire->tag);
+		return SDR_DROP_NO_FLOW;
+	}
+	if (unlikely(!sdr_flow_joins(flow, from)))
+		return SDR_DROP_WRONG_ADDRESS;
+	drop = sdr_open_flow_header(rx, flow);
+	if (drop || (rx->lane && rx->lane->flow == flow && rx->lane->index == hdr->lane))
+		return drop;
+	return switch_lane(rx, flow, hdr->lane);
 }
 
 /* Makes @body that of packet @i of the run. Returns its units, or 0 if it is malformed. */
-static __always_inline u32 set_body(struct sdr_rx *rx, u32 i, struct sdr_bytes body)
+static __always_inline u32 set_body(struct sdr_rx *rx, u32 i, const struct sdr_wire_hdr *wire,
+				    struct sdr_bytes body)
 {
 	const struct sdr_wire_unit *unit = (const struct sdr_wire_unit *)body.data;
 	const struct sdr_hdr *hdr = &rx->hdrs[i];
 
 	rx->bodies[i] = (struct sdr_body){ body, hdr->body_len, sdr_wire_crc_seed(hdr) };
+	rx->crcs[i] = wire->prefix.body_tag.crc;
 	if (hdr->flags & SDR_HDR_CODED && hdr->index >= SDR_EC_MAX_K)
 		return 0;
 	if (likely(!body.frag && hdr->body_len >= SDR_UNIT_HDR_BYTES && unit->op &&
@@ -111,12 +117,19 @@ static __always_inline u32 set_body(struct sdr_rx *rx, u32 i, struct sdr_bytes b
 	return sdr_wire_count_units(body, hdr->body_len);
 }
 
+/* Whether packet @i, which is not the first, is as genuine as can be told before the run ends. */
+static __always_inline bool open_next(struct sdr_rx *rx, u32 i, const struct sdr_wire_hdr *wire,
+				      struct sdr_bytes *body)
+{
+	return rx->secret ? !sdr_open_data(rx, i, wire, body) : sdr_seal_fits(&rx->seal, wire);
+}
+
 static __always_inline bool follows(const struct sdr_hdr *hdr, const struct sdr_hdr *last)
 {
 	return hdr->type == SDR_PKT_DATA && hdr->txn == last->txn + 1 &&
 	       hdr->flow_id == last->flow_id && hdr->lane == last->lane &&
-	       hdr->path == last->path && !(hdr->flags & SDR_HDR_FIRST) &&
-	       !(last->flags & SDR_HDR_ACK_NOW);
+	       hdr->path == last->path && hdr->key_id == last->key_id &&
+	       !(hdr->flags & SDR_HDR_FIRST) && !(last->flags & SDR_HDR_ACK_NOW);
 }
 
 /* The usual case, with little work: takes up to @most datagrams that are like the last of the run's
@@ -132,15 +145,20 @@ static noinline u32 add_alike(struct sdr_rx *rx, struct sdr_burst *burst, u32 co
 
 	for (i = count; i < end && !(hdr[-1].flags & SDR_HDR_ACK_NOW); i++, hdr++) {
 		const u32 span = sdr_bytes_span(&at, size);
-		const struct sdr_wire_unit *unit = (const void *)(at.data + SDR_HDR_BYTES);
+		const struct sdr_wire_hdr *wire = (const struct sdr_wire_hdr *)at.data;
 		const struct sdr_frag *frag = span < size ? at.frag : NULL;
+		struct sdr_bytes body = { at.data + SDR_HDR_BYTES, frag };
+		const struct sdr_wire_unit *unit;
 
 		if (span < SDR_HDR_BYTES + sizeof(*unit) || !sdr_header_get_next(at.data, hdr) ||
-		    !unit->op || unit->len != cpu_to_be16(len - SDR_UNIT_HDR_BYTES))
+		    !open_next(rx, i, wire, &body))
+			break;
+		unit = (const struct sdr_wire_unit *)body.data;
+		if (!unit->op || unit->len != cpu_to_be16(len - SDR_UNIT_HDR_BYTES))
 			break;
 		rx->members[i].bytes = (struct sdr_bytes){ at.data + SDR_SHARD_OFFSET, frag };
-		rx->bodies[i] = (struct sdr_body){ { (const u8 *)unit, frag }, len,
-						   sdr_wire_crc_seed(hdr) };
+		rx->bodies[i] = (struct sdr_body){ body, len, sdr_wire_crc_seed(hdr) };
+		rx->crcs[i] = wire->prefix.body_tag.crc;
 		if (likely(!frag))
 			at.data += size;
 		else
@@ -159,8 +177,11 @@ static noinline u32 extend_run(struct sdr_rx *rx, struct sdr_burst *burst, u32 u
 	const u32 cost = burst->datagram_bytes + SDR_UNIT_RESERVE_BYTES;
 	u32 count = 1, more = units;
 
-	while (burst->len && units < SDR_RUN_PACKETS) {
+	/* One that does not fit is opened twice, so the run ends if another like the last would not. */
+	while (burst->len && units + max(more, 1u) <= SDR_RUN_PACKETS) {
+		struct sdr_wire_hdr spare __uninitialized;
 		struct sdr_hdr *hdr = &rx->hdrs[count];
+		const struct sdr_wire_hdr *wire;
 		struct sdr_bytes bytes;
 		struct datagram datagram;
 		u32 len;
@@ -177,9 +198,10 @@ static noinline u32 extend_run(struct sdr_rx *rx, struct sdr_burst *burst, u32 u
 		bytes = burst->bytes;
 		datagram = next_datagram(burst);
 		len = datagram.len;
-		more = !read_header(&datagram, hdr, &rx->members[count].bytes) &&
-		       datagram.len == hdr->body_len && follows(hdr, hdr - 1) ?
-		       set_body(rx, count, datagram.bytes) : 0;
+		more = !read_header(&datagram, hdr, &wire, &spare, &rx->members[count].bytes) &&
+		       datagram.len == hdr->body_len && follows(hdr, hdr - 1) &&
+		       open_next(rx, count, wire, &datagram.bytes) ?
+		       set_body(rx, count, wire, datagram.bytes) : 0;
 		units += more;
 		room -= len + more * SDR_UNIT_RESERVE_BYTES;
 		if (unlikely(!more || units > SDR_RUN_PACKETS || room < 0)) {
@@ -196,24 +218,30 @@ static noinline u32 extend_run(struct sdr_rx *rx, struct sdr_burst *burst, u32 u
 static enum sdr_drop take_data(struct sdr_rx *rx, struct sdr_burst *burst, struct sdr_bytes body,
 			       bool alone)
 {
-	const u32 units = set_body(rx, 0, body), before = burst->len;
 	const int room = sdr_reserve_renew(rx);
-	u32 i, count = 1;
+	enum sdr_drop drop = SDR_DROP_NONE;
+	const u32 before = burst->len;
+	u32 i, units, count = 1;
 	u8 flags = 0;
 
+	if (unlikely(room < 0 || !sdr_open_begin_run(rx)))
+		return SDR_DROP_NO_MEMORY;
+	if (rx->secret)
+		drop = sdr_open_data(rx, 0, rx->wire, &body);
+	if (unlikely(drop)) {
+		sdr_open_end_run(rx, 0);
+		return drop;
+	}
+	units = set_body(rx, 0, rx->wire, body);
 	if (burst->len && units && !alone && room > 0)
 		count = extend_run(rx, burst, units, room);
 	sdr_quantum_use(PACKET_COST * count + (before - burst->len) / 3);
+	sdr_open_end_run(rx, count);
+	if (unlikely(!units))
+		return rx->drops[0] ?: SDR_DROP_MALFORMED;
 
-	sdr_bodies_crc(rx->bodies, count);
-	for (i = 0; i < count; i++) {
-		rx->drops[i] = ~rx->bodies[i].crc == rx->hdrs[i].body_crc ? SDR_DROP_NONE :
-									    SDR_DROP_PAYLOAD_CRC;
+	for (i = 0; i < count; i++)
 		flags |= rx->hdrs[i].flags;
-	}
-	if (unlikely(!units || room < 0))
-		return rx->drops[0] ?: units ? SDR_DROP_NO_MEMORY : SDR_DROP_MALFORMED;
-
 	sdr_data_take_run(rx, count);
 	if (flags & SDR_HDR_CODED)
 		sdr_groups_add_run(rx, count);
@@ -223,7 +251,10 @@ static enum sdr_drop take_data(struct sdr_rx *rx, struct sdr_burst *burst, struc
 static enum sdr_drop take_trimmed(struct sdr_rx *rx, const struct sdr_hdr *hdr)
 {
 	struct sdr_wire_ho *hos = (struct sdr_wire_ho *)(rx->ho_packet + SDR_HDR_BYTES);
+	const enum sdr_drop drop = sdr_open_note_number(rx);
 
+	if (drop)
+		return drop;
 	hos[rx->nr_hos].txn = cpu_to_be32(hdr->txn);
 	hos[rx->nr_hos].dsn = cpu_to_be32(hdr->dsn);
 	sdr_count(rx->lane->flow->host, SDR_CNT_HO_RECEIVED, 1);
@@ -245,19 +276,37 @@ static enum sdr_drop take_feedback(struct sdr_lane *lane, const struct sdr_hdr *
 	return drop;
 }
 
-/* Every type but data. */
-static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_host *host,
-					 const struct sdr_origin *from, const struct sdr_hdr *hdr,
-					 struct sdr_bytes bytes)
+static noinline enum sdr_drop take_loose(struct sdr_rx *rx, struct sdr_host *host,
+					 const struct sdr_origin *from, struct sdr_bytes bytes)
 {
+	enum sdr_drop drop = sdr_open_loose_header(rx, host, from);
+	const struct sdr_hdr *hdr = rx->hdrs;
+
+	if (drop)
+		return drop;
+	if (hdr->type == SDR_PKT_RESTART)
+		return sdr_restart_receive(host, from, rx->wire);
+	drop = sdr_open_other(rx, &bytes);
+	if (!drop && hdr->type == SDR_PKT_DATAGRAM)
+		drop = sdr_loose_admit(host, hdr);
+	return drop ?: host->upper->unbound(host, from, hdr->type,
+					    sdr_bytes_pull(&bytes, hdr->body_len, rx->plain),
+					    hdr->body_len);
+}
+
+/* Every type of a flow but data. */
+static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_bytes bytes)
+{
+	const enum sdr_drop drop = sdr_open_other(rx, &bytes) ?: sdr_open_note_number(rx);
+	const struct sdr_hdr *hdr = rx->hdrs;
 	const u8 *body;
 
-	if (hdr->body_crc != sdr_wire_body_crc(hdr, bytes))
-		return SDR_DROP_PAYLOAD_CRC;
+	if (drop)
+		return drop;
 	if (hdr->type == SDR_PKT_PARITY)
 		return sdr_groups_add_parity(rx, hdr, bytes);
 
-	body = sdr_bytes_pull(&bytes, hdr->body_len, rx->joined);
+	body = sdr_bytes_pull(&bytes, hdr->body_len, rx->plain);
 	switch (hdr->type) {
 	case SDR_PKT_PROBE:
 		sdr_data_acknowledge(rx, hdr);
@@ -269,12 +318,8 @@ static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_host *hos
 		return sdr_slices_receive(rx, hdr, body);
 	case SDR_PKT_NOTICE:
 		return sdr_notice_receive(rx->lane->flow, body, hdr->body_len);
-	case SDR_PKT_NOTICE_ACK:
-		return sdr_notice_ack_receive(rx->lane->flow, body, hdr->body_len);
-	case SDR_PKT_RESTART:
-		return sdr_restart_receive(host, from, hdr->flow_id);
 	default:
-		return host->upper->unbound(host, from, hdr->type, body, hdr->body_len);
+		return sdr_notice_ack_receive(rx->lane->flow, body, hdr->body_len);
 	}
 }
 
@@ -294,37 +339,47 @@ static enum sdr_drop take_packet(struct sdr_rx *rx, struct sdr_host *host, struc
 		     hdr->type > SDR_PKT_RESTART || (trimmed && !sdr_type_is_numbered(hdr->type))))
 		return SDR_DROP_MALFORMED;
 
-	if (hdr->type != SDR_PKT_HELLO && hdr->type != SDR_PKT_DATAGRAM &&
-	    hdr->type != SDR_PKT_RESTART) {
-		drop = enter_lane(rx, host, &burst->from, hdr);
-		if (unlikely(drop == SDR_DROP_NO_FLOW))
-			sdr_restart_answer(host, &burst->from, hdr);
-		if (drop)
-			return drop;
-	}
+	drop = sdr_open_secret(rx, host, &burst->from);
+	if (unlikely(drop))
+		return drop;
+	if (sdr_type_is_loose(hdr->type))
+		return take_loose(rx, host, &burst->from, body);
+	drop = enter_lane(rx, host, &burst->from);
+	if (unlikely(drop))
+		return drop;
 	if (unlikely(trimmed))
 		return take_trimmed(rx, hdr);
 	if (hdr->type == SDR_PKT_DATA)
 		return take_data(rx, burst, body, datagram->len);
-	return take_other(rx, host, &burst->from, hdr, body);
+	return take_other(rx, body);
 }
 
 /* It holds one packet, and perhaps an ACK behind it. */
 static void take_datagram(struct sdr_rx *rx, struct sdr_host *host, struct sdr_burst *burst)
 {
+	const struct datagram start = { burst->bytes, burst->len };
 	struct datagram datagram = next_datagram(burst);
 	bool first = true;
 	enum sdr_drop drop;
 
 	do {
 		drop = datagram.len > SDR_MAX_PACKET ? SDR_DROP_MALFORMED :
-		       read_header(&datagram, rx->hdrs, &rx->members[0].bytes);
+		       read_header(&datagram, rx->hdrs, &rx->wire, &rx->wire_copy,
+				   &rx->members[0].bytes);
 		if (!drop && !first && rx->hdrs[0].type != SDR_PKT_ACK)
 			drop = SDR_DROP_MALFORMED;
 		if (drop)
 			datagram.len = 0;
 		else
 			drop = take_packet(rx, host, burst, &datagram);
+		if (unlikely(rx->stalled)) {
+			/* If only its ACK was left, the packet before that will count as a duplicate. */
+			rx->stalled = false;
+			burst->bytes = start.bytes;
+			burst->len = start.len;
+			sdr_quantum_yield();
+			return;
+		}
 		if (unlikely(drop))
 			sdr_host_drop(host, drop);
 		first = !first;

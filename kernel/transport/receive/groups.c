@@ -36,21 +36,23 @@ void sdr_groups_age(struct sdr_lane *lane, u64 now_ns)
 static void take_rebuilt(struct sdr_rx *rx, const struct sdr_shard_copy *shard, u32 group, u8 flags)
 {
 	struct sdr_hdr hdr = { .type = SDR_PKT_DATA, .flags = flags };
+	const struct sdr_wire_prefix *prefix = (const struct sdr_wire_prefix *)shard->data;
 	const u8 *body = shard->data + SDR_PREFIX_BYTES;
+	enum sdr_drop drop = SDR_DROP_PAYLOAD_CRC;
 	struct sdr_lane *lane = rx->lane;
 	struct sdr_host *host = lane->flow->host;
-	enum sdr_drop drop;
 
-	sdr_header_get_prefix((const struct sdr_wire_prefix *)shard->data, &hdr);
+	sdr_header_get_prefix(prefix, &hdr);
 	sdr_quantum_use(2000 + shard->len / 3);
-	if (hdr.body_len > shard->len - SDR_PREFIX_BYTES ||
-	    hdr.body_crc != sdr_wire_body_crc(&hdr, sdr_bytes_at(body))) {
+	if (hdr.body_len <= shard->len - SDR_PREFIX_BYTES)
+		drop = sdr_open_whole(rx, &hdr, &prefix->body_tag, &body, false);
+	if (drop == SDR_DROP_PAYLOAD_CRC) {
 		sdr_count(host, SDR_CNT_EC_DECODE_ERRORS, 1);
 		sdr_drv_trace_decode_error(lane->link, group);
 		return;
 	}
 
-	drop = sdr_data_take_one(rx, &hdr, body, true);
+	drop = drop ?: sdr_data_take_one(rx, &hdr, body, true);
 	if (drop) {
 		sdr_host_drop(host, drop);
 		return;

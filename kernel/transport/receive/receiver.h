@@ -7,6 +7,14 @@
 #include "transport/receive/arrivals.h"
 #include "transport/receive/slice.h"
 
+/* The windows of a lane's numbers. 25 Gb/s of plain packets fill the first in 14 ms. */
+struct sdr_replay {
+	u64 top_txn;
+	u64 top_control;
+	u64 txns[32768 / 64];
+	u64 controls[4096 / 64];
+};
+
 /* Any CPU takes the lock, once for a run of packets. The times are also read without it. */
 struct sdr_receiver {
 	spinlock_t lock;		/* All below. */
@@ -17,10 +25,12 @@ struct sdr_receiver {
 	u64 pool_ns;			/* When the decoder's groups next age. */
 	struct sdr_tree partials;	/* Packets that come in slices. */
 	struct sdr_arrivals arrivals;
+	struct sdr_replay replay;
 };
 
 #define SDR_RUN_PACKETS SDR_MAX_UNITS
 #define SDR_RESERVE_CHUNKS 6
+#define SDR_PLAIN_BYTES (80 * 1024)
 
 struct sdr_rx {
 	struct sdr_lane *lane;		/* Of the packets at hand. */
@@ -33,20 +43,60 @@ struct sdr_rx {
 	struct sdr_body bodies[SDR_RUN_PACKETS];
 	struct sdr_member members[SDR_RUN_PACKETS];
 	u8 drops[SDR_RUN_PACKETS];	/* enum sdr_drop */
+	__be32 crcs[SDR_RUN_PACKETS];	/* What the bodies claim, if encryption is off. */
+
+	/* Of the first header: */
+	const struct sdr_wire_hdr *wire;
+	struct sdr_wire_hdr wire_copy;	/* If it came in pieces. */
+	const struct sdr_secret *secret;
+	struct sdr_seal seal;
+	u64 number;			/* Its txn or stamp, in full. */
+	struct sdr_seal data_seal;	/* Of the run's bodies, */
+	u64 dsn;			/* the first of which has this number. */
+	bool stalled;			/* The cipher could not be had. */
 
 	struct sdr_chunk *chunks[SDR_RESERVE_CHUNKS];
 	u32 whole_chunks;
 
 	u32 nr_hos;
 	u8 ho_packet[SDR_HDR_BYTES + SDR_MAX_HOS * sizeof(struct sdr_wire_ho)];
-	u8 joined[SDR_MAX_PACKET];	/* A control packet that came in pieces. */
+	u32 plain_used;
+	/* Bodies that are decrypted or joined. Nothing leaves it before its tag has been checked. */
+	u8 plain[SDR_PLAIN_BYTES] __aligned(16);
 };
+
+/* open.c. The first five are steps for the packet with the first header, in this order. */
+/* Finds the secret that it names. */
+enum sdr_drop sdr_open_secret(struct sdr_rx *rx, struct sdr_host *host,
+			      const struct sdr_origin *from);
+/* These two check its header. Until then, it must change and allocate nothing. */
+enum sdr_drop sdr_open_loose_header(struct sdr_rx *rx, struct sdr_host *host,
+				    const struct sdr_origin *from);
+enum sdr_drop sdr_open_flow_header(struct sdr_rx *rx, struct sdr_flow *flow);
+/* Checks a body that is not DATA, and points *@body at its plaintext. May set rx->stalled. */
+enum sdr_drop sdr_open_other(struct sdr_rx *rx, struct sdr_bytes *body);
+/* Whether its transmission or control number is new to rx->lane. */
+enum sdr_drop sdr_open_note_number(struct sdr_rx *rx);
+
+/* The same for a run. These enclose its calls of sdr_open_data(). The first may set rx->stalled. */
+bool sdr_open_begin_run(struct sdr_rx *rx);
+void sdr_open_end_run(struct sdr_rx *rx, u32 count);
+/* Checks the header and decrypts the body of the run's packet @i, if the flow is sealed. After the
+ * first, a drop means only that the packet cannot join this run.
+ */
+enum sdr_drop sdr_open_data(struct sdr_rx *rx, u32 i, const struct sdr_wire_hdr *wire,
+			    struct sdr_bytes *body);
+/* Opens the body of a DATA packet that was rebuilt, or joined from slices. Only genuine slices may
+ * bring one that has a @retired secret.
+ */
+enum sdr_drop sdr_open_whole(struct sdr_rx *rx, const struct sdr_hdr *hdr,
+			     const union sdr_wire_body_tag *tag, const u8 **body, bool retired);
 
 /* reserve.c */
 /* The reserve covers one packet, and this much more. -1 if not even that. */
 int sdr_reserve_renew(struct sdr_rx *rx);
 
-/* data.c. Each takes packets whose CRCs are right, and counts or returns their drops. */
+/* data.c. Each takes packets that have been opened, and counts or returns their drops. */
 /* The first @count of the run, but for those that already have a drop. */
 void sdr_data_take_run(struct sdr_rx *rx, u32 count);
 /* One packet that is not in the run, since it was rebuilt or joined from slices. */

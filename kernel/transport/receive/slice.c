@@ -34,7 +34,8 @@ static struct sdr_partial *open_partial(struct sdr_lane *lane, u64 dsn,
 	if (!partial)
 		return NULL;
 	memset(partial, 0, sizeof(*partial));
-	partial->crc = be32_to_cpu(slice->whole_crc);
+	partial->tag = slice->whole_tag;
+	partial->key_id = slice->whole_key_id;
 	partial->len = len;
 	sdr_tree_insert(&lane->receiver.partials, &partial->node, dsn);
 	charge(lane, partial, 1);
@@ -77,7 +78,7 @@ static enum sdr_drop find_partial(struct sdr_lane *lane, u32 wire_dsn,
 	if (!partial || partial->taken)
 		return SDR_DROP_NO_MEMORY;
 	if (partial->len != be16_to_cpu(slice->whole_len) ||
-	    partial->crc != be32_to_cpu(slice->whole_crc))
+	    memcmp(&partial->tag, &slice->whole_tag, sizeof(partial->tag)))
 		return SDR_DROP_MALFORMED;
 	*found = partial;
 	return SDR_DROP_NONE;
@@ -127,12 +128,16 @@ enum sdr_drop sdr_slices_receive(struct sdr_rx *rx, const struct sdr_hdr *hdr, c
 		return drop;
 	}
 
+	data.type = SDR_PKT_DATA;
 	data.body_len = whole->len;
+	data.key_id = whole->key_id;
+	body = whole->body;
 	sdr_quantum_use(whole->len / 3);
-	if (whole->crc == sdr_wire_body_crc(&data, sdr_bytes_at(whole->body)))
-		drop = sdr_data_take_one(rx, &data, whole->body, false);
-	else
-		drop = SDR_DROP_PAYLOAD_CRC;
+	drop = sdr_open_whole(rx, &data, &whole->tag, &body, true) ?:
+	       sdr_data_take_one(rx, &data, body, false);
+	/* It has been under way through two rotations, and nothing else can fill its gap. */
+	if (drop == SDR_DROP_WRONG_KEY)
+		sdr_flow_kill(lane->flow);
 
 	/* For lack of memory it is kept, and that slice counts as missing again. */
 	spin_lock(&lane->receiver.lock);

@@ -12,10 +12,11 @@
 struct sdr_partial {
 	struct sdr_node node;	/* By data number. */
 	u64 present[DIV_ROUND_UP(SDR_MAX_PACKET, 64 * SDR_SLICE_UNIT)];
-	u32 crc;
+	union sdr_wire_body_tag tag;
 	u16 len;
+	u8 key_id;
 	bool taken;		/* A receiver is delivering it. */
-	u8 body[];
+	u8 body[] __aligned(16);
 };
 
 /* Keeps a slice, and delivers its packet if it was the last one missing. */

@@ -3,7 +3,6 @@
  * because segmentation offload takes only equal sizes, and parity is as long as the longest.
  */
 #include "transport/flow/lane.h"
-#include "transport/header.h"
 
 /* Below this, headers cost more than uneven parity does. */
 #define MIN_PACK_BYTES 512u
@@ -131,7 +130,7 @@ inline bool sdr_batch_begin_frame(struct sdr_fill *fill)
 	return sdr_fill_has_room(fill) && reserve_frame(fill, fill->packet_bytes);
 }
 
-static void close_packet(struct sdr_fill *fill)
+inline void sdr_batch_close(struct sdr_fill *fill)
 {
 	if (!fill->open_size)
 		return;
@@ -164,7 +163,7 @@ static void leave_packet(struct sdr_fill *fill, u32 need)
 		memset(frame->buf.data + frame->len, 0, spare);
 		frame->len = fill->open_size;
 	}
-	close_packet(fill);
+	sdr_batch_close(fill);
 }
 
 static bool may_share(struct sdr_fill *fill, u32 hints)
@@ -274,65 +273,4 @@ void sdr_fill_commit_run(struct sdr_fill *fill, u32 count, u32 hints)
 	fill->batch.count += count;
 	fill->frame += count;
 	fill->draft += count;
-}
-
-/* A whole packet that is resent keeps its CRC. */
-static bool needs_crc(const struct sdr_draft *draft)
-{
-	return likely(!draft->resends) || draft->hdr.type != SDR_PKT_DATA;
-}
-
-static void sum_bodies(struct sdr_fill *fill)
-{
-	const struct sdr_frame *frame = fill->batch.frames;
-	struct sdr_body *body = fill->bodies;
-	const struct sdr_draft *draft, *end = fill->draft;
-
-	for (draft = fill->drafts; draft < end; draft++, frame++)
-		if (needs_crc(draft))
-			*body++ = (struct sdr_body){ sdr_bytes_at(frame->buf.data + SDR_HDR_BYTES),
-						     draft->hdr.body_len,
-						     sdr_wire_crc_seed(&draft->hdr) };
-	sdr_bodies_crc(fill->bodies, body - fill->bodies);
-}
-
-void sdr_batch_seal(struct sdr_fill *fill, bool ack_now)
-{
-	const struct sdr_frame *frame = fill->batch.frames, *kept = frame;
-	const u64 flow_id = fill->outlook.flow->peer_id;
-	const struct sdr_body *body = fill->bodies;
-	const u8 lane = fill->lane->index, path = fill->path;
-	u32 txn = fill->first_txn, refs = 0;
-	struct sdr_draft *draft, *end;
-
-	close_packet(fill);
-	if (!fill->batch.count)
-		return;
-
-	end = fill->draft;
-	fill->drafts[0].hdr.flags |= SDR_HDR_FIRST;
-	if (ack_now)
-		end[-1].hdr.flags |= SDR_HDR_ACK_NOW;
-	sum_bodies(fill);
-
-	for (draft = fill->drafts; draft < end; draft++, frame++) {
-		draft->hdr.flow_id = flow_id;
-		draft->hdr.txn = txn++;
-		draft->hdr.lane = lane;
-		draft->hdr.path = path;
-		if (needs_crc(draft))
-			draft->hdr.body_crc = ~body++->crc;
-		sdr_header_put(frame->buf.data, &draft->hdr);
-
-		if (!sdr_draft_has_data(draft))
-			continue;
-		if (refs && frame->buf.owner != kept->buf.owner) {
-			sdr_drv_buf_get(&kept->buf, refs);
-			refs = 0;
-		}
-		kept = frame;
-		refs++;
-	}
-	if (refs)
-		sdr_drv_buf_get(&kept->buf, refs);
 }

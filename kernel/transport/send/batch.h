@@ -16,6 +16,13 @@ struct sdr_draft {
 	u8 resends;
 };
 
+/* A batch's seals, each by its epoch modulo 2. */
+struct sdr_batch_seals {
+	struct sdr_seal transmission[2];
+	struct sdr_seal data[2];
+	u8 key_id;
+};
+
 /* The frame at batch.count is the open packet, if there is one: reserved, but not committed. */
 struct sdr_fill {
 	struct sdr_outlook outlook;
@@ -24,7 +31,7 @@ struct sdr_fill {
 	struct sdr_frame *frame;	/* The one at batch.count, */
 	struct sdr_draft *draft;	/* and its draft. */
 	u64 first_txn;
-	u32 next_dsn;		/* Also read by whoever takes an ACK. */
+	u64 next_dsn;		/* Also read by whoever takes an ACK. */
 	u32 bytes;		/* In the closed frames. */
 	u32 quota_bytes;	/* A new frame may start while there are fewer. */
 	u32 packet_bytes;
@@ -34,6 +41,7 @@ struct sdr_fill {
 	u8 path;
 	bool full;		/* It was refused more. */
 	bool starved;		/* For lack of memory. */
+	struct sdr_batch_seals seals;
 	struct sdr_batch batch;
 	struct sdr_draft drafts[SDR_BATCH_PACKETS];
 	struct sdr_body bodies[SDR_BATCH_PACKETS];
@@ -55,8 +63,16 @@ bool sdr_batch_begin_frame(struct sdr_fill *fill);
 void sdr_batch_add_data(struct sdr_fill *fill);
 /* resend.c. Takes the sender's lock. False if no more can be added. */
 bool sdr_batch_add_resend(struct sdr_fill *fill);
-/* Closes the open packet, keeping trailer_bytes after it, and writes every header. Frames of data
- * then have two references: the driver's, and their record's.
+/* Closes the open packet, keeping trailer_bytes after it. */
+void sdr_batch_close(struct sdr_fill *fill);
+
+/* seal.c. Holds all that the next batch could need, since a batch that is built must be sealed.
+ * Under the sender's lock.
+ */
+bool sdr_batch_hold_seals(struct sdr_fill *fill);
+void sdr_batch_release_seals(struct sdr_fill *fill);
+/* Seals the closed batch, and writes every header. Frames of data then have two references: the
+ * driver's, and their record's.
  */
 void sdr_batch_seal(struct sdr_fill *fill, bool ack_now);
 

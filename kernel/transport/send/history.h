@@ -20,6 +20,7 @@ struct sdr_sent {
 	u64 sent_bytes;			/* These two are the flow's when its batch was sent. */
 	u64 train_ns;
 	u64 marks;			/* A bit for each source that has a unit in it. */
+	__le64 tag;			/* Of its header, for a RESTART to echo. */
 	u32 group;
 	u16 len;
 	u16 sliced;			/* While it is queued: data already resent in slices. */

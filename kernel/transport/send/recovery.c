@@ -18,6 +18,7 @@ static void record(struct sdr_recovery *rec, struct sdr_sent *sent, const struct
 		   const struct sdr_frame *frame)
 {
 	sent->len = frame->len;
+	sent->tag = ((const struct sdr_wire_hdr *)frame->buf.data)->tag.mac;
 	if (!sdr_draft_has_data(draft)) {
 		if (draft->hdr.type == SDR_PKT_PROBE)
 			sdr_sent_block(sent)->uncounted |= BIT_ULL(sent->slot);

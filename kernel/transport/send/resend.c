@@ -3,6 +3,7 @@
  *
  * A packet that is now too long for the path goes in slices, one a call, and stays at the head of
  * the queue until the last. Each slice is then kept and resent like a packet, or sliced again.
+ * So does one that an earlier secret sealed: the slices' own tags are under the present one.
  */
 #include "transport/flow/lane.h"
 #include "transport/header.h"
@@ -15,6 +16,11 @@ struct original {
 	const u8 *data;
 	u32 len;
 };
+
+static union sdr_wire_body_tag *body_tag(const struct sdr_buf *buf)
+{
+	return &((struct sdr_wire_hdr *)buf->data)->prefix.body_tag;
+}
 
 /* The first queued packet that the peer still lacks, and that no notice withholds. */
 static struct sdr_sent *next_resend(struct sdr_lane *lane, struct sdr_hdr *hdr)
@@ -47,7 +53,11 @@ static struct sdr_sent *next_resend(struct sdr_lane *lane, struct sdr_hdr *hdr)
 static bool cut_slice(struct sdr_fill *fill, struct sdr_sent *sent, struct original *old)
 {
 	struct sdr_hdr *hdr = &fill->draft->hdr;
-	struct sdr_wire_slice slice = { 0, cpu_to_be16(hdr->body_len), cpu_to_be32(hdr->body_crc) };
+	struct sdr_wire_slice slice = {
+		.whole_len = cpu_to_be16(hdr->body_len),
+		.whole_key_id = hdr->key_id,
+		.whole_tag = *body_tag(&old->buf),
+	};
 	u32 left;
 
 	if (hdr->type == SDR_PKT_SLICE) {
@@ -80,7 +90,9 @@ static bool take_resend(struct sdr_lane *lane, struct sdr_fill *fill, struct ori
 	draft->marks = sent->marks;
 	draft->hints = sent->hints;
 	draft->resends = min(sent->resends + 1, U8_MAX);
-	if (unlikely(sent->len > fill->packet_bytes || sent->sliced)) {
+	*body_tag(&fill->frame->buf) = *body_tag(&sent->buf);
+	if (unlikely(sent->len > fill->packet_bytes || sent->sliced ||
+		     draft->hdr.key_id != fill->seals.key_id)) {
 		/* Its losses so far were for its length. */
 		draft->resends = 1;
 		if (!cut_slice(fill, sent, old)) {

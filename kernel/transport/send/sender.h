@@ -33,7 +33,7 @@ struct sdr_sender {
 struct sdr_runner {
 	u64 pushed_back_ns;		/* Since when the host's own queue is full; or 0. */
 	u64 behind_ns;			/* Since when only the CPU holds data up; or 0. */
-	u64 retry_ns;			/* After memory ran out. */
+	u64 retry_ns;			/* After memory ran out, or sealing had to wait. */
 	u64 last_step_ns;
 	u64 unasked_bytes;		/* Sent since a packet last asked for an ACK. */
 	u32 limit_bytes;		/* What the size search was last told of the route. */

@@ -159,6 +159,7 @@ void sdr_send_step(struct sdr_lane *lane, struct sdr_agenda *agenda)
 	struct sdr_fill *fill = &lane->runner.fill;
 	const bool first = !sender->recovery.newest_sent_ns;
 	u32 size_bytes = 0, refused = 0;
+	bool ack_now;
 
 	follow_route(lane, agenda->now_ns);
 	/* The step was planned before the number of paths was read. */
@@ -185,7 +186,9 @@ void sdr_send_step(struct sdr_lane *lane, struct sdr_agenda *agenda)
 		build_probes(lane, size_bytes, first);
 	else
 		build_batch(lane, agenda);
-	sdr_batch_seal(fill, wants_ack(lane, agenda));
+	ack_now = wants_ack(lane, agenda);
+	sdr_batch_close(fill);
+	sdr_batch_seal(fill, ack_now);
 
 	spin_lock(&sender->lock);
 	if (fill->batch.count)

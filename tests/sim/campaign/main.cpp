@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "sim/campaign/conversation.h"
+#include "sim/campaign/keys.h"
 #include "sim/diagnosis.h"
 
 // A sanitizer's finding then reaches the signal handler, which names the seed.
@@ -25,7 +26,7 @@ struct Totals {
 class Run {
  public:
   Run(std::uint64_t seed, Totals& totals)
-      : random_(~seed), sim_(draw_options(seed)), weather_(sim_, random_), totals_(totals) {
+      : random_(~seed), sim_(draw_options(seed)), weather_(sim_, random_), keys_(sim_, weather_.hosts(), weather_.rtt()), totals_(totals) {
     for (Host* host : weather_.hosts())
       shared_.push_back({&host->add_account(random_.pick({64 * KiB, 1 * MiB})), &host->add_srq(),
                          &host->add_region(Conversation::kLargestMessage)});
@@ -36,9 +37,11 @@ class Run {
     const double turmoil = random_.pick({0.0, 0.03, 0.1});
     for (auto steps = random_.between(10, 60); steps > 0; --steps) {
       act(turmoil);
+      keys_.act();
       sim_.run_for(pause());
     }
     weather_.calm();
+    sim_.make_cipher_busy(0);
     settle();
     // Whatever happened, fresh connections on the same numbers must work.
     sim_.run_for(random_.pick({0s, 5s, 70s}));
@@ -59,7 +62,7 @@ class Run {
 
  private:
   Options draw_options(std::uint64_t seed) {
-    Options options{.seed = seed, .ipv6 = random_.chance(0.5)};
+    Options options{.seed = seed, .ipv6 = random_.chance(0.5), .encryption = seed % 8 != 0, .audit_nonces = true};
     if (random_.chance(0.5)) options.numbers_near = random_.pick({1ULL << 31, 1ULL << 32});
     return options;
   }
@@ -101,6 +104,7 @@ class Run {
   Random random_;
   Simulator sim_;
   Weather weather_;
+  KeyWeather keys_;
   Totals& totals_;
   std::vector<Shared> shared_;
   std::deque<Conversation> conversations_;

@@ -185,7 +185,7 @@ TEST(Pairing, CostsOneRoundTrip) {
 TEST(Pairing, EndsThatCannotAgreeFallSilent) {
   Pair p;
   p.net.path.impair({.filter = [&p](const Packet& packet) {
-    std::optional<Forged> forged = Forged::from(packet.payload());
+    std::optional<Forged> forged = Forged::from(packet);
     forged->body[offsetof(sdr_wire_hello, tclass)] = 1;
     p.sim.after(10ms, [&p, to = packet.destination, bytes = forged->seal()] {
       inject(p.sim.hosts()[to], p.sim.hosts()[1 - to], bytes);
@@ -284,7 +284,7 @@ TEST(Flows, DuplicateIsAcknowledgedAtOnce) {
   Pair p({.path = {.rtt = 100ms}});
   std::optional<Forged> data;
   p.net.path.forward->impair.filter = [&data](Packet& packet) {
-    const auto seen = Forged::from(packet.payload());
+    const auto seen = Forged::from(packet);
     if (seen && seen->header.type == SDR_PKT_DATA) data = seen;
     return false;
   };
@@ -295,7 +295,7 @@ TEST(Flows, DuplicateIsAcknowledgedAtOnce) {
   ASSERT_TRUE(data);
   data->header.flags &= ~SDR_HDR_ACK_NOW;
   const std::uint64_t sent = p.net.b.counter(SDR_CNT_XMIT_PACKETS);
-  inject(p.net.b, p.net.a, data->seal());
+  inject(p.net.b, p.net.a, data->renumber().seal());
   p.sim.run_for(100us);
   EXPECT_EQ(p.net.b.drops(SDR_DROP_DUPLICATE), 1);
   EXPECT_EQ(p.net.b.counter(SDR_CNT_XMIT_PACKETS), sent + 1);
@@ -341,7 +341,7 @@ TEST(Flows, NumbersWrap) {
     p.net.a.lock_code(SDR_CODE_MDS, 2, 1);
     std::uint32_t lowest = ~0U, highest = 0;
     p.net.path.forward->impair.filter = [&](const Packet& packet) {
-      if (const auto seen = Forged::from(packet.payload()); packet.type() == SDR_PKT_DATA) {
+      if (const auto seen = Forged::from(packet); packet.type() == SDR_PKT_DATA) {
         lowest = std::min<std::uint32_t>(lowest, seen->header.dsn - edge + 10000);
         highest = std::max<std::uint32_t>(highest, seen->header.dsn - edge + 10000);
       }

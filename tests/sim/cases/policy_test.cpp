@@ -159,7 +159,7 @@ TEST(Policy, ResendsGoPlainAfterMaxRetry) {
   pair.warm_up();
   std::vector<bool> coded;
   pair.net.path.forward->impair.filter = [&](const Packet& packet) {
-    const auto whole = Forged::from(packet.payload());
+    const auto whole = Forged::from(packet);
     if (packet.type() == SDR_PKT_DATA && whole->body.size() > 500) {
       coded.push_back((whole->header.flags & SDR_HDR_CODED) != 0);
       return coded.size() < 5;
@@ -205,7 +205,7 @@ TEST(Policy, WrongParityIsCountedAndNeverPlaced) {
   pair.net.path.forward->impair.filter = [&](const Packet& packet) {
     if (packet.type() == SDR_PKT_DATA) return !std::exchange(lost, true);
     if (packet.type() != SDR_PKT_PARITY) return false;
-    auto parity = *Forged::from(packet.payload());
+    auto parity = *Forged::from(packet);
     parity.body.back() ^= 1;
     pair.sim.after(10ms, [&pair, parity] { inject(pair.net.b, pair.net.a, parity.seal()); });
     return true;

@@ -140,7 +140,7 @@ TEST(Simulator, ReportsAWrongByte) {
   Pair p;
   p.net.path.forward->impair.filter = [](Packet& packet) {
     if (packet.type() == SDR_PKT_DATA) {
-      Forged data = *Forged::from(packet.payload());
+      Forged data = *Forged::from(packet);
       data.body[500] ^= 1;
       packet.buffer = BufferRef(data.seal());
       packet.length = SDR_HDR_BYTES + data.body.size();
