@@ -12,6 +12,9 @@ import matplotlib.pyplot as plt
 
 COLOURS = {
     "sdr_rdma": "#0072b2",
+    "sdr_rdma, clear": "#56b4e9",
+    "kernel TLS": "#e69f00",
+    "WireGuard": "#000000",
     "rxe": "#d55e00",
     "siw": "#cc79a7",
     "TCP CUBIC": "#999999",

@@ -191,7 +191,7 @@ void sdr_drv_log_mismatch(struct sdr_host *host, const struct sdr_addr *peer, en
 	read_ip_header(skb, &ip, &from);
 	if (!has_right_checksum(skb, &ip) || !__ratelimit(&ep->mismatch_logs[mode]))
 		return;
-	ibdev_warn(ep->ibdev, "%pI6c %s; \"sdr-rdma doctor\" with its address has the remedy\n", peer,
+	ibdev_warn(ep->ibdev, "an unverified sender at %pI6c %s; see \"sdr-rdma doctor\"\n", peer,
 		   !mode ? "has a different key" :
 		   READ_ONCE(host->config->encryption) ? "has encryption off, and this host has it on" :
 							 "has encryption on, and this host has it off");

@@ -3,7 +3,11 @@
 #include <rdma/ib_verbs.h>
 
 #include "net/secrets.h"
+#include "net/settings.h"
 #include "transport/flow/keys.h"
+
+/* Beyond the longest outage that a QP waits out, a retired secret is kept for so long. */
+#define SDR_RETIRED_S 300
 
 struct sdr_secrets {
 	struct list_head node;
@@ -38,24 +42,46 @@ static bool is_named(const struct sdr_endpoint *ep, const char *name)
 	return !strcmp(ep->ibdev->name, name);
 }
 
-/* The ring that a new name's first one follows. */
-static const struct sdr_keyring *ring_in_use(const char *name)
+/* Those of the device that has @name now, which it may have got under another. */
+static struct sdr_secrets *find_in_use(const char *name)
 {
 	struct sdr_endpoint *ep;
 
 	list_for_each_entry(ep, &endpoints, secrets_node)
 		if (is_named(ep, name))
-			return ep->secrets->ring;
-	return NULL;
+			return ep->secrets;
+	return find(name);
 }
+
+static struct sdr_secrets *find_own(const char *name)
+{
+	struct sdr_secrets *secrets = find_in_use(name);
+
+	return secrets == host_secrets ? find(name) : secrets;
+}
+
+static void erase_retired(struct work_struct *work)
+{
+	struct sdr_secrets *secrets;
+
+	mutex_lock(&secrets_mutex);
+	list_for_each_entry(secrets, &all_secrets, node)
+		WRITE_ONCE(secrets->ring->retired.id, 0);
+	synchronize_rcu();
+	list_for_each_entry(secrets, &all_secrets, node)
+		memzero_explicit(&secrets->ring->retired, sizeof(secrets->ring->retired));
+	mutex_unlock(&secrets_mutex);
+}
+
+static DECLARE_DELAYED_WORK(erase_work, erase_retired);
 
 /* Swaps *@ring with the old one. */
 static int replace(const char *name, struct sdr_keyring **ring, const u8 *bytes, u32 count)
 {
-	struct sdr_secrets *secrets = find(name);
+	struct sdr_secrets *secrets = find(name), *old = find_in_use(name);
 	struct sdr_endpoint *ep;
 
-	if (!sdr_keyring_init(*ring, secrets ? secrets->ring : ring_in_use(name), bytes, count))
+	if (!sdr_keyring_init(*ring, old ? old->ring : NULL, bytes, count))
 		return -ENOTUNIQ;
 	if (!secrets) {
 		secrets = kzalloc(sizeof(*secrets), GFP_KERNEL);
@@ -80,6 +106,9 @@ int sdr_secrets_set(const char *name, const u8 *secrets, u32 count)
 		return -ENOMEM;
 	mutex_lock(&secrets_mutex);
 	err = replace(name, &ring, secrets, count);
+	if (!err)
+		mod_delayed_work(system_long_wq, &erase_work,
+				 (SDR_RETIRED_S + READ_ONCE(sdr_settings.core.peer_timeout_s)) * HZ);
 	mutex_unlock(&secrets_mutex);
 	synchronize_rcu();
 	kfree_sensitive(ring);
@@ -92,7 +121,7 @@ int sdr_secrets_get(const char *name, u8 *bytes)
 	int count;
 
 	mutex_lock(&secrets_mutex);
-	secrets = find(name);
+	secrets = find_own(name);
 	for (count = 0; secrets && count < secrets->ring->count; count++)
 		memcpy(bytes + count * SDR_SECRET_BYTES, secrets->ring->secrets[count].bytes,
 		       SDR_SECRET_BYTES);
@@ -110,11 +139,13 @@ int sdr_secrets_delete(const char *name)
 {
 	struct sdr_secrets *secrets;
 	struct sdr_endpoint *ep;
+	int err;
 
 	if (!*name)
 		return -EINVAL;
 	mutex_lock(&secrets_mutex);
 	secrets = find(name);
+	err = find_own(name) ? 0 : -ENOENT;
 	if (secrets)
 		list_del(&secrets->node);
 	list_for_each_entry(ep, &endpoints, secrets_node)
@@ -122,20 +153,31 @@ int sdr_secrets_delete(const char *name)
 			give(ep, host_secrets);
 	mutex_unlock(&secrets_mutex);
 	if (!secrets)
-		return -ENOENT;
+		return err;
 	synchronize_rcu();
 	free_secrets(secrets);
 	return 0;
 }
 
-void sdr_secrets_attach(struct sdr_endpoint *ep)
+int sdr_secrets_attach(struct sdr_endpoint *ep)
 {
+	struct sdr_secrets *secrets;
+	int err = 0;
+
 	mutex_lock(&secrets_mutex);
-	if (!ep->secrets) {
-		list_add_tail(&ep->secrets_node, &endpoints);
-		give(ep, find(ep->ibdev->name) ?: host_secrets);
+	if (ep->secrets)
+		goto out_unlock;
+	secrets = find(ep->ibdev->name);
+	/* A container with CAP_NET_ADMIN may make devices, but not one with a tenant's key. */
+	if (secrets && !capable(CAP_SYS_ADMIN)) {
+		err = -EPERM;
+		goto out_unlock;
 	}
+	list_add_tail(&ep->secrets_node, &endpoints);
+	give(ep, secrets ?: host_secrets);
+out_unlock:
 	mutex_unlock(&secrets_mutex);
+	return err;
 }
 
 void sdr_secrets_detach(struct sdr_endpoint *ep)
@@ -175,6 +217,7 @@ void sdr_secrets_exit(void)
 {
 	struct sdr_secrets *secrets, *next;
 
+	cancel_delayed_work_sync(&erase_work);
 	list_for_each_entry_safe(secrets, next, &all_secrets, node)
 		free_secrets(secrets);
 }

@@ -12,7 +12,7 @@ void sdr_secrets_exit(void);
 /* An endpoint has no secret until it is attached, which needs its device's name. Only the first
  * call counts, so a device keeps its secrets when it is renamed.
  */
-void sdr_secrets_attach(struct sdr_endpoint *ep);
+int sdr_secrets_attach(struct sdr_endpoint *ep);
 /* No packet may be left that refers to @ep. */
 void sdr_secrets_detach(struct sdr_endpoint *ep);
 

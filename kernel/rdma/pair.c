@@ -12,7 +12,6 @@
 #define MAX_RETRY_NS (500 * NSEC_PER_MSEC)
 /* With no work waiting, it is left to the peer to say hello when it is ready. */
 #define IDLE_TRIES 10
-#define MAX_RTT_NS (10 * NSEC_PER_SEC)
 #define STAMP_SHIFT 14
 
 static void send_hello(struct sdr_qp *qp, const struct sdr_wire_hello *heard)
@@ -133,8 +132,7 @@ static enum sdr_agreement agree(struct sdr_qp *qp, const struct sdr_wire_hello *
 		.max_packet = be16_to_cpu(hello->max_packet),
 	};
 
-	return sdr_flow_agree(qp->source.flow, &terms,
-			      clamp_t(u64, sdr_now_ns() - sent_ns, NSEC_PER_USEC, MAX_RTT_NS));
+	return sdr_flow_agree(qp->source.flow, &terms, sdr_now_ns() - sent_ns);
 }
 
 static u32 short_stamp(const struct sdr_wire_hello *hello)
@@ -148,8 +146,8 @@ static u32 short_stamp(const struct sdr_wire_hello *hello)
 static bool is_superseded(const struct sdr_pairing *pairing, const struct sdr_wire_hello *hello)
 {
 	return pairing->paired && pairing->peer_nonce != be32_to_cpu(hello->sender_nonce) &&
-	       (sdr_now_ns() - be64_to_cpu(hello->echo_stamp) > MAX_RTT_NS ||
-		pairing->peer_stamp - short_stamp(hello) - 1 < MAX_RTT_NS >> STAMP_SHIFT);
+	       (sdr_now_ns() - be64_to_cpu(hello->echo_stamp) > SDR_MAX_RTT_NS ||
+		pairing->peer_stamp - short_stamp(hello) - 1 < SDR_MAX_RTT_NS >> STAMP_SHIFT);
 }
 
 static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *hello)

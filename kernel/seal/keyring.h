@@ -13,7 +13,7 @@ struct sdr_secret {
 	u8 id;			/* Never 0. */
 };
 
-/* It never changes while a host uses it. No two of its secrets have one id. */
+/* No two of its secrets have one id. While a host uses it, only the retired one may be erased. */
 struct sdr_keyring {
 	u32 count;
 	struct sdr_secret secrets[SDR_MAX_SECRETS];	/* The first is sent with. */

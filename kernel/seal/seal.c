@@ -7,7 +7,7 @@
 static_assert(sizeof(struct sdr_wire_hdr) == (SDR_TAGGED_WORDS + 1) * sizeof(u64));
 
 void sdr_keys_derive(struct sdr_keys *keys, const struct sdr_secret *secret,
-		     struct sdr_wire_label *label)
+		     struct sdr_wire_label label)
 {
 	union {
 		u8 bytes[SDR_SECRET_BYTES];
@@ -16,17 +16,17 @@ void sdr_keys_derive(struct sdr_keys *keys, const struct sdr_secret *secret,
 	} hash = {};
 
 	keys->fingerprint = secret->fingerprint;
-	keys->epoch = be64_to_cpu(label->epoch);
-	memcpy(label->name, "sdr2", sizeof(label->name));
+	keys->epoch = be64_to_cpu(label.epoch);
+	memcpy(label.name, "sdr2", sizeof(label.name));
 
-	label->use = SDR_USE_HEADER;
-	if (label->space != SDR_SPACE_DATA)
-		sdr_blake2s(hash.bytes, secret->bytes, label, sizeof(*label));
+	label.use = SDR_USE_HEADER;
+	if (label.space != SDR_SPACE_DATA)
+		sdr_blake2s(hash.bytes, secret->bytes, &label, sizeof(label));
 	keys->header[0] = le64_to_cpu(hash.header[0]);
 	keys->header[1] = le64_to_cpu(hash.header[1]);
 
-	label->use = SDR_USE_BODY;
-	sdr_blake2s(hash.bytes, secret->bytes, label, sizeof(*label));
+	label.use = SDR_USE_BODY;
+	sdr_blake2s(hash.bytes, secret->bytes, &label, sizeof(label));
 	keys->body = hash.body;
 	memzero_explicit(&hash, sizeof(hash));
 	sdr_quantum_use(2 * DERIVE_COST);

@@ -27,7 +27,7 @@ struct sdr_seal {
 
 /* All of @label but its name and use must be set. */
 void sdr_keys_derive(struct sdr_keys *keys, const struct sdr_secret *secret,
-		     struct sdr_wire_label *label);
+		     struct sdr_wire_label label);
 
 /* A body needs the cipher. False if it cannot be had just now. */
 static inline bool sdr_seal_hold(struct sdr_seal *seal)

@@ -13,21 +13,30 @@ enum sdr_novelty {
 	SDR_FORGOTTEN,	/* Too old to tell. */
 };
 
-/* Notes @number in a ring of @words. *@top is the highest so far, and may be read without a lock. */
+/* The ring has @words, and @top is the highest number that has been noted. */
+static inline enum sdr_novelty sdr_window_test(u64 top, const u64 *ring, u32 words, u64 number)
+{
+	if (number > top)
+		return SDR_NEW;
+	if (number / 64 + words <= top / 64)
+		return SDR_FORGOTTEN;
+	return ring[number / 64 % words] >> number % 64 & 1 ? SDR_SEEN : SDR_NEW;
+}
+
+/* The same, and notes a new one. *@top may be read without a lock. */
 static inline enum sdr_novelty sdr_window_note(u64 *top, u64 *ring, u32 words, u64 number)
 {
-	const u64 word = number / 64, top_word = *top / 64, bit = BIT_ULL(number % 64);
+	const enum sdr_novelty novelty = sdr_window_test(*top, ring, words, number);
+	const u64 word = number / 64;
 	u64 i;
 
-	if (word + words <= top_word)
-		return SDR_FORGOTTEN;
-	for (i = word; i > top_word && word - i < words; i--)
+	if (novelty != SDR_NEW)
+		return novelty;
+	for (i = word; i > *top / 64 && word - i < words; i--)
 		ring[i % words] = 0;
 	if (number > *top)
 		WRITE_ONCE(*top, number);
-	if (ring[word % words] & bit)
-		return SDR_SEEN;
-	ring[word % words] |= bit;
+	ring[word % words] |= BIT_ULL(number % 64);
 	return SDR_NEW;
 }
 

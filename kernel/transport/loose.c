@@ -13,44 +13,54 @@ static u64 sender_id(const struct sdr_hdr *hdr)
 	return (u64)hdr->flow_id << 32 | hdr->group << 8 | hdr->index;
 }
 
-static void find_seal(struct sdr_host *host, const struct sdr_secret *secret, u64 id,
-		      const struct sdr_addr *sender, const struct sdr_addr *receiver,
-		      struct sdr_seal *seal)
+static struct sdr_loose_keys *entry_for(struct sdr_host *host, const struct sdr_wire_label *label)
 {
-	struct sdr_loose_keys *entry;
-	u32 hash;
+	const u32 hash = sdr_crc32c(host->hash_seed, label, sizeof(*label));
 
-	*seal = (struct sdr_seal){};
-	if (!secret)
-		return;
-	hash = sdr_crc32c(host->hash_seed, &id, sizeof(id));
-	hash = sdr_crc32c(hash, receiver, sizeof(*receiver));
-	entry = &host->loose.cache[hash % SDR_LOOSE_KEYS];
-
-	spin_lock(&host->loose.lock);
-	if (entry->keys.fingerprint != secret->fingerprint || entry->sender_id != id ||
-	    memcmp(&entry->sender, sender, sizeof(*sender)) ||
-	    memcmp(&entry->receiver, receiver, sizeof(*receiver))) {
-		struct sdr_wire_label label = {
-			.space = SDR_SPACE_LOOSE,
-			.sender_id = cpu_to_be64(id),
-			.sender = *sender,
-			.receiver = *receiver,
-		};
-
-		*entry = (struct sdr_loose_keys){ id, *sender, *receiver };
-		sdr_keys_derive(&entry->keys, secret, &label);
-	}
-	seal->keys = entry->keys;
-	spin_unlock(&host->loose.lock);
-	seal->key_id = secret->id;
+	return &host->loose.cache[hash % SDR_LOOSE_KEYS];
 }
 
-void sdr_loose_find_seal(struct sdr_host *host, const struct sdr_secret *secret,
-			 const struct sdr_origin *from, const struct sdr_hdr *hdr,
-			 struct sdr_seal *seal)
+/* Makes the seal for @secret, which is NULL if encryption is off. A header to check is @wire.
+ * Returns whether that fits, since the keys that a stranger names must not push others out.
+ */
+static bool find_seal(struct sdr_host *host, const struct sdr_secret *secret, u64 id,
+		      const struct sdr_addr *sender, const struct sdr_addr *receiver,
+		      const struct sdr_wire_hdr *wire, struct sdr_seal *seal)
 {
-	find_seal(host, secret, sender_id(hdr), &from->peer, &from->local, seal);
+	const struct sdr_wire_label label = {
+		.space = SDR_SPACE_LOOSE,
+		.sender_id = cpu_to_be64(id),
+		.sender = *sender,
+		.receiver = *receiver,
+	};
+	struct sdr_loose_keys *entry = entry_for(host, &label);
+	bool known = true;
+
+	*seal = (struct sdr_seal){ .key_id = secret ? secret->id : 0 };
+	if (secret) {
+		spin_lock(&host->loose.lock);
+		seal->keys = entry->keys;
+		known = entry->keys.fingerprint == secret->fingerprint &&
+			!memcmp(&entry->label, &label, sizeof(label));
+		spin_unlock(&host->loose.lock);
+	}
+	if (!known)
+		sdr_keys_derive(&seal->keys, secret, label);
+	if (wire && !sdr_seal_fits(seal, wire))
+		return false;
+	if (!known) {
+		spin_lock(&host->loose.lock);
+		*entry = (struct sdr_loose_keys){ label, seal->keys };
+		spin_unlock(&host->loose.lock);
+	}
+	return true;
+}
+
+bool sdr_loose_check(struct sdr_host *host, const struct sdr_secret *secret,
+		     const struct sdr_origin *from, const struct sdr_hdr *hdr,
+		     const struct sdr_wire_hdr *wire, struct sdr_seal *seal)
+{
+	return find_seal(host, secret, sender_id(hdr), &from->peer, &from->local, wire, seal);
 }
 
 /* Returns the id that goes with the stamp. */
@@ -85,7 +95,7 @@ static bool begin(struct sdr_host *host, const struct sdr_addr *local, const str
 		return false;
 	if (secret)
 		id = take_stamp(&host->loose, stamp_ns);
-	find_seal(host, secret, id, local, peer, seal);
+	find_seal(host, secret, id, local, peer, NULL, seal);
 	hdr->flow_id = id >> 32;
 	hdr->group = (u32)id >> 8;
 	hdr->index = id;

@@ -19,9 +19,7 @@ struct sdr_origin {
 };
 
 struct sdr_loose_keys {
-	u64 sender_id;
-	struct sdr_addr sender;
-	struct sdr_addr receiver;
+	struct sdr_wire_label label;
 	struct sdr_keys keys;
 };
 
@@ -42,10 +40,10 @@ int sdr_loose_seal(struct sdr_host *host, const struct sdr_addr *local, const st
 /* The same for a RESTART, whose echo is in @hdr and @wire already. */
 bool sdr_loose_seal_restart(struct sdr_host *host, const struct sdr_origin *to,
 			    struct sdr_wire_hdr *wire, struct sdr_hdr *hdr);
-/* The seal that a packet with @hdr claims to have. @secret is NULL if encryption is off. */
-void sdr_loose_find_seal(struct sdr_host *host, const struct sdr_secret *secret,
-			 const struct sdr_origin *from, const struct sdr_hdr *hdr,
-			 struct sdr_seal *seal);
+/* Whether a header is genuine. It then gives its seal. @secret is NULL if encryption is off. */
+bool sdr_loose_check(struct sdr_host *host, const struct sdr_secret *secret,
+		     const struct sdr_origin *from, const struct sdr_hdr *hdr,
+		     const struct sdr_wire_hdr *wire, struct sdr_seal *seal);
 /* Whether a genuine datagram is new. */
 enum sdr_drop sdr_loose_admit(struct sdr_host *host, const struct sdr_hdr *hdr);
 

@@ -90,8 +90,10 @@ enum sdr_agreement {
 	SDR_FLOW_IS_STALE,	/* Ours is bound to an earlier one of the peer's, and is retired. */
 };
 
-/* @peer must be known to be fresh. */
-enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms *peer, u64 rtt_ns);
+#define SDR_MAX_RTT_NS (10 * NSEC_PER_SEC)
+
+/* @peer must be known to answer a hello of ours, which left @age_ns ago. */
+enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms *peer, u64 age_ns);
 
 /* What the budgets allow a source to reserve for one purpose. */
 struct sdr_share {

@@ -52,9 +52,11 @@ static int sdr_enable_driver(struct ib_device *ibdev)
 {
 	struct sdr_device *dev = to_sdr_device(ibdev);
 	struct net_device *netdev = dev->endpoint.netdev;
+	const int err = sdr_secrets_attach(&dev->endpoint);
 	bool present;
 
-	sdr_secrets_attach(&dev->endpoint);
+	if (err)
+		return err;
 	rtnl_lock();
 	present = netdev->reg_state == NETREG_REGISTERED &&
 		  net_eq(dev_net(netdev), dev->endpoint.net);

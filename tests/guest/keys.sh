@@ -166,6 +166,21 @@ test_a_different_key_is_named_and_mended() {
 	connect_and_ping
 }
 
+test_a_tenants_key_follows_its_device_and_goes_to_no_container() {
+	local token
+	trap forget_keys EXIT
+	token=$(key export --device tenant)
+	ip link add spare type veth
+	expect_failure 'not permitted' setpriv --bounding-set -sys_admin rdma link add tenant type sdr netdev spare
+	rdma link add tenant type sdr netdev spare
+	rdma dev set tenant name renamed
+	expect "the renamed device's key" "$(key export --device renamed)" = "$token"
+	key remove --device renamed
+	key remove --device tenant
+	holds 'any(.devices[]; .device == "renamed" and (.own_key | not))' sdr-rdma status --json
+	ip link delete spare
+}
+
 # One QP, on which rping checks each byte and prints a line for each exchange.
 start_pings() {
 	server_start b rping -s -a @addr@ -V -S 4000

@@ -130,6 +130,8 @@ test_nor_does_one_after_a_restart() {
 	network
 	key import <"$STATE/token"
 	captured answered_replay
+	mv "$STATE/capture" "$STATE/answered"
+	tcpdump -Z root -r "$STATE/answered" -w "$STATE/capture" 'udp[9] = 11'
 	opens restart
 
 	# A datagram may be taken once more after a restart, so the new QPs are spared those.

@@ -13,7 +13,8 @@ function(sdr_add_native name main core)
 endfunction()
 
 sdr_add_native(sdr_bench_threads scaling.cpp sdr_core_threads EXCLUDE_FROM_ALL)
-add_dependencies(optimised sdr_bench_threads)
+sdr_add_native(sdr_bench_sealing sealing.cpp sdr_core_threads EXCLUDE_FROM_ALL)
+add_dependencies(optimised sdr_bench_sealing sdr_bench_threads)
 
 sdr_add_native(sdr_races races.cpp sdr_core_tsan)
 target_compile_options(sdr_races PRIVATE -O1 -g1)

@@ -23,7 +23,8 @@ sdr_buf new_chunk(u32 size) {
 
 // Cuts the frames into bursts of one size, as segmentation and GRO would.
 void transmit(End& from, std::span<const sdr_frame> frames) {
-  const u8 lane = reinterpret_cast<const sdr_wire_hdr*>(frames.front().buf.data)->prefix.lane;
+  const auto* header = reinterpret_cast<const sdr_wire_hdr*>(frames.front().buf.data);
+  const u8 lane = sdr_type_is_loose(header->type) ? 0 : header->prefix.lane;
   const u32 loss_permille = from.loss_permille.load(std::memory_order_relaxed);
   Inbox& inbox = from.peer.inboxes.at(lane);
   Inbox::Burst burst;

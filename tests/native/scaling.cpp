@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "native/end.h"
+#include "native/report.h"
 
 namespace sdr::native {
 namespace {
@@ -84,18 +85,8 @@ Rates measure(u32 threads, u32 qps, bool shared, int turns) {
   return {bits / static_cast<double>(spent_ns[0]), bits / static_cast<double>(spent_ns[1])};
 }
 
-void report(bool json, const std::string& name, const char* peer, double value, const char* unit) {
-  if (json)
-    fmt::print(
-        R"({{"bench":"threads","case":"{}","peer":"{}","value":{:.4g},"unit":"{}","where":"user space"}})"
-        "\n",
-        name, peer, value, unit);
-  else
-    fmt::print("{:<28}{:<28}{:>7.2f} {}\n", name, peer, value, unit);
-}
-
 // The settings take turns, and the best run of each counts.
-void compare(bool json, u32 qps, int runs, int turns) {
+void compare(const Report& report, u32 qps, int runs, int turns) {
   std::array<Rates, 3> best{};
   for (int run = 0; run < runs; ++run)
     for (std::size_t i = 0; i < best.size(); ++i) {
@@ -106,10 +97,10 @@ void compare(bool json, u32 qps, int runs, int turns) {
   for (const auto& [end, rate] :
        {std::pair{"sender", &Rates::send}, {"receiver", &Rates::receive}}) {
     const std::string name = fmt::format("{}, {} QP{}", end, qps, qps > 1 ? "s" : "");
-    report(json, name, "one thread", best[0].*rate, "Gb/s");
-    report(json, name, "two threads", best[1].*rate, "Gb/s");
-    report(json, name, "gain", best[1].*rate / best[0].*rate, "times");
-    report(json, name, "gain with nothing shared", best[2].*rate / best[0].*rate, "times");
+    report(name, "one thread", best[0].*rate, "Gb/s");
+    report(name, "two threads", best[1].*rate, "Gb/s");
+    report(name, "gain", best[1].*rate / best[0].*rate, "times");
+    report(name, "gain with nothing shared", best[2].*rate / best[0].*rate, "times");
   }
 }
 
@@ -117,18 +108,18 @@ void compare(bool json, u32 qps, int runs, int turns) {
 }  // namespace sdr::native
 
 int main(int argc, char** argv) try {
-  bool json = false;
+  sdr::native::Report report{"threads"};
   int runs = 5;
   int turns = 1000;
   CLI::App app("Times each end of a flow on one thread and on two.");
-  app.add_flag("--json", json, "Print one JSON line for each figure");
+  app.add_flag("--json", report.json, "Print one JSON line for each figure");
   app.add_option("--runs", runs, "Of which the best counts")->check(CLI::PositiveNumber);
   app.add_option("--turns", turns, "In a run")->check(CLI::Range(2, 1'000'000));
   CLI11_PARSE(app, argc, argv);
 
   // Packet memory is used again, as the module's is, and not given back to the system.
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  for (const u32 qps : {8, 1}) sdr::native::compare(json, qps, runs, turns);
+  for (const u32 qps : {8, 1}) sdr::native::compare(report, qps, runs, turns);
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "sdr_bench_threads: {}\n", error.what());

@@ -35,7 +35,7 @@ class Seal {
     }
     seal.key_id = packet.secret.id;
     if (!seal.key_id) return;
-    sdr_keys_derive(&seal.keys, &packet.secret, &label);
+    sdr_keys_derive(&seal.keys, &packet.secret, label);
     seal.cipher = crypto::get(seal.keys.body);
   }
   Seal(const Seal&) = delete;

@@ -58,6 +58,9 @@ void Host::start() {
   core_.host = {};
   sdr_host_init(&core_.host, &config, &sdr_rdma_ops, counters_.data(), &totals_);
   sdr_host_set_keyring(&core_.host, &keyring_);
+  // Not from the core's random numbers, so that a seed gives one run with encryption and without.
+  core_.host.loose.id = HostDriver::state(*this).sealing.random.next();
+  core_.host.loose.stamps_left = 1 << SDR_EPOCH_SHIFT;
   muted_ = false;
 }
 

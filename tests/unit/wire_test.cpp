@@ -45,11 +45,11 @@ TEST(Wire, DataIsSealedAsTheVectorIs) {
   std::ranges::copy(from_hex("ffff0a000001"), label.sender.bytes + 10);
   std::ranges::copy(from_hex("ffff0a000002"), label.receiver.bytes + 10);
   sdr_seal seal{.key_id = ring.secrets[0].id};
-  sdr_keys_derive(&seal.keys, ring.secrets, &label);
+  sdr_keys_derive(&seal.keys, ring.secrets, label);
   ASSERT_TRUE(sdr_seal_hold(&seal));
   label.space = SDR_SPACE_TRANSMISSION;
   sdr_keys keys{};
-  sdr_keys_derive(&keys, ring.secrets, &label);
+  sdr_keys_derive(&keys, ring.secrets, label);
   std::ranges::copy(keys.header, seal.keys.header);
 
   auto packet = from_hex(VECTOR_PACKET_DATA_WRITE);
@@ -69,8 +69,10 @@ TEST(Wire, GetHeaderNamesWhatIsWrong) {
     // The flow's id and the key's are checked by whoever has the flow.
     const bool later = bit / 32 == offsetof(sdr_wire_hdr, tag.clear_id) / 4 ||
                        bit / 8 == offsetof(sdr_wire_hdr, prefix.key_id);
-    ASSERT_EQ(sdr_wire_get_header(packet.data(), SDR_HDR_BYTES, &hdr),
-              bit < 8 ? SDR_DROP_VERSION : later ? SDR_DROP_NONE : SDR_DROP_HEADER_CRC);
+    ASSERT_EQ(sdr_wire_get_header(packet.data(), SDR_HDR_BYTES, &hdr), bit < 8 ? SDR_DROP_VERSION
+                                                                       : later
+                                                                           ? SDR_DROP_NONE
+                                                                           : SDR_DROP_HEADER_CRC);
     packet[bit / 8] ^= 1 << bit % 8;
   }
   ASSERT_EQ(sdr_wire_get_header(packet.data(), SDR_HDR_BYTES, &hdr), SDR_DROP_NONE);

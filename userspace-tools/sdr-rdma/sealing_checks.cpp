@@ -23,13 +23,14 @@ struct Drop {
 
 constexpr Drop kDrops[] = {
     {"drop_wrong_key", "sealed with a different key",
-     "The kernel log names the sender, and 'sdr-rdma doctor PEER' gives the command to run."},
+     "The kernel log names the sender, which may be a stranger. If it is a host of yours, "
+     "'sdr-rdma doctor PEER' gives the command to run."},
     {"drop_wrong_mode", "from a host with another setting of encryption",
      "The kernel log names the sender. Give both ends the same setting."},
     {"drop_clock_skew", "from a host whose clock is too far off", kSetClocks},
-    {"drop_replay", "that it had seen before, or that were too old",
-     "A few are harmless: networks duplicate packets. If the count keeps rising, look for a loop, "
-     "or for someone who replays them."},
+    {"drop_replay", "that were too old to be told from a replay",
+     "A few are harmless. If the count keeps rising, look for a loop, for someone who replays "
+     "them, or just after a start for a peer whose clock is behind."},
     {"drop_header_crc", "with a wrong header tag",
      "They were damaged or forged. Behind NAT, a missing peer_map does this to every packet, since "
      "keys are bound to both GIDs."},
@@ -118,7 +119,9 @@ Finding check_peer_key(const Attributes& device, const Fingerprints& theirs, con
   // A device's own key must not replace that of the peer's whole host.
   const bool own = device.has(SDR_A_OWN_KEYS);
   auto advice = fmt::format(
-      "To give it ours, run 'sudo sdr-rdma key export{} | ssh {} sudo sdr-rdma key import{}'.",
+      "Whoever has the key can read and write all that the group does, and anyone can send this "
+      "answer. Only if the host is yours and belongs in the group, run 'sudo sdr-rdma key export{} "
+      "| ssh {} sudo sdr-rdma key import{}'.",
       device_option(key_owner(device)), shell_word(peer.login), device_option(own ? peer.gid : ""));
   if (!own) {
     advice += fmt::format(" If its device has a key of its own, add{}.", device_option(peer.gid));

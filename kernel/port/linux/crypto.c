@@ -33,6 +33,8 @@ struct sdr_cipher {
 	struct crypto_aead *tfm;
 	atomic_t users;		/* Rises only under the set's lock. */
 	bool ready;
+	bool awaited;		/* It was keyed for someone who has yet to come back, */
+	unsigned long expires;	/* and is kept for them until then. */
 	struct work_struct work;
 };
 
@@ -113,6 +115,8 @@ static void set_key_later(struct work_struct *work)
 	set = set_of(&cipher->key, &name);
 	spin_lock_bh(&set->lock);
 	cipher->ready = ready;
+	cipher->awaited = ready;
+	cipher->expires = jiffies + HZ;
 	sdr_cipher_put(cipher);
 	spin_unlock_bh(&set->lock);
 }
@@ -129,7 +133,8 @@ static noinline struct sdr_cipher *replace(struct sdr_cipher_set *set, u32 name,
 		set->victim = (set->victim + 1) % SDR_WAYS;
 		cipher = &set->ways[set->victim];
 		/* Pairs with the release in sdr_cipher_put(). */
-	} while (atomic_read_acquire(&cipher->users));
+	} while (atomic_read_acquire(&cipher->users) ||
+		 (cipher->awaited && time_is_after_jiffies(cipher->expires)));
 
 	set->names[set->victim] = name;
 	cipher->key = *key;
@@ -165,10 +170,12 @@ struct sdr_cipher *sdr_cipher_get(const struct sdr_cipher_key *key)
 	for (i = 0; i < SDR_WAYS && (set->names[i] != name || !has_key(&set->ways[i], key)); i++)
 		;
 	cipher = likely(i < SDR_WAYS) ? &set->ways[i] : replace(set, name, key);
-	if (likely(cipher && cipher->ready))
+	if (likely(cipher && cipher->ready)) {
 		atomic_inc(&cipher->users);
-	else
+		cipher->awaited = false;
+	} else {
 		cipher = NULL;
+	}
 	spin_unlock(&set->lock);
 	return cipher;
 }

@@ -89,15 +89,16 @@ static void rouse(struct sdr_lane *lane)
 	spin_unlock(&lane->sender.lock);
 }
 
-enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms *peer, u64 rtt_ns)
+enum sdr_agreement sdr_flow_agree(struct sdr_flow *flow, const struct sdr_terms *peer, u64 age_ns)
 {
+	const u64 rtt_ns = clamp_t(u64, age_ns, NSEC_PER_USEC, SDR_MAX_RTT_NS);
 	enum sdr_agreement agreement = SDR_AGREED;
 	u32 i;
 
 	spin_lock(&flow->lock);
 	/* An answer to a hello from before the flow was bound may name the older of the two ids. */
 	if (flow->peer_id && flow->peer_id != peer->id)
-		agreement = sdr_now_ns() - flow->established_ns >= rtt_ns ? SDR_FLOW_IS_STALE :
+		agreement = sdr_now_ns() - flow->established_ns >= age_ns ? SDR_FLOW_IS_STALE :
 									    SDR_PEER_IS_STALE;
 	else if (peer->peer_id && peer->peer_id != flow->id)
 		agreement = SDR_PEER_IS_STALE;

@@ -21,7 +21,7 @@ static noinline void derive(const struct sdr_flow *flow, u32 lane, bool outgoing
 		.receiver = outgoing ? flow->key.peer : flow->key.local,
 	};
 
-	sdr_keys_derive(keys, secret, &label);
+	sdr_keys_derive(keys, secret, label);
 }
 
 static __always_inline void find_seal(const struct sdr_flow *flow, u32 lane, bool outgoing,
@@ -55,12 +55,11 @@ void sdr_flow_outgoing_seal(struct sdr_lane *lane, const struct sdr_secret *secr
 	find_seal(lane->flow, lane->index, true, &lane->outgoing, secret, space, number, seal);
 }
 
-void sdr_flow_incoming_seal(struct sdr_flow *flow, u32 lane, const struct sdr_secret *secret,
-			    enum sdr_space space, u64 number, struct sdr_seal *seal)
+void sdr_flow_incoming_seal(struct sdr_flow *flow, u32 lane, struct sdr_lane_keys *cache,
+			    const struct sdr_secret *secret, enum sdr_space space, u64 number,
+			    struct sdr_seal *seal)
 {
-	find_seal(flow, lane, false,
-		  lane < sdr_flow_nr_lanes(flow) ? &flow->lanes[lane]->incoming : NULL, secret,
-		  space, number, seal);
+	find_seal(flow, lane, false, cache, secret, space, number, seal);
 }
 
 u64 sdr_flow_seal_retry_ns(const struct sdr_flow *flow)

@@ -29,13 +29,14 @@ static inline bool sdr_host_secret(const struct sdr_host *host, bool sealed,
 	return sealed == READ_ONCE(host->config->encryption) && (!sealed || ring->count);
 }
 
-/* The seal for @number, with no cipher held. @secret is NULL if the flow is not sealed. The peer's
- * @lane need not exist here yet.
+/* The seal for @number, with no cipher held. @secret is NULL if the flow is not sealed. @cache
+ * may be NULL, as for a lane that does not exist here yet.
  */
 void sdr_flow_outgoing_seal(struct sdr_lane *lane, const struct sdr_secret *secret,
 			    enum sdr_space space, u64 number, struct sdr_seal *seal);
-void sdr_flow_incoming_seal(struct sdr_flow *flow, u32 lane, const struct sdr_secret *secret,
-			    enum sdr_space space, u64 number, struct sdr_seal *seal);
+void sdr_flow_incoming_seal(struct sdr_flow *flow, u32 lane, struct sdr_lane_keys *cache,
+			    const struct sdr_secret *secret, enum sdr_space space, u64 number,
+			    struct sdr_seal *seal);
 /* How long to wait after a packet could not be sealed. */
 u64 sdr_flow_seal_retry_ns(const struct sdr_flow *flow);
 

@@ -7,7 +7,7 @@
  */
 #include "transport/flow/lane.h"
 
-/* Between the answers for the ids of one bucket. */
+/* Between the answers for the peers and ids of one bucket. */
 #define ANSWER_GAP_NS NSEC_PER_MSEC
 
 void sdr_restart_answer(struct sdr_host *host, const struct sdr_origin *from,
@@ -16,7 +16,8 @@ void sdr_restart_answer(struct sdr_host *host, const struct sdr_origin *from,
 	struct sdr_hdr hdr = {
 		.type = SDR_PKT_RESTART, .txn = provoking->txn, .dsn = provoking->flow_id,
 	};
-	u64 *allowed_ns = &host->restart_ns[provoking->flow_id % SDR_RESTART_BUCKETS];
+	const u32 hash = sdr_crc32c(host->hash_seed, &from->peer, sizeof(from->peer));
+	u64 *allowed_ns = &host->restart_ns[(hash ^ provoking->flow_id) % SDR_RESTART_BUCKETS];
 	const struct sdr_flow_key key = { from->local, from->peer };
 	const u64 now_ns = sdr_now_ns();
 	struct sdr_wire_hdr wire = {};

@@ -218,19 +218,20 @@ static noinline u32 extend_run(struct sdr_rx *rx, struct sdr_burst *burst, u32 u
 static enum sdr_drop take_data(struct sdr_rx *rx, struct sdr_burst *burst, struct sdr_bytes body,
 			       bool alone)
 {
-	const int room = sdr_reserve_renew(rx);
 	enum sdr_drop drop = SDR_DROP_NONE;
 	const u32 before = burst->len;
 	u32 i, units, count = 1;
 	u8 flags = 0;
+	int room;
 
-	if (unlikely(room < 0 || !sdr_open_begin_run(rx)))
+	if (unlikely(!sdr_open_begin_run(rx)))
 		return SDR_DROP_NO_MEMORY;
 	if (rx->secret)
 		drop = sdr_open_data(rx, 0, rx->wire, &body);
-	if (unlikely(drop)) {
+	room = drop ? -1 : sdr_reserve_renew(rx);
+	if (unlikely(room < 0)) {
 		sdr_open_end_run(rx, 0);
-		return drop;
+		return drop ?: SDR_DROP_NO_MEMORY;
 	}
 	units = set_body(rx, 0, rx->wire, body);
 	if (burst->len && units && !alone && room > 0)
@@ -251,7 +252,7 @@ static enum sdr_drop take_data(struct sdr_rx *rx, struct sdr_burst *burst, struc
 static enum sdr_drop take_trimmed(struct sdr_rx *rx, const struct sdr_hdr *hdr)
 {
 	struct sdr_wire_ho *hos = (struct sdr_wire_ho *)(rx->ho_packet + SDR_HDR_BYTES);
-	const enum sdr_drop drop = sdr_open_note_number(rx);
+	const enum sdr_drop drop = sdr_open_note_number(rx, true);
 
 	if (drop)
 		return drop;
@@ -297,7 +298,7 @@ static noinline enum sdr_drop take_loose(struct sdr_rx *rx, struct sdr_host *hos
 /* Every type of a flow but data. */
 static noinline enum sdr_drop take_other(struct sdr_rx *rx, struct sdr_bytes bytes)
 {
-	const enum sdr_drop drop = sdr_open_other(rx, &bytes) ?: sdr_open_note_number(rx);
+	const enum sdr_drop drop = sdr_open_other(rx, &bytes) ?: sdr_open_note_number(rx, false);
 	const struct sdr_hdr *hdr = rx->hdrs;
 	const u8 *body;
 

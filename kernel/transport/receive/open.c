@@ -9,6 +9,7 @@
 
 #define PAGE_BYTES 4096
 #define HEADER_COST 300
+#define HALF_EPOCH (1u << (SDR_EPOCH_SHIFT - 1))
 
 enum sdr_drop sdr_open_secret(struct sdr_rx *rx, struct sdr_host *host,
 			      const struct sdr_origin *from)
@@ -30,18 +31,13 @@ enum sdr_drop sdr_open_secret(struct sdr_rx *rx, struct sdr_host *host,
 	return drop;
 }
 
-static enum sdr_drop check_header(struct sdr_rx *rx)
-{
-	sdr_quantum_use(HEADER_COST);
-	return sdr_seal_fits(&rx->seal, rx->wire) ? SDR_DROP_NONE : SDR_DROP_HEADER_CRC;
-}
-
 enum sdr_drop sdr_open_loose_header(struct sdr_rx *rx, struct sdr_host *host,
 				    const struct sdr_origin *from)
 {
-	sdr_loose_find_seal(host, rx->secret, from, rx->hdrs, &rx->seal);
 	rx->number = sdr_loose_stamp(rx->hdrs);
-	return check_header(rx);
+	sdr_quantum_use(HEADER_COST);
+	return sdr_loose_check(host, rx->secret, from, rx->hdrs, rx->wire, &rx->seal) ?
+	       SDR_DROP_NONE : SDR_DROP_HEADER_CRC;
 }
 
 enum sdr_drop sdr_open_flow_header(struct sdr_rx *rx, struct sdr_flow *flow)
@@ -49,17 +45,23 @@ enum sdr_drop sdr_open_flow_header(struct sdr_rx *rx, struct sdr_flow *flow)
 	const struct sdr_hdr *hdr = rx->hdrs;
 	const bool numbered = sdr_type_is_numbered(hdr->type);
 	u64 near = sdr_first_number(flow->peer_id);
+	struct sdr_lane_keys *cache = NULL;
 
 	if (likely(hdr->lane < sdr_flow_nr_lanes(flow))) {
-		const struct sdr_replay *replay = &flow->lanes[hdr->lane]->receiver.replay;
+		struct sdr_lane *lane = flow->lanes[hdr->lane];
+		const struct sdr_replay *replay = &lane->receiver.replay;
 
 		near = numbered ? READ_ONCE(replay->top_txn) : READ_ONCE(replay->top_control);
+		/* The keys of an epoch that a stranger names must not push the present ones out. */
+		if (hdr->txn - (u32)near + HALF_EPOCH < 2 * HALF_EPOCH)
+			cache = &lane->incoming;
 	}
 	rx->number = sdr_seq_expand(hdr->txn, near);
-	sdr_flow_incoming_seal(flow, hdr->lane, rx->secret,
+	sdr_flow_incoming_seal(flow, hdr->lane, cache, rx->secret,
 			       numbered ? SDR_SPACE_TRANSMISSION : SDR_SPACE_CONTROL, rx->number,
 			       &rx->seal);
-	return check_header(rx);
+	sdr_quantum_use(HEADER_COST);
+	return sdr_seal_fits(&rx->seal, rx->wire) ? SDR_DROP_NONE : SDR_DROP_HEADER_CRC;
 }
 
 static bool hold(struct sdr_rx *rx, struct sdr_seal *seal)
@@ -111,14 +113,19 @@ static enum sdr_novelty note_txn(struct sdr_replay *replay, u64 txn)
 	return sdr_window_note(&replay->top_txn, replay->txns, ARRAY_SIZE(replay->txns), txn);
 }
 
-enum sdr_drop sdr_open_note_number(struct sdr_rx *rx)
+enum sdr_drop sdr_open_note_number(struct sdr_rx *rx, bool trimmed)
 {
 	struct sdr_receiver *receiver = &rx->lane->receiver;
 	struct sdr_replay *replay = &receiver->replay;
 	enum sdr_novelty novelty;
 
 	spin_lock(&receiver->lock);
-	if (sdr_type_is_numbered(rx->hdrs->type))
+	if (trimmed)
+		novelty = sdr_window_test(replay->top_txn, replay->txns, ARRAY_SIZE(replay->txns),
+					  rx->number) ?:
+			  sdr_window_note(&replay->top_trimmed, replay->trimmed,
+					  ARRAY_SIZE(replay->trimmed), rx->number);
+	else if (sdr_type_is_numbered(rx->hdrs->type))
 		novelty = note_txn(replay, rx->number);
 	else
 		novelty = sdr_window_note(&replay->top_control, replay->controls,
@@ -133,7 +140,8 @@ static u64 find_data_seal(struct sdr_lane *lane, const struct sdr_secret *secret
 {
 	const u64 dsn = sdr_seq_expand(wire_dsn, READ_ONCE(lane->receiver.arrivals.top_dsn));
 
-	sdr_flow_incoming_seal(lane->flow, lane->index, secret, SDR_SPACE_DATA, dsn, seal);
+	sdr_flow_incoming_seal(lane->flow, lane->index, &lane->incoming, secret, SDR_SPACE_DATA, dsn,
+			       seal);
 	return dsn;
 }
 
@@ -212,7 +220,7 @@ enum sdr_drop sdr_open_whole(struct sdr_rx *rx, const struct sdr_hdr *hdr,
 	if (!!hdr->key_id != rx->lane->flow->sealed)
 		return SDR_DROP_PAYLOAD_CRC;
 	if (hdr->key_id) {
-		secret = retired && ring->retired.id == hdr->key_id ?
+		secret = retired && READ_ONCE(ring->retired.id) == hdr->key_id ?
 			 &ring->retired : sdr_keyring_find(ring, hdr->key_id);
 		if (!secret)
 			return SDR_DROP_WRONG_KEY;

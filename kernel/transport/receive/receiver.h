@@ -11,8 +11,10 @@
 struct sdr_replay {
 	u64 top_txn;
 	u64 top_control;
+	u64 top_trimmed;
 	u64 txns[32768 / 64];
 	u64 controls[4096 / 64];
+	u64 trimmed[4096 / 64];	/* Apart, since anyone can cut a copy of a packet. */
 };
 
 /* Any CPU takes the lock, once for a run of packets. The times are also read without it. */
@@ -76,7 +78,7 @@ enum sdr_drop sdr_open_flow_header(struct sdr_rx *rx, struct sdr_flow *flow);
 /* Checks a body that is not DATA, and points *@body at its plaintext. May set rx->stalled. */
 enum sdr_drop sdr_open_other(struct sdr_rx *rx, struct sdr_bytes *body);
 /* Whether its transmission or control number is new to rx->lane. */
-enum sdr_drop sdr_open_note_number(struct sdr_rx *rx);
+enum sdr_drop sdr_open_note_number(struct sdr_rx *rx, bool trimmed);
 
 /* The same for a run. These enclose its calls of sdr_open_data(). The first may set rx->stalled. */
 bool sdr_open_begin_run(struct sdr_rx *rx);

@@ -20,6 +20,7 @@ struct sdr_draft {
 struct sdr_batch_seals {
 	struct sdr_seal transmission[2];
 	struct sdr_seal data[2];
+	u64 fingerprint;	/* These two are the secret's. */
 	u8 key_id;
 };
 

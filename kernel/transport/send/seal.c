@@ -35,7 +35,14 @@ bool sdr_batch_hold_seals(struct sdr_fill *fill)
 
 	if (!sdr_host_secret(lane->flow->host, lane->flow->sealed, &secret))
 		return false;
-	seals->key_id = secret ? secret->id : 0;
+	if (secret && unlikely(secret->fingerprint != seals->fingerprint)) {
+		/* What is under way could never be opened, nor be told from what follows. */
+		if (secret->id == seals->key_id &&
+		    lane->sender.recovery.peer_next_dsn != (u32)fill->next_dsn)
+			sdr_flow_kill(lane->flow);
+		seals->fingerprint = secret->fingerprint;
+		seals->key_id = secret->id;
+	}
 	if (hold(lane, secret, SDR_SPACE_TRANSMISSION, lane->sender.recovery.history.next_txn,
 		 seals->transmission) &&
 	    (!secret || hold(lane, secret, SDR_SPACE_DATA, fill->next_dsn, seals->data)))

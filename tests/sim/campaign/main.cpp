@@ -26,7 +26,11 @@ struct Totals {
 class Run {
  public:
   Run(std::uint64_t seed, Totals& totals)
-      : random_(~seed), sim_(draw_options(seed)), weather_(sim_, random_), keys_(sim_, weather_.hosts(), weather_.rtt()), totals_(totals) {
+      : random_(~seed),
+        sim_(draw_options(seed)),
+        weather_(sim_, random_),
+        keys_(sim_, weather_.hosts(), weather_.rtt()),
+        totals_(totals) {
     for (Host* host : weather_.hosts())
       shared_.push_back({&host->add_account(random_.pick({64 * KiB, 1 * MiB})), &host->add_srq(),
                          &host->add_region(Conversation::kLargestMessage)});
@@ -62,7 +66,10 @@ class Run {
 
  private:
   Options draw_options(std::uint64_t seed) {
-    Options options{.seed = seed, .ipv6 = random_.chance(0.5), .encryption = seed % 8 != 0, .audit_nonces = true};
+    Options options{.seed = seed,
+                    .ipv6 = random_.chance(0.5),
+                    .encryption = seed % 8 != 0,
+                    .audit_nonces = true};
     if (random_.chance(0.5)) options.numbers_near = random_.pick({1ULL << 31, 1ULL << 32});
     return options;
   }

@@ -121,7 +121,8 @@ class Attacks : public testing::Test {
   // Without the ACK that may follow it, which is a packet of its own.
   static Bytes first_packet(Bytes bytes) {
     const auto* wire = reinterpret_cast<const sdr_wire_hdr*>(bytes.data());
-    bytes.resize(std::min<std::size_t>(bytes.size(), SDR_HDR_BYTES + be16toh(wire->prefix.body_len)));
+    bytes.resize(
+        std::min<std::size_t>(bytes.size(), SDR_HDR_BYTES + be16toh(wire->prefix.body_len)));
     return bytes;
   }
   static bool is_whole(const Bytes& bytes) {
@@ -195,9 +196,13 @@ TEST_F(Attacks, ReflectAndRedirect) {
 
 TEST_F(Attacks, ReplayAtOnceAndLater) {
   const auto replay = [this](const Recorded& seen) {
-    expect_harmless(seen.bytes, *seen.from, *seen.to, seen.bytes[1] == SDR_PKT_HELLO);
+    const bool hello = seen.bytes[1] == SDR_PKT_HELLO;
+    // Any hello tells an idle QP whose flow has died to pair again.
+    if (hello && seen.from == &c) return;
+    expect_harmless(seen.bytes, *seen.from, *seen.to, hello);
     if (sdr_type_is_numbered(seen.bytes[1]))
-      expect_harmless({seen.bytes.begin(), seen.bytes.begin() + SDR_HDR_BYTES}, *seen.from, *seen.to);
+      expect_harmless({seen.bytes.begin(), seen.bytes.begin() + SDR_HDR_BYTES}, *seen.from,
+                      *seen.to);
   };
   after_each = replay;
   converse();
@@ -205,6 +210,29 @@ TEST_F(Attacks, ReplayAtOnceAndLater) {
   sim.run_for(1s);
   quietly([&] { std::ranges::for_each(recording, replay); });
   write(qps.a, 30000, 1000);
+}
+
+TEST_F(Attacks, ACutCopyThatArrivesFirstKeepsNothingOut) {
+  before_each = [](const Recorded& seen) {
+    if (seen.bytes[1] == SDR_PKT_DATA)
+      inject(*seen.to, *seen.from, std::span(seen.bytes).first(60));
+  };
+  a.lock_code(SDR_CODE_NONE);
+  write(qps.a, 0, 5000);
+  EXPECT_GT(b.counter(SDR_CNT_HO_RECEIVED), 0);
+}
+
+// The hello is withheld, and its sender's flow is then replaced.
+TEST_F(Attacks, AnOldHelloRetiresNoFlow) {
+  sim.run_for(1s);
+  const std::vector<Recorded> old = recording;
+  b.restart();
+  ASSERT_TRUE(qps.b.connect(a, qps.a.qpn()));
+  sim.run_for(20s);
+  for (const Recorded& seen : old)
+    if (seen.bytes[1] == SDR_PKT_HELLO && seen.to == &a && seen.from == &b)
+      expect_harmless(seen.bytes, b, a, true);
+  write(qps.a, 0, 100);
 }
 
 class AfterARestart : public Attacks, public testing::WithParamInterface<int> {};
@@ -247,13 +275,15 @@ TEST_F(Attacks, ADatagramFromJustBeforeARestartCanComeOnceMore) {
 // The peer answers for an id that it does not have yet, so only the echo can tell.
 TEST_F(Attacks, ARestartNoticeFromBeforeTheFlowIsIgnored) {
   write(qps.a, 0, 100);
-  const auto data = std::ranges::find(recording, SDR_PKT_DATA, [](auto& r) { return r.bytes[1]; });
-  Bytes bait = data->bytes;
+  const auto first = [this](int type) {
+    const auto found = std::ranges::find(recording, type, [](auto& r) { return r.bytes[1]; });
+    return recording.at(found - recording.begin());
+  };
+  Bytes bait = first(SDR_PKT_DATA).bytes;
   bait[12] ^= 1;
   inject(b, a, bait);
   sim.run_for(100ms);
-  const Recorded& answer = recording.back();
-  ASSERT_EQ(answer.bytes[1], SDR_PKT_RESTART);
+  const Recorded answer = first(SDR_PKT_RESTART);
 
   // Stands for the luck of having asked for the right id.
   Forged lucky = *Forged::from({.buffer = BufferRef(answer.bytes),

@@ -331,7 +331,9 @@ TEST(Trimming, StormOfHeadersStaysWithinTheWindow) {
   p.net.path.forward->impair.trim = 1;
   p.net.path.reverse->impair.filter = [&](const Packet& packet) {
     for (int i = 0; i < 20 && packet.type() == SDR_PKT_HO; ++i)
-      p.sim.after(15ms, [&p, packet] { inject(p.net.a, p.net.b, packet.payload()); });
+      p.sim.after(15ms, [&p, bytes = Forged::from(packet)->renumber().seal()] {
+        inject(p.net.a, p.net.b, bytes);
+      });
     return false;
   };
   const std::uint64_t window = p.a.flow_info().window_bytes;

@@ -99,8 +99,8 @@ TEST_P(Malformed, Bodies) {
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(500); }));
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(10); }));
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.assign(1000, 0xff); }));
-  for (const std::uint8_t type : {SDR_PKT_PARITY, SDR_PKT_ACK, SDR_PKT_HO, SDR_PKT_SLICE,
-                                  SDR_PKT_NOTICE, SDR_PKT_NOTICE_ACK})
+  for (const std::uint8_t type :
+       {SDR_PKT_PARITY, SDR_PKT_ACK, SDR_PKT_HO, SDR_PKT_SLICE, SDR_PKT_NOTICE, SDR_PKT_NOTICE_ACK})
     expect_drop(SDR_DROP_MALFORMED, changed([type](Forged& f) {
                   f.header.type = type;
                   f.body.resize(3);
@@ -126,9 +126,8 @@ TEST_P(Malformed, RestartOfAnotherFlowOrFromAnotherAddress) {
   restart.header.type = SDR_PKT_RESTART;
   restart.header.txn = data.header.txn;
   restart.header.dsn = data.header.flow_id;
-  restart.echo = {
-      .echo = {.tag = reinterpret_cast<const sdr_wire_hdr*>(data.seal().data())->tag,
-               .type = SDR_PKT_DATA}};
+  restart.echo = {.echo = {.tag = reinterpret_cast<const sdr_wire_hdr*>(data.seal().data())->tag,
+                           .type = SDR_PKT_DATA}};
 
   Forged other = restart;
   Host& stranger = sim.add_host();

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::uint32_t kIpUdpBytes = 28;
 // A cut, and the prefix by which parity is longer than data.
-constexpr std::uint32_t kMostUnused = 128 + 16;
+constexpr std::uint32_t kMostUnused = 128 + SDR_PREFIX_BYTES;
 
 auto fills(std::uint32_t mtu) {
   return testing::AllOf(testing::Le(mtu - kIpUdpBytes),

@@ -163,7 +163,9 @@ TEST(Operations, DatagramsBypassFlows) {
       net.b, {.dest_qpn = 5, .src_qpn = 6, .qkey = 7, .imm = 8, .flags = SDR_WR_IMM}, payload);
   sim.run_for(1s);
   EXPECT_EQ(seen, 1);
-  EXPECT_EQ(sim.allocated_bytes(), 0);
+  EXPECT_THAT(net.a.flows(), IsEmpty());
+  EXPECT_THAT(net.b.flows(), IsEmpty());
+  EXPECT_LE(sim.allocated_bytes(), 1 * KiB) << "the sender's replay window";
 }
 
 TEST(Operations, StoppedQueueDrainsAndResumes) {

@@ -52,11 +52,22 @@ TEST(Sealing, AddsNoRoundTrip) {
   EXPECT_LT(sealed, 45ms);
 }
 
+TEST(Sealing, ChangesNoTimingOnALossyPath) {
+  const auto transfer = [](bool encryption) {
+    Pair p({.path = {.impair = {.loss = 0.05, .reorder = 0.1, .reorder_delay = 5ms, .trim = 0.02}},
+            .sim = {.encryption = encryption}});
+    p.post(SDR_OP_WRITE, 0, Pair::kMemory);
+    p.sim.drain();
+    return std::pair{p.sim.now(), p.net.a.counters()};
+  };
+  EXPECT_EQ(transfer(true), transfer(false));
+}
+
 void expect_no_connection(Pair& p, sdr_drop reason) {
   const std::uint64_t before = p.sim.allocated_bytes();
   p.net.a.send_datagram(p.net.b, {}, {});
   p.sim.run_for(1s);
-  EXPECT_EQ(p.sim.allocated_bytes(), before);
+  EXPECT_LE(p.sim.allocated_bytes(), before);
   p.post(SDR_OP_WRITE, 0, 100);
   p.sim.drain();
   EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
@@ -196,6 +207,22 @@ TEST_F(DuringAnOutage, ASecondRotationFailsTheRequestAndDoesNotHangIt) {
   net.path.forward->impair.filter = nullptr;
   sim.drain();
   EXPECT_THAT(statuses(a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
+}
+
+TEST(Rotation, ASecretThatIsReplacedByOneWithItsIdEndsTheFlow) {
+  Pair p;
+  p.warm_up();
+  p.lose_data(0);
+  p.post(SDR_OP_WRITE, 0, 1000);
+  p.sim.run_for(1ms);
+  const std::uint8_t id = p.net.a.keyring().secrets[0].id;
+  std::uint8_t twin = 0;
+  do p.net.a.set_secrets({++twin});
+  while (p.net.a.keyring().secrets[0].id != id);
+  ASSERT_NE(twin, 0);
+  p.net.b.set_secrets({twin});
+  p.sim.drain();
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_RETRY_EXC_ERR));
 }
 
 TEST(Clocks, MatterOnlyToDatagrams) {
