@@ -74,5 +74,3 @@ module_exit(sdr_module_exit);
 
 MODULE_DESCRIPTION("Software RDMA for long, lossy and multipath networks");
 MODULE_LICENSE("Dual BSD/GPL");
-/* The kernel would settle for its generic code if that were loaded already. */
-MODULE_SOFTDEP("pre: crypto-aes crypto-gcm");

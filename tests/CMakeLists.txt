@@ -37,9 +37,9 @@ sdr_add_full_script(Packages.dkms packages test-debs dkms)
 sdr_add_full_script(Packages.two-boots packages ../tests/guest/two-boots)
 sdr_add_full_script(PlantedFaults.Campaign planted plant-faults campaign --seeds 5000)
 
-# The judge's floors are a little under what the controller reaches on these 51 networks.
-set(judged --seeds 120 --max-packets 3e4 --median-goodput 96 --median-drops 1.2 --passed 72
-           --fair 70 --p5-goodput 75)
+# The judge's floors are a little under what the controller reaches on these 240 networks.
+set(judged --seeds 600 --max-packets 3e4 --median-goodput 98 --median-drops 0.9 --passed 76
+           --fair 48 --p5-goodput 75)
 add_test(NAME Judge COMMAND sdr_judge ${judged})
 sdr_add_full_script(PlantedFaults.Judge planted plant-faults judge ${judged})
 set_tests_properties(PlantedFaults.Campaign PlantedFaults.Judge PROPERTIES RESOURCE_LOCK build)

@@ -40,17 +40,18 @@ test_ends_must_agree() {
 }
 
 has_rebuilt() {
-	(($(counter b ec_recovered) > 0))
+	(($(counter b ec_recovered) > $1))
 }
 
 test_statistics_of_a_lossy_flow() {
-	local load=(rdma_perf -T latency -s 32K -r 4M -n 100000) sender
+	local load=(rdma_perf -T latency -s 32K -r 4M -n 100000) sender rebuilt
+	rebuilt=$(counter b ec_recovered)
 	net_path rtt=20 loss=10
 	lock_code mds 4 2
 	server_start b "${load[@]}"
 	run_on a "${load[@]}" "$(addr b)" &>/dev/null &
 	sender=$!
-	wait_until 60 has_rebuilt
+	wait_until 60 has_rebuilt "$rebuilt"
 	holds '.devices[0] | .device == "sdr_a" and .interface == "eth_a" and .sent_bytes > 32768 and
 		(.codec | length > 0) and (.offloads | index("gso")) and any(.counters[]; .counter == "ec_groups") and
 		([.peers[] | select(.peer == "10.0.2.1")][0] | .min_rtt_ns >= 20e6 and .qp_count == 1 and

@@ -9,6 +9,7 @@
 #include <crypto/blake2s.h>
 #include <crypto/internal/simd.h>
 #include <asm/simd.h>
+#include <linux/kmod.h>
 #include <linux/local_lock.h>
 #include <linux/scatterlist.h>
 #include <linux/sched/mm.h>
@@ -286,14 +287,17 @@ const char *sdr_cipher_name(void)
 	return crypto_aead_driver_name(sets->ways->tfm);
 }
 
-/* x86's drivers are marked asynchronous before Linux 6.16, but work inline while they may use the
+/* x86's drivers are marked asynchronous in Linux 6.1 and 6.12, but work inline while they may use the
  * vector registers. Any other with that mark is an engine, which a softirq cannot wait for.
  */
 static struct crypto_aead *choose_driver(void)
 {
-	struct crypto_aead *tfm = crypto_alloc_aead("gcm(aes)", 0, CRYPTO_ALG_KERN_DRIVER_ONLY);
+	struct crypto_aead *tfm;
 	bool x86;
 
+	/* The kernel would settle for its generic AES. A softdep would disable our modprobe rule. */
+	request_module("crypto-aes");
+	tfm = crypto_alloc_aead("gcm(aes)", 0, CRYPTO_ALG_KERN_DRIVER_ONLY);
 	if (IS_ERR(tfm))
 		return tfm;
 	x86 = strstarts(crypto_aead_driver_name(tfm), "generic-gcm-");

@@ -30,10 +30,11 @@ hop() {
 	ip -n r route "$1" "$(addr b)" dev to_b mtu lock "$2"
 }
 
+# packets_are MTU: less IPv6 and UDP, the 28 bytes by which parity is longer, and a cut of 128.
 packets_are() {
 	local bytes
 	bytes=$(rdma_stat --json | jq '[.devices[].peers[].max_packet_bytes] | max')
-	((bytes <= $1 && bytes > $1 - 200))
+	((bytes <= $1 && bytes > $1 - 48 - 28 - 128))
 }
 
 has_grown() {

@@ -217,10 +217,15 @@ TEST(Congestion, RateCapHolds) {
 }
 
 TEST(Congestion, LateComersGetTheirShareBehindAShortQueue) {
-  const Sharing result = sharing(kFast, kPath, 8, 250ms, 2500ms, 1s);
-  EXPECT_GT(result.jain, 0.95);
-  EXPECT_GT(result.goodput, 0.9);
-  EXPECT_LT(result.queue_rtts, 0.25);
+  // No seed changes such a run, but a byte more in a header does.
+  double jain = 0;
+  for (const Time rtt : {23ms, 24ms, 25ms, 26ms, 27ms}) {
+    const Sharing result = sharing(kFast, {.rate = kPath.rate, .rtt = rtt}, 8, 250ms, 2500ms, 1s);
+    jain += result.jain / 5;
+    EXPECT_GT(result.goodput, 0.9);
+    EXPECT_LT(result.queue_rtts, 0.25);
+  }
+  EXPECT_GT(jain, 0.95);
 }
 
 TEST(Congestion, SharesWithCubic) {

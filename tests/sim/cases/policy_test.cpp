@@ -87,7 +87,8 @@ TEST(Policy, OvertakingPacketsHideNoLoss) {
     auto net = two_hosts(sim, {.rtt = 10ms, .impair = {.loss = 0.03, .overtake = 0.05}});
     Paced paced(connect(net.a, net.b), {.message_bytes = 16 * KiB, .rate = 50 * Mbps});
     paced.measure_from = 3s;
-    sim.run_for(6s);
+    // A group that fails delays seven messages, so a p99 needs thousands.
+    sim.run_for(12s);
     EXPECT_NEAR(net.a.flows().at(0).loss_ppm, 30000, 15000) << seed;
     EXPECT_LT(paced.latency.percentile(99), 10ms) << seed;
   }
