@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # If probes/NAME.c compiles against the kernel, compat/have.h defines HAVE_NAME. What the compiler
-# said is in probes/NAME.log. Include this after every object has been listed.
-sdr-probes := $(patsubst $(src)/%.c,%.have,$(wildcard $(src)/compat/probes/*.c))
+# said is in probes/NAME.log. It needs sdr-top, the folder kernel/, and sdr-objects.
+sdr-probes := $(patsubst $(sdr-top)/%.c,%.have,$(wildcard $(sdr-top)/compat/probes/*.c))
 
 quiet_cmd_sdr_probe = PROBE   $(notdir $*)
       cmd_sdr_probe = mkdir -p $(@D); \
@@ -10,7 +10,7 @@ quiet_cmd_sdr_probe = PROBE   $(notdir $*)
 		-Wno-error -fsyntax-only $< 2> $(@:.have=.log); \
 	then echo '$(pound)define HAVE_$(notdir $*)'; fi > $@
 
-$(obj)/%.have: $(src)/%.c FORCE
+$(obj)/%.have: $(sdr-top)/%.c FORCE
 	$(call if_changed,sdr_probe)
 
 filechk_sdr_have = cat $(real-prereqs)
@@ -18,8 +18,8 @@ filechk_sdr_have = cat $(real-prereqs)
 $(obj)/compat/have.h: $(addprefix $(obj)/,$(sdr-probes)) FORCE
 	$(call filechk,sdr_have)
 
-$(addprefix $(obj)/,$(sdr_rdma-y)): $(obj)/compat/have.h
+$(addprefix $(obj)/,$(sdr-objects)): $(obj)/compat/have.h
 
-ccflags-y += -include $(obj)/compat/have.h -include $(src)/compat/compat.h
+ccflags-y += -include $(obj)/compat/have.h -include $(sdr-top)/compat/compat.h
 targets += $(sdr-probes)
 clean-files += compat/have.h $(sdr-probes:.have=.log)

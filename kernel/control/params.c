@@ -566,7 +566,7 @@ SDR_NUMBER(total_budget, 0644, "MiB that all flows may hold (default a quarter o
 	   .value = &sdr_settings.core.total_budget_mib, .min = 1, .max = SZ_1M);
 
 SDR_CUSTOM(encryption, "on (default), or off at both ends; changes only while no QP is connected");
-SDR_NUMBER(max_clock_skew, 0644, "Seconds that a datagram's sender's clock may be off (default 120)",
+SDR_NUMBER(max_clock_skew, 0644, "Seconds by which a peer's clock may be off (default 120)",
 	   .value = &sdr_settings.core.max_clock_skew_s, .min = 1, .max = SDR_DAY_S);
 
 SDR_NUMBER(udp_port, 0444, "UDP port of all hosts (default 4792)",

@@ -193,8 +193,8 @@ void sdr_drv_log_mismatch(struct sdr_host *host, const struct sdr_addr *peer, en
 		return;
 	ibdev_warn(ep->ibdev, "an unverified sender at %pI6c %s; see \"sdr-rdma doctor\"\n", peer,
 		   !mode ? "has a different key" :
-		   READ_ONCE(host->config->encryption) ? "has encryption off, and this host has it on" :
-							 "has encryption on, and this host has it off");
+		   READ_ONCE(host->config->encryption) ? "has encryption off, unlike this host" :
+							 "has encryption on, unlike this host");
 }
 
 /* The burst's next datagram is no packet of a flow. */

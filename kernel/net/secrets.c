@@ -99,6 +99,7 @@ static int replace(const char *name, struct sdr_keyring **ring, const u8 *bytes,
 
 int sdr_secrets_set(const char *name, const u8 *secrets, u32 count)
 {
+	const u32 keep_s = SDR_RETIRED_S + READ_ONCE(sdr_settings.core.peer_timeout_s);
 	struct sdr_keyring *ring = kmalloc(sizeof(*ring), GFP_KERNEL);
 	int err;
 
@@ -107,8 +108,7 @@ int sdr_secrets_set(const char *name, const u8 *secrets, u32 count)
 	mutex_lock(&secrets_mutex);
 	err = replace(name, &ring, secrets, count);
 	if (!err)
-		mod_delayed_work(system_long_wq, &erase_work,
-				 (SDR_RETIRED_S + READ_ONCE(sdr_settings.core.peer_timeout_s)) * HZ);
+		mod_delayed_work(system_long_wq, &erase_work, keep_s * HZ);
 	mutex_unlock(&secrets_mutex);
 	synchronize_rcu();
 	kfree_sensitive(ring);

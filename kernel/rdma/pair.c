@@ -143,11 +143,11 @@ static u32 short_stamp(const struct sdr_wire_hello *hello)
 /* A peer that has begun anew leaves fresh hellos behind, which anyone may replay. They answer one
  * of ours from long ago, or were sent shortly before the one that paired the QP.
  */
-static bool is_superseded(const struct sdr_pairing *pairing, const struct sdr_wire_hello *hello)
+static bool is_superseded(const struct sdr_qp *qp, const struct sdr_wire_hello *hello)
 {
-	return pairing->paired && pairing->peer_nonce != be32_to_cpu(hello->sender_nonce) &&
+	return qp->pairing.paired && qp->pairing.peer_nonce != be32_to_cpu(hello->sender_nonce) &&
 	       (sdr_now_ns() - be64_to_cpu(hello->echo_stamp) > SDR_MAX_RTT_NS ||
-		pairing->peer_stamp - short_stamp(hello) - 1 < SDR_MAX_RTT_NS >> STAMP_SHIFT);
+		qp->watch.hello_stamp - short_stamp(hello) - 1 < SDR_MAX_RTT_NS >> STAMP_SHIFT);
 }
 
 static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *hello)
@@ -172,9 +172,9 @@ static enum sdr_drop take_hello(struct sdr_qp *qp, const struct sdr_wire_hello *
 
 		if (agreement == SDR_FLOW_IS_STALE)
 			return move(qp, key->peer_tclass);
-		if (agreement == SDR_AGREED && !is_superseded(pairing, hello)) {
+		if (agreement == SDR_AGREED && !is_superseded(qp, hello)) {
 			sdr_pair_with(qp, peer_nonce);
-			pairing->peer_stamp = short_stamp(hello);
+			qp->watch.hello_stamp = short_stamp(hello);
 		}
 	}
 	if (fresh && pairing->paired && pairing->peer_nonce == peer_nonce && !qp->req.reported) {

@@ -44,11 +44,10 @@ struct sdr_pairing {
 	u64 grace_ns;		/* Until then, no request fails because the peer has ended. */
 	u32 nonce;
 	u32 peer_nonce;
-	u32 peer_stamp;		/* Of the hello that last paired it. See is_superseded(). */
 	u8 tries;
 	u8 hellos;
-	bool paired : 1;
-	bool used : 1;		/* A segment has passed, so the nonces are final. */
+	bool paired;
+	bool used;		/* A segment has passed, so the nonces are final. */
 	u8 peer;		/* enum sdr_peer_state */
 };
 
@@ -57,6 +56,7 @@ struct sdr_watch {
 	u64 look_ns;
 	u32 silent_looks;
 	u32 waiting_looks;	/* Those of them with a request outstanding. */
+	u32 hello_stamp;	/* Of the hello that last paired the QP, shortened. */
 	bool heard;
 	bool probe_due;
 	bool frozen;		/* Nothing that is held lands until the peer is heard again. */

@@ -17,7 +17,7 @@ struct sdr_secret {
 struct sdr_keyring {
 	u32 count;
 	struct sdr_secret secrets[SDR_MAX_SECRETS];	/* The first is sent with. */
-	/* Opens only bodies that were under way when it was retired. Its id is 0 if there is none. */
+	/* Opens only bodies that were under way when it was retired. Its id may be 0: none. */
 	struct sdr_secret retired;
 };
 

@@ -100,7 +100,7 @@ static inline u32 sdr_seal_cost(const struct sdr_seal *seal, u32 packets, u32 by
 bool sdr_seal_body(const struct sdr_seal *seal, u64 number, u8 *packet, const struct sdr_hdr *hdr);
 /* The same, and then writes the header. */
 bool sdr_seal_packet(const struct sdr_seal *seal, u64 number, u8 *packet, struct sdr_hdr *hdr);
-/* Checks *@body against @tag. If it is encrypted, its plaintext goes to @to and *@body points there. */
+/* Checks *@body against @tag. If it is encrypted, it is decrypted into @to and points there. */
 enum sdr_drop sdr_open_body(const struct sdr_seal *seal, u64 number, const struct sdr_hdr *hdr,
 			    const union sdr_wire_body_tag *tag, struct sdr_bytes *body, u8 *to);
 

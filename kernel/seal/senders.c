@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A datagram has no handshake, so its stamp has to show that it is new.
  *
- * A sender's stamps rise, but it shares them among all its receivers. So its window is not a bitmap,
+ * A sender's stamps rise, but it shares them among all its receivers. So its window is no bitmap,
  * but the stamps that arrived last. Whatever a host has forgotten, through a restart or for lack of
  * room, it makes up for by refusing the stamps that it might have seen.
  */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause) */
 /* The generic netlink family of sdr_rdma.
  *
- * The first three commands are dumps that need no privilege. Each covers the devices whose interface
- * is in the caller's network namespace, with one message for each object. A request may carry
- * SDR_A_DEVICE_NAME to choose one device. Later versions only add commands, attributes and values,
- * so a reader skips those that it does not know.
+ * The first three commands are dumps that need no privilege. Each covers the devices whose
+ * interface is in the caller's network namespace, with one message for each object. A request may
+ * carry SDR_A_DEVICE_NAME to choose one device. Later versions only add commands, attributes and
+ * values, so a reader skips those that it does not know.
  *
  * The commands for keys need CAP_SYS_ADMIN in the initial user namespace. They concern the host's
  * keys, or with SDR_A_DEVICE_NAME those of the device that has that name, now or later.

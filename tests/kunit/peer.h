@@ -41,7 +41,7 @@ void peer_hear(const u8 *packet, u32 len);
 bool peer_owes_ack(void);
 void peer_ack(void);
 
-/* Writes the header and the CRCs of a packet to the flow with @id, or of a loose one if that is 0. */
+/* Writes the header and CRCs of a packet to the flow with @id, or of a loose one if that is 0. */
 void peer_seal(u8 *packet, struct sdr_hdr *hdr, u64 id);
 
 /* Connects the mock's QP, and answers its hello. */

@@ -246,6 +246,7 @@ static void wire_restart_fails_requests(struct kunit *test)
 	struct sdr_wire_hdr *wire = (void *)bytes_of(test, VECTOR_PACKET_RESTART)->data;
 	const struct sdr_seal clear = {};
 	struct sdr_history *history;
+	u64 txn;
 
 	peer_pair_as(test, &end_a, &end_b, true);
 	mock_post_send((struct sdr_wqe){ .op = SDR_OP_WRITE }, 0, 8);
@@ -253,8 +254,9 @@ static void wire_restart_fails_requests(struct kunit *test)
 	KUNIT_EXPECT_EQ_MSG(test, mock_drops(SDR_DROP_NO_FLOW), 1, "it echoes another packet");
 
 	history = &mock->link.lane->sender.recovery.history;
-	wire->prefix.txn = cpu_to_be32(history->next_txn - 1);
-	wire->prefix.body_tag.echo.tag.mac = sdr_history_flying(history, history->next_txn - 1)->tag;
+	txn = history->next_txn - 1;
+	wire->prefix.txn = cpu_to_be32(txn);
+	wire->prefix.body_tag.echo.tag.mac = sdr_history_flying(history, txn)->tag;
 	sdr_seal_header(&clear, wire);
 	mock_receive((u8 *)wire, sizeof(*wire));
 	mock_wait(SETTLE_NS);
@@ -530,8 +532,10 @@ static void wire_sealed_body_is_opened_in_pieces(struct kunit *test)
 		};
 
 		for (u32 i = 0; i * size < packet->len; i++)
-			frags[i] = (struct sdr_frag){ &packet->data[i * size],
-						      &packet->data[min((i + 1) * size, packet->len)] };
+			frags[i] = (struct sdr_frag){
+				packet->data + i * size,
+				packet->data + min((i + 1) * size, packet->len),
+			};
 		mock_receive_burst(&burst);
 		KUNIT_ASSERT_EQ(test, mock_drops(SDR_DROP_DUPLICATE), size);
 	}

@@ -40,7 +40,7 @@ Descriptor open_socket(int family, const Options& options) {
   return socket;
 }
 
-Error stream_error(const char* action) {
+SystemError stream_error(const char* action) {
   return system_error(action, errno == EAGAIN ? ETIMEDOUT : errno);
 }
 

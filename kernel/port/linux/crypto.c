@@ -287,15 +287,15 @@ const char *sdr_cipher_name(void)
 	return crypto_aead_driver_name(sets->ways->tfm);
 }
 
-/* x86's drivers are marked asynchronous in Linux 6.1 and 6.12, but work inline while they may use the
- * vector registers. Any other with that mark is an engine, which a softirq cannot wait for.
+/* x86's drivers are marked asynchronous in Linux 6.1 and 6.12, but work inline while they may use
+ * the vector registers. Any other with that mark is an engine, which a softirq cannot wait for.
  */
 static struct crypto_aead *choose_driver(void)
 {
 	struct crypto_aead *tfm;
 	bool x86;
 
-	/* The kernel would settle for its generic AES. A softdep would disable our modprobe rule. */
+	/* Or the kernel settles for its generic AES. A softdep would disable our modprobe rule. */
 	request_module("crypto-aes");
 	tfm = crypto_alloc_aead("gcm(aes)", 0, CRYPTO_ALG_KERN_DRIVER_ONLY);
 	if (IS_ERR(tfm))

@@ -7,7 +7,7 @@
 
 /* One direction of a lane. Each space has room for two epochs, since packets mix at the change. */
 struct sdr_lane_keys {
-	spinlock_t lock;
+	spinlock_t lock;	/* The keys. */
 	struct sdr_keys keys[SDR_SPACE_CONTROL][2];
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A host that has lost a flow says so, and silence then means only that the network is down.
  *
- * Anyone can provoke an answer from any host, so the answer proves only that its sender did not know
+ * Anyone can provoke an answer from any host, so an answer proves only that its sender did not know
  * an id at some time. Ids never come back, so that is enough if the time was after the flow began.
  * The echo shows that it was, since nobody without the keys can foresee a tag.
  */

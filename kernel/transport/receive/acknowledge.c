@@ -2,7 +2,7 @@
 /* Sending ACKs, from any CPU. */
 #include "transport/flow/lane.h"
 
-/* An ACK that cannot be sealed stays due, unless its news must make room. It then counts as lost. */
+/* An ACK that cannot be sealed stays due. If its news must make room, it is written and lost. */
 static noinline void put_off(struct sdr_lane *lane, u8 *packet, u32 room)
 {
 	struct sdr_receiver *receiver = &lane->receiver;

@@ -20,7 +20,7 @@ struct sdr_latest {
 
 struct sdr_arrivals {
 	struct sdr_tree gaps;	/* Ranges of missing data numbers, by their first. */
-	u64 top_dsn;		/* One past the highest that has arrived. Also read without a lock. */
+	u64 top_dsn;		/* One past the highest so far. Also read without a lock. */
 	atomic64_t *nr_gaps;	/* Of all lanes of the flow. */
 
 	struct sdr_news news[SDR_MAX_ACK_BLOCKS];	/* A ring. */

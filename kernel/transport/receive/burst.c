@@ -29,7 +29,8 @@ static __always_inline struct datagram next_datagram(struct sdr_burst *burst)
  */
 static __always_inline enum sdr_drop read_header(struct datagram *datagram, struct sdr_hdr *hdr,
 						 const struct sdr_wire_hdr **wire,
-						 struct sdr_wire_hdr *spare, struct sdr_bytes *shard)
+						 struct sdr_wire_hdr *spare,
+						 struct sdr_bytes *shard)
 {
 	if (unlikely(datagram->len < SDR_HDR_BYTES))
 		return SDR_DROP_SHORT_HEADER;
@@ -177,7 +178,7 @@ static noinline u32 extend_run(struct sdr_rx *rx, struct sdr_burst *burst, u32 u
 	const u32 cost = burst->datagram_bytes + SDR_UNIT_RESERVE_BYTES;
 	u32 count = 1, more = units;
 
-	/* One that does not fit is opened twice, so the run ends if another like the last would not. */
+	/* One that does not fit is opened twice, so each is expected to be like the last. */
 	while (burst->len && units + max(more, 1u) <= SDR_RUN_PACKETS) {
 		struct sdr_wire_hdr spare __uninitialized;
 		struct sdr_hdr *hdr = &rx->hdrs[count];
@@ -374,7 +375,7 @@ static void take_datagram(struct sdr_rx *rx, struct sdr_host *host, struct sdr_b
 		else
 			drop = take_packet(rx, host, burst, &datagram);
 		if (unlikely(rx->stalled)) {
-			/* If only its ACK was left, the packet before that will count as a duplicate. */
+			/* If only its ACK was left, the rest will count as a duplicate. */
 			rx->stalled = false;
 			burst->bytes = start.bytes;
 			burst->len = start.len;

@@ -140,8 +140,8 @@ static u64 find_data_seal(struct sdr_lane *lane, const struct sdr_secret *secret
 {
 	const u64 dsn = sdr_seq_expand(wire_dsn, READ_ONCE(lane->receiver.arrivals.top_dsn));
 
-	sdr_flow_incoming_seal(lane->flow, lane->index, &lane->incoming, secret, SDR_SPACE_DATA, dsn,
-			       seal);
+	sdr_flow_incoming_seal(lane->flow, lane->index, &lane->incoming, secret, SDR_SPACE_DATA,
+			       dsn, seal);
 	return dsn;
 }
 

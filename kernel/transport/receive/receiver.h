@@ -63,7 +63,7 @@ struct sdr_rx {
 	u32 nr_hos;
 	u8 ho_packet[SDR_HDR_BYTES + SDR_MAX_HOS * sizeof(struct sdr_wire_ho)];
 	u32 plain_used;
-	/* Bodies that are decrypted or joined. Nothing leaves it before its tag has been checked. */
+	/* Bodies that are decrypted or joined. None leaves before its tag has been checked. */
 	u8 plain[SDR_PLAIN_BYTES] __aligned(16);
 };
 
