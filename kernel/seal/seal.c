@@ -4,7 +4,7 @@
 
 #define DERIVE_COST 3000
 
-static_assert(sizeof(struct sdr_wire_hdr) == (SDR_TAGGED_WORDS + 1) * sizeof(u64));
+static_assert(sizeof(struct sdr_wire_hdr) == (SDR_TAGGED_WORDS + 1) * sizeof(u64), "all of it");
 
 void sdr_keys_derive(struct sdr_keys *keys, const struct sdr_secret *secret,
 		     struct sdr_wire_label label)

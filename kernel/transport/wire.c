@@ -4,7 +4,7 @@
 /* It survives a cut at 128 bytes on IPv6. And as a multiple of the AES block, it keeps a batch's
  * blocks from straddling pages, which the kernel's ciphers would copy aside.
  */
-static_assert(sizeof(struct sdr_wire_hdr) == 48);
+static_assert(sizeof(struct sdr_wire_hdr) == 48, "three blocks");
 
 void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr)
 {
