@@ -174,6 +174,7 @@ test_a_tenants_key_follows_its_device_and_goes_to_no_container() {
 	expect_failure 'not permitted' setpriv --bounding-set -sys_admin rdma link add tenant type sdr netdev spare
 	rdma link add tenant type sdr netdev spare
 	rdma dev set tenant name renamed
+	sdr-rdma apply
 	expect "the renamed device's key" "$(key export --device renamed)" = "$token"
 	key remove --device renamed
 	key remove --device tenant

@@ -31,7 +31,8 @@ bool may_set_keys() {
   }
 }
 
-void load_key_file(const std::string& device, std::vector<std::string>& faults) {
+// Returns what the module was given, which is nothing if there is no file.
+ModuleKeys load_key_file(const std::string& device, std::vector<std::string>& faults) {
   ModuleKeys keys;
   try {
     if (const auto saved = read_key_file(key_path(device))) keys = saved->secrets;
@@ -41,7 +42,8 @@ void load_key_file(const std::string& device, std::vector<std::string>& faults) 
         fmt::format("{}\nUntil then, {} no sealed traffic.", error.what(),
                     device.empty() ? "devices with the host's key carry" : device + " carries"));
   }
-  if (keys || !device.empty()) set_module_keys(device, keys);
+  if (keys) set_module_keys(device, keys);
+  return keys;
 }
 
 }  // namespace
@@ -83,8 +85,17 @@ std::vector<std::string> load_key_files(std::vector<std::string> devices) {
   for (const char* folder : {kDeviceKeyFolder, "/sys/class/infiniband"}) {
     std::ranges::move(list_folder(folder), std::back_inserter(devices));
   }
+  std::vector<ModuleKeys> unclaimed;
+  std::vector<std::string> without_file;
   for (const auto& device : std::set(devices.begin(), devices.end())) {
-    if (is_device_name(device)) load_key_file(device, faults);
+    if (!is_device_name(device)) continue;
+    auto keys = load_key_file(device, faults);
+    if (!keys) without_file.push_back(device);
+    if (keys && !exists("/sys/class/infiniband/" + device)) unclaimed.push_back(std::move(keys));
+  }
+  // A device that has been renamed keeps the key of its old name's file.
+  for (const auto& device : without_file) {
+    if (std::ranges::count(unclaimed, module_keys(device)) == 0) set_module_keys(device, {});
   }
   return faults;
 }
