@@ -36,11 +36,8 @@
 #define IB_WC_ATOMIC_WRITE 9
 #endif
 
-/* Only an RDMA core that watches a port's interface has this member. */
-#ifdef HAVE_REPORT_PORT_EVENT
-#define SDR_REPORT_PORT_EVENT(function) .report_port_event = (function),
-#else
-#define SDR_REPORT_PORT_EVENT(function)
+#ifndef HAVE_NAME_ASSIGN_TYPE
+#define ib_mark_name_assigned_by_user(ibdev) ((void)(ibdev))
 #endif
 
 #ifndef HAVE_IB_VIRT_DMA_TO_PTR

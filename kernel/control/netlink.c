@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <net/genetlink.h>
 
+#include "control/cm_echo.h"
 #include "control/netlink.h"
 #include "ec/codec.h"
 #include "net/routing.h"
@@ -299,30 +300,34 @@ static const char *owner_of_keys(struct sk_buff *skb, struct genl_info *info)
 	return *(const char *)nla_data(name) ? nla_data(name) : ERR_PTR(-EINVAL);
 }
 
+static int reply_with(struct genl_info *info, int type, const void *value, u32 len)
+{
+	struct sk_buff *reply = genlmsg_new(nla_total_size(len), GFP_KERNEL);
+	void *header;
+
+	if (!reply)
+		return -ENOMEM;
+	header = genlmsg_put_reply(reply, info, &sdr_family, 0, info->genlhdr->cmd);
+	if (!header || nla_put(reply, type, len, value)) {
+		nlmsg_free(reply);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
 static int get_keys(struct sk_buff *skb, struct genl_info *info)
 {
 	const char *name = owner_of_keys(skb, info);
 	u8 keys[SDR_MAX_SECRETS * SDR_SECRET_BYTES];
-	struct sk_buff *reply;
-	void *header;
-	int count;
+	int count, err;
 
 	if (IS_ERR(name))
 		return PTR_ERR(name);
-	reply = genlmsg_new(nla_total_size(sizeof(keys)), GFP_KERNEL);
-	if (!reply)
-		return -ENOMEM;
-	header = genlmsg_put_reply(reply, info, &sdr_family, 0, SDR_CMD_GET_KEYS);
-	count = header ? sdr_secrets_get(name, keys) : -EMSGSIZE;
-	if (count >= 0)
-		count = nla_put(reply, SDR_A_KEYS, count * SDR_SECRET_BYTES, keys);
+	count = sdr_secrets_get(name, keys);
+	err = count < 0 ? count : reply_with(info, SDR_A_KEYS, keys, count * SDR_SECRET_BYTES);
 	memzero_explicit(keys, sizeof(keys));
-	if (count < 0) {
-		nlmsg_free(reply);
-		return count;
-	}
-	genlmsg_end(reply, header);
-	return genlmsg_reply(reply, info);
+	return err;
 }
 
 static int set_keys(struct sk_buff *skb, struct genl_info *info)
@@ -345,8 +350,20 @@ static int delete_keys(struct sk_buff *skb, struct genl_info *info)
 	return IS_ERR(name) ? PTR_ERR(name) : sdr_secrets_delete(name);
 }
 
+static int get_cm_device(struct sk_buff *skb, struct genl_info *info)
+{
+	char name[IB_DEVICE_NAME_MAX];
+	int err;
+
+	if (!info->attrs[SDR_A_LOCAL])
+		return -EINVAL;
+	err = sdr_cm_device_name(genl_info_net(info), nla_data(info->attrs[SDR_A_LOCAL]), name);
+	return err ?: reply_with(info, SDR_A_DEVICE_NAME, name, strlen(name) + 1);
+}
+
 static const struct nla_policy request_policy[] = {
 	[SDR_A_DEVICE_NAME] = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
+	[SDR_A_LOCAL] = NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
 	[SDR_A_KEYS] = { .type = NLA_BINARY },
 };
 
@@ -357,6 +374,7 @@ static const struct genl_small_ops operations[] = {
 	{ .cmd = SDR_CMD_GET_KEYS, .doit = get_keys },
 	{ .cmd = SDR_CMD_SET_KEYS, .doit = set_keys },
 	{ .cmd = SDR_CMD_DEL_KEYS, .doit = delete_keys },
+	{ .cmd = SDR_CMD_GET_CM_DEVICE, .doit = get_cm_device },
 };
 
 static struct genl_family sdr_family __ro_after_init = {

@@ -59,9 +59,10 @@ static void load_defaults(void)
 	loaded = true;
 	sdr_config_defaults(core, (u64)totalram_pages() << PAGE_SHIFT);
 	sdr_settings.udp_port = SDR_DEFAULT_UDP_PORT;
+	/* AF11, CS2 and AF21: a network that honours them drops no ACK before data. */
 	sdr_settings.dscp_data = 10;
-	sdr_settings.dscp_trimmed = 12;
-	sdr_settings.dscp_control = 14;
+	sdr_settings.dscp_trimmed = 16;
+	sdr_settings.dscp_control = 18;
 }
 
 void sdr_params_init(void)
@@ -573,9 +574,9 @@ SDR_NUMBER(udp_port, 0444, "UDP port of all hosts (default 4792)",
 	   .value = &sdr_settings.udp_port, .min = 1, .max = U16_MAX, .allowed = port_is_allowed);
 SDR_NUMBER(dscp_data, 0644, "DSCP of packets that a switch may trim (default 10)",
 	   .value = &sdr_settings.dscp_data, .max = SDR_MAX_DSCP);
-SDR_NUMBER(dscp_trimmed, 0644, "DSCP of trimmed headers on their way back (default 12)",
+SDR_NUMBER(dscp_trimmed, 0644, "DSCP of trimmed headers on their way back (default 16)",
 	   .value = &sdr_settings.dscp_trimmed, .max = SDR_MAX_DSCP);
-SDR_NUMBER(dscp_control, 0644, "DSCP of acknowledgements and other control packets (default 14)",
+SDR_NUMBER(dscp_control, 0644, "DSCP of acknowledgements and other control packets (default 18)",
 	   .value = &sdr_settings.dscp_control, .max = SDR_MAX_DSCP);
 module_param_cb(peer_map, &peer_map_ops, NULL, 0644);
 MODULE_PARM_DESC(peer_map, "GID=ADDRESS,... of peers behind a one-to-one NAT, or none (default)");

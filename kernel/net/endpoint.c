@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <rdma/ib_verbs.h>
+
 #include "net/ingress.h"
 #include "net/link.h"
 #include "net/receive.h"
@@ -36,7 +38,7 @@ int sdr_endpoint_init(struct sdr_endpoint *ep, struct ib_device *ibdev, struct n
 	ep->ibdev = ibdev;
 	ep->netdev = netdev;
 	ep->handlers = &sdr_link_handlers;
-	ep->numa_node = netdev->dev.parent ? dev_to_node(netdev->dev.parent) : NUMA_NO_NODE;
+	ep->numa_node = dev_to_node(ibdev->dev.parent);
 	ep->net = get_live_net(netdev);
 	if (!ep->net)
 		return -ENODEV;

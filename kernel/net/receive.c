@@ -5,23 +5,22 @@
  * the CPU is inside the core, as when tc turns a sent packet around.
  */
 
+#include <linux/icmpv6.h>
 #include <linux/inetdevice.h>
 #include <linux/local_lock.h>
 #include <net/addrconf.h>
 #include <net/dsfield.h>
+#include <net/icmp.h>
 #include <net/ip6_checksum.h>
 #include <net/udp.h>
 #include <rdma/ib_verbs.h>
 
+#include "net/echo.h"
 #include "net/link.h"
 #include "net/peer_map.h"
 #include "net/receive.h"
-#include "net/secrets.h"
 #include "net/transmit.h"
 #include "offload/engine.h"
-#include "uapi/sdr_echo.h"
-
-static_assert(SDR_ECHO_REQUEST == SDR_PKT_ECHO_REQUEST && SDR_ECHO_REPLY == SDR_PKT_ECHO_REPLY);
 
 /* 64 datagrams, each with a head and a page boundary, and more. */
 #define SDR_MAX_FRAGS 160
@@ -119,56 +118,6 @@ static struct sdr_endpoint *find_endpoint(struct list_head *endpoints, struct ne
 	return NULL;
 }
 
-static void describe_sealing(const struct sdr_endpoint *ep, struct sdr_echo_sealing *sealing)
-{
-	bool own;
-
-	sealing->encryption = READ_ONCE(ep->host.config->encryption);
-	sealing->nr_keys = sdr_secrets_fingerprints(ep, (__be64 *)sealing->fingerprints, &own);
-	sealing->clock_ns = cpu_to_be64(sdr_wall_ns());
-}
-
-static enum sdr_drop answer_echo(const struct sk_buff *skb, const struct sdr_ip_ends *ip,
-				 struct sdr_burst *burst)
-{
-	struct sdr_flow_key key = { .local = burst->from.local, .peer = burst->from.peer };
-	const u32 len = min(burst->len, burst->datagram_bytes);
-	const struct sdr_bytes request = sdr_bytes_take(&burst->bytes, len);
-	struct sdr_endpoint *ep = SDR_SKB_CB(skb)->ep;
-	struct {
-		struct sdr_echo echo;
-		struct sdr_echo_sealing sealing;
-	} packet = {};
-	struct sdr_loose_packet reply = { .data = &packet, .len = sizeof(packet.echo) };
-	struct sdr_echo *echo = &packet.echo;
-	struct sdr_ends ends = {
-		.source = ip->dest,
-		.dest = ip->source,
-		.dest_port = udp_hdr(skb)->source,
-	};
-
-	burst->len -= len;
-	if (len < sizeof(*echo))
-		return SDR_DROP_SHORT_HEADER;
-	sdr_bytes_copy(echo, request, sizeof(*echo));
-	if (echo->magic != htonl(SDR_ECHO_MAGIC) || !ends.dest_port)
-		return SDR_DROP_MALFORMED;
-	if (sdr_in6_is_multicast(&ip->dest))
-		return SDR_DROP_WRONG_ADDRESS;
-
-	echo->version = SDR_WIRE_VERSION;
-	echo->type = SDR_ECHO_REPLY;
-	echo->received = htons(len);
-	echo->max_packet = htonl(sdr_drv_max_packet(&ep->host, &key));
-	echo->flags &= len >= sizeof(packet) ? htonl(SDR_ECHO_SEALING) : 0;
-	if (echo->flags) {
-		describe_sealing(ep, &packet.sealing);
-		reply.len = sizeof(packet);
-	}
-	sdr_transmit_copy(ep, &ends, &reply);
-	return SDR_DROP_NONE;
-}
-
 /* With encryption off, nothing else covers the addresses of a packet outside any flow. */
 static bool has_right_checksum(const struct sk_buff *skb, const struct sdr_ip_ends *ip)
 {
@@ -202,13 +151,16 @@ static noinline enum sdr_drop take_unusual(struct sdr_inlet *inlet, const struct
 					   struct sdr_burst *burst, u8 version, u8 type)
 {
 	struct sdr_endpoint *ep = SDR_SKB_CB(inlet->skb)->ep;
+	const struct sdr_ends back = {
+		.source = ip->dest, .dest = ip->source, .dest_port = udp_hdr(inlet->skb)->source,
+	};
 
 	if (!has_right_checksum(inlet->skb, ip)) {
 		burst->len = 0;
 		return SDR_DROP_PAYLOAD_CRC;
 	}
 	if (type == SDR_PKT_ECHO_REQUEST)
-		return answer_echo(inlet->skb, ip, burst);
+		return sdr_answer_echo(ep, &back, burst);
 	if (version != SDR_WIRE_VERSION && burst->datagram_bytes >= SDR_HDR_BYTES)
 		ibdev_warn_ratelimited(ep->ibdev,
 				       "%pI6c sent wire version %u, but this host speaks version %u\n",
@@ -414,6 +366,16 @@ static noinline void put_off(struct sdr_inlet *inlet, struct sk_buff *skb)
 	queue_work(sdr_workqueue, &inlet->work);
 }
 
+/* An address that no device has answers as if there were no socket. */
+static noinline void refuse(struct sk_buff *skb)
+{
+	if (ip_hdr(skb)->version == 4)
+		icmp_send(skb, ICMP_DEST_UNREACH, ICMP_PORT_UNREACH, 0);
+	else if (!ipv6_addr_is_multicast(&ipv6_hdr(skb)->daddr))
+		icmpv6_send(skb, ICMPV6_DEST_UNREACH, ICMPV6_PORT_UNREACH, 0);
+	kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET);
+}
+
 void sdr_receive(struct net *net, struct sk_buff *skb, struct list_head *endpoints)
 {
 	struct sdr_inlet *inlet = this_cpu_ptr(&sdr_inlets);
@@ -426,7 +388,7 @@ void sdr_receive(struct net *net, struct sk_buff *skb, struct list_head *endpoin
 	read_ip_header(skb, &ip, &burst.from);
 	ep = find_endpoint(endpoints, find_interface(net, skb, &ip));
 	if (unlikely(!ep)) {
-		kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET);
+		refuse(skb);
 		return;
 	}
 	*SDR_SKB_CB(skb) = (struct sdr_skb_cb){ ep, sizeof(struct udphdr) };

@@ -170,7 +170,7 @@ int sdr_secrets_attach(struct sdr_endpoint *ep)
 	secrets = find(ep->ibdev->name);
 	/* A container with CAP_NET_ADMIN may make devices, but not one with a tenant's key. */
 	if (secrets && !capable(CAP_SYS_ADMIN)) {
-		err = -EPERM;
+		err = -EKEYREJECTED;
 		goto out_unlock;
 	}
 	list_add_tail(&ep->secrets_node, &endpoints);

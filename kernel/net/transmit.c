@@ -297,8 +297,9 @@ int sdr_transmit_copy(struct sdr_endpoint *ep, const struct sdr_ends *ends,
 void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
 			  const struct sdr_flow_key *key, u16 entropy, const u8 *data, u32 len)
 {
+	const u8 type = ((const struct sdr_wire_hdr *)data)->type;
 	/* A header goes back in the class in which it came. */
-	const bool trimmed = ((const struct sdr_wire_hdr *)data)->type == SDR_PKT_HO;
+	const bool trimmed = type == SDR_PKT_HO;
 	struct sdr_loose_packet packet = {
 		.data = data, .len = len, .entropy = entropy, .link = link,
 		.dscp = trimmed ? READ_ONCE(sdr_settings.dscp_trimmed) :
@@ -306,7 +307,9 @@ void sdr_drv_send_control(struct sdr_host *host, struct sdr_link *link,
 	};
 	struct sdr_ends ends;
 
-	sdr_ends_init(&ends, &key->local, &key->peer, key->tclass);
+	/* So do the ACKs of data that has a class of its own. */
+	sdr_ends_init(&ends, &key->local, &key->peer,
+		      type == SDR_PKT_ACK && key->peer_tclass ? key->peer_tclass : key->tclass);
 	/* An answer to a packet that was sent to a group. */
 	if (!sdr_in6_is_multicast(&ends.source))
 		sdr_transmit_copy(sdr_endpoint_of(host), &ends, &packet);

@@ -63,8 +63,8 @@ static inline void sdr_dcp_defaults(struct sdr_dcp_options *options)
 	 */
 	options->weight = 10;
 	options->dscp_data = 10;
-	options->dscp_trimmed = 12;
-	options->dscp_control = 14;
+	options->dscp_trimmed = 16;
+	options->dscp_control = 18;
 	options->udp_port = SDR_DEFAULT_UDP_PORT;
 }
 

@@ -13,7 +13,8 @@
 
 #include <linux/types.h>
 
-#define SDR_ABI_VERSION 3
+/* Far above those of hardware, whose providers would claim a device by its NIC's PCI ids. */
+#define SDR_ABI_VERSION 1003
 /* "SDR1". It is the driver_id of netlink and of every uverbs ioctl, and all a provider matches. */
 #define SDR_DRIVER_ID 0x53445231
 

@@ -32,6 +32,10 @@ enum sdr_genl_command {
 	SDR_CMD_SET_KEYS,
 	/* The named device goes back to the host's keys. */
 	SDR_CMD_DEL_KEYS,
+	/* Takes SDR_A_LOCAL. Replies with the name of the device, of any driver, that rdma_cm takes
+	 * for that address. It needs no privilege.
+	 */
+	SDR_CMD_GET_CM_DEVICE,
 };
 
 /* An address is 16 bytes: IPv6, or IPv4 mapped into it. */

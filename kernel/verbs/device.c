@@ -8,11 +8,13 @@
 #include <net/addrconf.h>
 #include <rdma/rdma_netlink.h>
 
+#include "control/cm_echo.h"
 #include "net/secrets.h"
 #include "uapi/sdr_abi.h"
 #include "verbs/datagram.h"
 #include "verbs/device.h"
 #include "verbs/ops.h"
+#include "verbs/parent.h"
 #include "verbs/qp.h"
 
 #ifdef CONFIG_HIGHMEM
@@ -38,6 +40,9 @@ static void sdr_dealloc_driver(struct ib_device *ibdev)
 	list_del(&dev->node);
 	rtnl_unlock();
 	sdr_endpoint_fini(&dev->endpoint);
+	netdev_put(dev->gid_netdev, &dev->gid_netdev_tracker);
+	sdr_parent_put(ibdev->dev.parent);
+	ibdev->dev.parent = NULL;
 
 	WARN_ON_ONCE(!xa_empty(&dev->qps) || !xa_empty(&dev->ahs) || dev->nr_groups);
 	xa_destroy(&dev->qps);
@@ -67,10 +72,35 @@ static int sdr_enable_driver(struct ib_device *ibdev)
 	return 0;
 }
 
-/* Keeps the core from repeating sdr_announce_port(), which also serves bonds and VLANs. */
-static void __maybe_unused sdr_report_port_event(struct ib_device *ibdev, struct net_device *netdev,
-						 unsigned long event)
+/* Not ib_device_set_netdev(): the core gives an interface's port events to just one of the devices
+ * that have called that, and a RoCE card on the same interface needs them.
+ */
+static struct net_device *sdr_get_netdev(struct ib_device *ibdev, u32 port)
 {
+	struct net_device *netdev = to_sdr_device(ibdev)->gid_netdev;
+
+	dev_hold(netdev);
+	return netdev;
+}
+
+/* The core offers the addresses of a container's macvlan to the device of the interface beneath.
+ * That cannot reach them, yet rdma_cm would prefer it to the container's own. GID 0 is made from
+ * the MAC address, and programs expect to find it.
+ */
+static int sdr_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	bool ours;
+
+	rcu_read_lock();
+	ours = net_eq(dev_net(rcu_dereference(attr->ndev)),
+		      to_sdr_device(attr->device)->endpoint.net);
+	rcu_read_unlock();
+	return ours || !attr->index ? 0 : -EXDEV;
+}
+
+static int sdr_del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	return 0;
 }
 
 /* Prometheus' node exporter reports no device at all unless each has these two files. */
@@ -91,7 +121,9 @@ static const struct ib_device_ops sdr_device_ops = {
 	.device_group = &sdr_device_group,
 	.enable_driver = sdr_enable_driver,
 	.dealloc_driver = sdr_dealloc_driver,
-	SDR_REPORT_PORT_EVENT(sdr_report_port_event)
+	.get_netdev = sdr_get_netdev,
+	.add_gid = sdr_add_gid,
+	.del_gid = sdr_del_gid,
 };
 
 /* Bridges, bonds and VLANs share a MAC address with their ports, and consumers tell devices apart
@@ -115,7 +147,8 @@ static __be64 sdr_make_guid(const struct net_device *netdev, u16 id)
 	return eui.guid;
 }
 
-static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev)
+static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev,
+			   struct net_device *gid_netdev)
 {
 	static const int quotas[SDR_NR_QUOTAS] = {
 		[SDR_QUOTA_PD] = SDR_MAX_PD,	[SDR_QUOTA_MR] = SDR_MAX_MR,
@@ -124,6 +157,7 @@ static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev)
 		[SDR_QUOTA_AH] = SDR_MAX_AH,
 	};
 	struct ib_device *ibdev = &dev->ibdev;
+	struct device *parent;
 	int i, err;
 
 	for (i = 0; i < SDR_NR_QUOTAS; i++)
@@ -141,11 +175,23 @@ static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev)
 	err = sdr_key_table_init(&dev->keys);
 	if (err)
 		goto err_id;
-	err = sdr_endpoint_init(&dev->endpoint, ibdev, netdev, &sdr_rdma_ops);
+	rtnl_lock();
+	parent = sdr_parent_get(netdev, dev->id);
+	rtnl_unlock();
+	err = PTR_ERR_OR_ZERO(parent);
 	if (err)
 		goto err_keys;
+	ibdev->dev.parent = parent;
+	err = sdr_endpoint_init(&dev->endpoint, ibdev, netdev, &sdr_rdma_ops);
+	if (err)
+		goto err_parent;
 
-	/* It has no parent: the modalias of a NIC would invite that NIC's provider. */
+	/* In exclusive mode, a device would otherwise be seen in the initial namespace alone. */
+	if (!rdma_dev_access_netns(ibdev, dev->endpoint.net))
+		write_pnet(&ibdev->coredev.rdma_net, dev->endpoint.net);
+	dev->gid_netdev = gid_netdev;
+	netdev_hold(gid_netdev, &dev->gid_netdev_tracker, GFP_KERNEL);
+	ib_mark_name_assigned_by_user(ibdev);
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->node_guid = sdr_make_guid(netdev, dev->id);
 	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
@@ -160,6 +206,9 @@ static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev)
 	rtnl_unlock();
 	return 0;
 
+err_parent:
+	ibdev->dev.parent = NULL;
+	sdr_parent_put(parent);
 err_keys:
 	sdr_key_table_fini(&dev->keys);
 err_id:
@@ -193,14 +242,11 @@ static int sdr_device_add(const char *name, struct net_device *netdev, struct ne
 	dev = ib_alloc_device(sdr_device, ibdev);
 	if (!dev)
 		return -ENOMEM;
-	err = sdr_device_init(dev, netdev);
-	if (!err)
-		err = ib_device_set_netdev(&dev->ibdev, lower, 1);
-	if (!err)
-		err = ib_register_device(&dev->ibdev, name, NULL);
+	err = sdr_device_init(dev, netdev, lower) ?: ib_register_device(&dev->ibdev, name, NULL);
 	if (err)
 		ib_dealloc_device(&dev->ibdev);
-	return err;
+	/* The core's word for a name that is taken reads "Too many open files in system". */
+	return err == -ENFILE ? -ENOTUNIQ : err;
 }
 
 /* The RDMA core gives a VLAN's GIDs only to a device of the interface beneath it. So that is where
@@ -264,6 +310,8 @@ static int sdr_netdev_event(struct notifier_block *block, unsigned long event, v
 	}
 	if (event == NETDEV_UP || event == NETDEV_DOWN || event == NETDEV_CHANGE)
 		dev->port_state = sdr_port_state(dev);
+	else if (event == NETDEV_CHANGENAME)
+		sdr_parent_follow_rename(dev->ibdev.dev.parent, dev->endpoint.netdev);
 	return NOTIFY_OK;
 }
 
@@ -273,13 +321,21 @@ static struct notifier_block sdr_netdev_notifier = {
 
 static int sdr_client_add(struct ib_device *ibdev)
 {
+	struct sdr_device *dev;
+	int err;
+
 	if (ibdev->ops.driver_id != sdr_device_ops.driver_id)
 		return -EOPNOTSUPP;
-	return xa_insert(&sdr_registered, ibdev->index, to_sdr_device(ibdev), GFP_KERNEL);
+	dev = to_sdr_device(ibdev);
+	err = xa_insert(&sdr_registered, ibdev->index, dev, GFP_KERNEL);
+	if (!err)
+		dev->cm_echo = sdr_cm_echo_start(&dev->endpoint);
+	return err;
 }
 
 static void sdr_client_remove(struct ib_device *ibdev, void *data)
 {
+	sdr_cm_echo_stop(to_sdr_device(ibdev)->cm_echo);
 	xa_erase(&sdr_registered, ibdev->index);
 	sdr_device_fail_user_qps(to_sdr_device(ibdev));
 }
@@ -344,6 +400,7 @@ void sdr_verbs_exit(void)
 	ib_unregister_client(&sdr_client);
 	sdr_ud_exit();
 	destroy_workqueue(sdr_doorbell_wq);
+	sdr_parents_exit();
 	ida_destroy(&sdr_device_ids);
 }
 

@@ -37,6 +37,10 @@ struct sdr_device {
 	struct hlist_head attachments[64];
 	u32 nr_groups;
 
+	struct sdr_cm_echo *cm_echo;
+
+	struct net_device *gid_netdev;	/* The RDMA core takes GIDs from it and all above it. */
+	netdevice_tracker gid_netdev_tracker;
 	struct list_head node;		/* In the list of devices, under RTNL. */
 	enum ib_port_state port_state;	/* As last announced, under RTNL. */
 	int id;

@@ -14,6 +14,7 @@ sdr_rdma-y += verbs/mcast.o
 sdr_rdma-y += verbs/memory.o
 sdr_rdma-y += verbs/mr.o
 sdr_rdma-y += verbs/ops.o
+sdr_rdma-y += verbs/parent.o
 sdr_rdma-y += verbs/placement.o
 sdr_rdma-y += verbs/post.o
 sdr_rdma-y += verbs/qp.o

@@ -24,7 +24,7 @@ test_marks_and_ports() {
 	captured transfer
 	expect "data packets" "$(capture_count "$DATA")" -gt 0
 	expect "data without DSCP 10, ECT(0) and DF" "$(capture_count "$DATA and (ip[1] != 0x2a or ip[6] != 0x40)")" -eq 0
-	expect ACKs "$(capture_count "$ACK and ip[1] = 0x38")" -gt 0
+	expect ACKs "$(capture_count "$ACK and ip[1] = 0x48")" -gt 0
 	expect "packets to other ports" "$(capture_count 'udp and not dst port 4792')" -eq 0
 	expect "source ports" "$(source_ports "$DATA and src $(addr a)")" -gt 1
 }
@@ -43,6 +43,13 @@ test_own_traffic_class_wins() {
 	captured perftest ib_write_bw -s 4096 -n 20 --tclass=96
 	expect "data packets" "$(capture_count "$DATA")" -gt 0
 	expect "packets in another class" "$(capture_count 'udp and ip[1] & 0xfc != 96')" -eq 0
+}
+
+test_acks_take_the_class_of_their_data() {
+	server_start b ib_write_bw -d @dev@ -x @gid@ -F -s 4096 -n 20
+	captured client_run a ib_write_bw -d @dev@ -x @gid@ -F -s 4096 -n 20 --tclass=184 "$(addr b)"
+	expect "ACKs in that class" "$(capture_count "$ACK and src $(addr b) and ip[1] = 184")" -gt 0
+	expect "other ACKs" "$(capture_count "$ACK and src $(addr b) and ip[1] != 184")" -eq 0
 }
 
 test_within_one_device() {

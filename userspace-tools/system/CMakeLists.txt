@@ -9,6 +9,9 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/modprobe.conf DESTINATION ${SDR_MODPRO
         RENAME sdr-rdma.conf)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sdr-rdma.service DESTINATION ${SDR_SYSTEMD_DIR})
 
+cmake_path(REPLACE_FILENAME SDR_MODPROBE_DIR udev/rules.d OUTPUT_VARIABLE udev_dir)
+install(FILES 60-rdma-persistent-naming-sdr.rules 61-sdr-rdma.rules DESTINATION ${udev_dir})
+
 # An operator's own file is never replaced.
 install(CODE "
   if(NOT EXISTS \"\$ENV{DESTDIR}/etc/sdr-rdma.conf\")

@@ -21,7 +21,7 @@ _sdr_rdma_candidates() {
 	case $2 in
 	-T | --test) echo allreduce ec_stats latency ;;
 	-C | --congestion) cat /proc/sys/net/ipv4/tcp_available_congestion_control ;;
-	-d | --device | down | status) _sdr_rdma_names_in /sys/class/infiniband ;;
+	-d | --device | demote | down | status) _sdr_rdma_names_in /sys/class/infiniband ;;
 	up | switch) _sdr_rdma_names_in /sys/class/net ;;
 	doctor) compgen -A hostname ;;
 	*sdr-rdma | key) "$tool" "${command[@]}" --help | sed -nE '/^Subcommands:/,$s/^  ([a-z]+) .*/\1/p' ;;
