@@ -6,7 +6,7 @@ find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 pkg_check_modules(TOOLS_NL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
 pkg_check_modules(TOOLS_INIH REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(TOOLS_VERBS REQUIRED IMPORTED_TARGET libibverbs)
+pkg_check_modules(TOOLS_VERBS REQUIRED IMPORTED_TARGET libibverbs librdmacm)
 
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp)
 add_library(sdr_tools_common STATIC ${common_sources})

@@ -33,8 +33,8 @@ test_module_not_loaded() {
 test_a_healthy_pair() {
 	devices_up
 	holds 'all(.findings[]; .level == "ok") and [.findings[].check] == ["config", "memlock", "module",
-		"device", "gid", "provider", "key", "cipher", "peer_gid", "port", "wire_version", "peer_key",
-		"clock", "mtu", "queue"]' \
+		"device", "gid", "provider", "key", "cipher", "rdma_cm", "peer_gid", "port", "wire_version",
+		"peer_key", "clock", "mtu", "exchange", "queue"]' \
 		sdr-rdma doctor --rate 10M --json "$(addr b)"
 }
 
@@ -49,6 +49,21 @@ test_provider_missing_or_of_another_abi() {
 	finds 'provider +the provider libsdr-rdmav[0-9]+.so is not installed'
 	mv /run/provider "${provider%/*}/libsdr-rdmav25.so"
 	finds 'provider +the provider is built for ABI 25, and libibverbs has ABI [0-9]+'
+}
+
+test_rdma_cm_is_out_of_reach() {
+	trap 'mv /dev/rdma_cm /dev/infiniband' EXIT
+	mv /dev/infiniband/rdma_cm /dev
+	finds 'rdma_cm +cannot use /dev/infiniband/rdma_cm.*modprobe rdma_ucm'
+}
+
+test_up_names_the_cause() {
+	ip link add spare type veth
+	trap 'ip link delete spare' EXIT
+	expect_failure 'Name not unique' rdma link add sdr_b type sdr netdev spare
+	expect_failure 'another RDMA device is named sdr_b' sdr-rdma up spare --name sdr_b
+	expect_failure 'no interface has the address 10.9.9.9' sdr-rdma up 10.9.9.9
+	expect_failure 'needs root, with CAP_NET_ADMIN' setpriv --bounding-set -net_admin sdr-rdma up spare
 }
 
 test_locked_memory_limit() {

@@ -4,10 +4,8 @@
 # kernels: 6.12
 # tier: quick
 # part: host
-# shellcheck source=tests/guest/lib/tools.sh
-. "$TOP/tests/guest/lib/tools.sh"
-# shellcheck source=tests/guest/lib/traffic.sh
-. "$TOP/tests/guest/lib/traffic.sh"
+# shellcheck source=tests/guest/lib/remedy.sh
+. "$TOP/tests/guest/lib/remedy.sh"
 
 KEY=/etc/sdr-rdma.key
 
@@ -53,16 +51,6 @@ cannot_connect() {
 	rises b drop_wrong_key times_out
 	rises b drop_wrong_key times_out
 	server_stop
-}
-
-# as_printed COMMAND: runs a remedy, with b as the host that ssh reaches.
-as_printed() {
-	# shellcheck disable=SC2317 # The remedy calls these.
-	(
-		sudo() { "$@"; }
-		ssh() { expect "host to log in to" "$1" = "$(addr b)" && on b "${@:3}"; }
-		eval "$1"
-	)
 }
 
 setup() {
@@ -171,7 +159,7 @@ test_a_tenants_key_follows_its_device_and_goes_to_no_container() {
 	trap forget_keys EXIT
 	token=$(key export --device tenant)
 	ip link add spare type veth
-	expect_failure 'not permitted' setpriv --bounding-set -sys_admin rdma link add tenant type sdr netdev spare
+	expect_failure 'Key was rejected' setpriv --bounding-set -sys_admin rdma link add tenant type sdr netdev spare
 	rdma link add tenant type sdr netdev spare
 	rdma dev set tenant name renamed
 	sdr-rdma apply

@@ -5,6 +5,7 @@
 #include <netdb.h>
 
 #include <array>
+#include <cstring>
 
 #include "common/error.h"
 
@@ -56,13 +57,17 @@ std::string Address::text() const {
   return inet_ntop(family(), &ip_.s6_addr[is_ipv4() ? 12 : 0], buffer.data(), buffer.size());
 }
 
-int Address::call(int (*function)(int, const sockaddr*, socklen_t), int socket) const {
-  if (is_ipv4()) {
-    const sockaddr_in v4{AF_INET, htons(port_), {ip_.s6_addr32[3]}};
-    return function(socket, reinterpret_cast<const sockaddr*>(&v4), sizeof(v4));
-  }
+sockaddr_storage Address::storage() const {
+  const sockaddr_in v4{AF_INET, htons(port_), {ip_.s6_addr32[3]}};
   const sockaddr_in6 v6{AF_INET6, htons(port_), 0, ip_, scope_};
-  return function(socket, reinterpret_cast<const sockaddr*>(&v6), sizeof(v6));
+  sockaddr_storage result{};
+  is_ipv4() ? std::memcpy(&result, &v4, sizeof(v4)) : std::memcpy(&result, &v6, sizeof(v6));
+  return result;
+}
+
+int Address::call(int (*function)(int, const sockaddr*, socklen_t), int socket) const {
+  const sockaddr_storage address = storage();
+  return function(socket, reinterpret_cast<const sockaddr*>(&address), sizeof(address));
 }
 
 int Address::bind(int socket) const { return call(::bind, socket); }

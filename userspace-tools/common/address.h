@@ -23,6 +23,7 @@ class Address {
   // The first address of a host name, or a numeric one.
   static Address resolve(const std::string& host, std::uint16_t port);
   static Address local_end(int socket);
+  static Address from(const sockaddr& address);
 
   const in6_addr& ip() const { return ip_; }
   std::uint16_t port() const { return port_; }
@@ -33,13 +34,13 @@ class Address {
   Address with_port(std::uint16_t port) const;
   // Without the port.
   std::string text() const;
+  sockaddr_storage storage() const;
 
   // Each returns what the system call does.
   int bind(int socket) const;
   int connect(int socket) const;
 
  private:
-  static Address from(const sockaddr& address);
   int call(int (*function)(int, const sockaddr*, socklen_t), int socket) const;
 
   in6_addr ip_{};

@@ -66,15 +66,16 @@ void plan_device(const Config::Device& device, std::vector<Change>& changes) {
     const std::string interface = existing.text(SDR_A_IFNAME);
     if (name == device.name && interface == wanted) return;
     if (name == device.name || interface == wanted) {
-      throw Error("{0}: device {1} is already on {2}; remove it with 'sdr-rdma down {1}'",
-                  device.origin, name, interface);
+      throw Error("{}: device {} is already on {}; remove it with 'sdr-rdma down {}'",
+                  device.origin, name, interface, shell_word(name));
     }
   }
   if (if_nametoindex(device.interface.c_str()) == 0) {
     throw Error("{}: there is no interface named '{}'", device.origin, device.interface);
   }
   if (exists("/sys/class/infiniband/" + device.name)) {
-    throw Error("{}: another RDMA device is named {}", device.origin, device.name);
+    throw SystemError(
+        ENOTUNIQ, fmt::format("{}: another RDMA device is named {}", device.origin, device.name));
   }
   changes.push_back({device.origin, [&] { add_link(device.name, device.interface); },
                      [&] { delete_link(device.name); }});
@@ -104,8 +105,10 @@ void apply_or_undo(const Config& config, const std::string& undone) {
       changes[i].make();
     } catch (const Error& error) {
       const std::string failures = roll_back(changes, i);
-      throw Error("{}: {}{}", changes[i].origin, error.what(),
-                  failures.empty() ? "\n" + undone : failures);
+      const auto* refusal = dynamic_cast<const SystemError*>(&error);
+      throw SystemError(refusal ? refusal->code() : 0,
+                        fmt::format("{}: {}{}", changes[i].origin, error.what(),
+                                    failures.empty() ? "\n" + undone : failures));
     }
   }
 }

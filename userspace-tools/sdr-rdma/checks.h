@@ -24,6 +24,8 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
+inline bool is_problem(const Finding& finding) { return finding.level == Finding::kProblem; }
+
 struct PeerQuery {
   std::string host;
   std::optional<unsigned> gid_index;
@@ -41,6 +43,9 @@ struct PeerName {
   std::string gid;
 };
 
+// A command of ours, as one that runs it on the peer.
+std::string on_peer(const PeerName& peer, const std::string& command);
+
 void check_host(const std::string& config_path, Findings& findings);
 void check_peer(const PeerQuery& query, Findings& findings);
 
@@ -49,5 +54,10 @@ void check_key_file(Findings& findings);
 void check_sealing(const Attributes& device, Findings& findings);
 void check_peer_sealing(const Attributes& device, const Probe::Reply& reply, const PeerName& peer,
                         Findings& findings);
+std::optional<Finding> check_cm_node();
+std::optional<Finding> check_cm_device(const Attributes& device);
+// Finds a source address that is not on the interface of the route to `gid`.
+std::optional<Finding> check_placement(const Address& source, const Address& gid);
+Finding check_exchange(const Address& source, const Address& gid, const PeerName& peer);
 
 }  // namespace sdr

@@ -8,8 +8,10 @@ namespace sdr {
 
 // up, down, status, apply and load.
 void add_device_commands(Command& root);
+void add_demote_command(Command& root);
 void add_doctor_command(Command& root);
 void add_key_commands(Command& root);
+void add_map_command(Command& root);
 void add_plan_command(Command& root);
 void add_switch_command(Command& root);
 

@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The commands that set devices up, take them down and list them.
+#include <arpa/inet.h>
+#include <net/if.h>
+
 #include <algorithm>
 #include <memory>
+#include <random>
 #include <thread>
 
 #include "common/error.h"
 #include "common/file.h"
 #include "common/module.h"
 #include "sdr-rdma/apply.h"
+#include "sdr-rdma/checks.h"
 #include "sdr-rdma/commands.h"
 #include "sdr-rdma/links.h"
 #include "sdr-rdma/modprobe.h"
+#include "sdr-rdma/routes.h"
 #include "sdr-rdma/secret.h"
 
 namespace sdr {
@@ -62,15 +68,16 @@ int status(const Options& options, bool json) {
   return 0;
 }
 
-// The name that the interface's device has, or has in the file, or else the first free one.
-std::string choose_name(const std::string& target, const Config& config) {
-  const std::string interface = device_interface(target);
-  for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
-    if (device.text(SDR_A_IFNAME) == interface) return device.text(SDR_A_DEVICE_NAME);
-  }
+// The name that the interface's device has, or has in the file; or none.
+std::string known_name(const std::string& target, const Config& config) {
+  if (const auto name = device_on(target)) return *name;
   for (const auto& device : config.devices) {
-    if (device_interface(device.interface) == interface) return device.name;
+    if (device_interface(device.interface) == device_interface(target)) return device.name;
   }
+  return "";
+}
+
+std::string first_free_name(const Config& config) {
   for (int number = 0;; ++number) {
     std::string name = fmt::format("sdr{}", number);
     const bool reserved = std::any_of(config.devices.begin(), config.devices.end(),
@@ -86,28 +93,67 @@ void wait_for_gid(const std::string& device) {
   }
 }
 
+// A device without a key is still added, so that an import is all that it needs.
+bool apply_with_keys(const Config& config, std::optional<bool> has_keys) {
+  if (!has_keys) has_keys = apply_keys(config);
+  apply(config);
+  for (const auto& device : config.devices) wait_for_gid(device.name);
+  return *has_keys;
+}
+
+// Names are unique on the whole host, and a container may not see which are taken.
+bool add_device(Options& options, const Config& config, std::optional<bool> has_keys) {
+  if (options.name.empty()) options.name = known_name(options.target, config);
+  int tries = options.name.empty() ? 10 : 1;
+  if (options.name.empty()) options.name = first_free_name(config);
+  for (;; options.name = fmt::format("sdr{}", 1000 + std::random_device()() % 99000)) {
+    try {
+      return apply_with_keys({.devices = {{options.target, options.name, options.target}}},
+                             has_keys);
+    } catch (const SystemError& error) {
+      if (--tries == 0 || (error.code() != ENOTUNIQ && error.code() != EKEYREJECTED)) throw;
+    }
+  }
+}
+
+// The target itself, unless it is no interface but one of this host's addresses.
+std::string interface_named(const std::string& target) {
+  in6_addr ip{};
+  if (if_nametoindex(target.c_str()) != 0 || (inet_pton(AF_INET, target.c_str(), &ip) != 1 &&
+                                              inet_pton(AF_INET6, target.c_str(), &ip) != 1)) {
+    return target;
+  }
+  if (const auto interface = interface_of(Address::resolve(target, 0))) return interface->name;
+  throw Error("no interface has the address {}", target);
+}
+
+void warn_of_rivals(const std::string& name) {
+  for (const auto& device : dump(SDR_CMD_GET_DEVICE, name)) {
+    const auto finding = check_cm_device(device);
+    if (finding && finding->level != Finding::kOk) {
+      fmt::print(stderr, "sdr-rdma: {}.\n{}\n", finding->detail, finding->advice);
+    }
+  }
+}
+
 int up(Options options, bool json) {
   if (options.target.empty() && !options.name.empty()) {
     throw UsageError("--name needs an interface");
   }
-  Config config = Config::load(options.config);
-  const bool was_loaded = module_is_loaded();
-  Applied loaded{};
-  if (!was_loaded) {
-    loaded = load_module(options.config, "");
+  options.target = interface_named(options.target);
+  const Config config = Config::load(options.config);
+  std::optional<bool> loaded_keys;
+  if (!module_is_loaded()) {
+    const Applied loaded = load_module(options.config, "");
     if (!loaded.config) return 1;
+    loaded_keys = loaded.keys;
   }
   // Applications need these two, and nothing loads them on a host without rdma-core's udev rules.
   if (geteuid() == 0 && !exists("/sys/module/rdma_ucm")) modprobe({"-a", "ib_uverbs", "rdma_ucm"});
-  if (!options.target.empty()) {
-    if (options.name.empty()) options.name = choose_name(options.target, config);
-    config = {.devices = {{options.target, options.name, options.target}}};
-  }
-  // A device without a key is still added, so that an import is all that it needs.
-  const bool has_keys = was_loaded ? apply_keys(config) : loaded.keys;
-  apply(config);
-  for (const auto& device : config.devices) wait_for_gid(device.name);
+  const bool has_keys = options.target.empty() ? apply_with_keys(config, loaded_keys)
+                                               : add_device(options, config, loaded_keys);
   status(options, json);
+  warn_of_rivals(options.name);
   return has_keys ? 0 : 1;
 }
 
@@ -152,7 +198,8 @@ int load(const Options& options, bool json) {
 void add_device_commands(Command& root) {
   const auto options = std::make_shared<Options>();
   root.subcommand("up", "Load the module and add a device on INTERFACE, or apply the whole file")
-      .option({"interface", "INTERFACE", "An Ethernet interface", store(options->target)})
+      .option({"interface", "INTERFACE", "An Ethernet interface, or one of its addresses",
+               store(options->target)})
       .option({"-n,--name", "NAME", "The device's name; by default sdr0, sdr1 and so on",
                [=](const std::string& text) {
                  check_device_name(text);

@@ -44,8 +44,7 @@ int doctor(const Options& options, bool json) {
   check_host(options.config, findings);
   if (!options.peer.host.empty()) check_peer(options.peer, findings);
   json ? print_json(findings) : print_text(findings);
-  return std::any_of(findings.begin(), findings.end(),
-                     [](const Finding& finding) { return finding.level == Finding::kProblem; });
+  return std::ranges::any_of(findings, is_problem);
 }
 
 }  // namespace

@@ -127,7 +127,8 @@ void check_device(const Attributes& device, Findings& findings) {
     findings.push_back({Finding::kOk, "device", detail});
   } else {
     findings.push_back({Finding::kProblem, "device", detail,
-                        fmt::format("Run 'ip link set {} up', and check its carrier.", interface)});
+                        fmt::format("Run 'ip link set dev {} up', and check its carrier.",
+                                    shell_word(interface))});
   }
   if (const auto gid = best_gid(gids_of(name))) {
     findings.push_back(
@@ -170,7 +171,9 @@ void check_host(const std::string& config_path, Findings& findings) {
     check_device(device, findings);
     findings.push_back(check_provider(listed, device.text(SDR_A_DEVICE_NAME)));
     check_sealing(device, findings);
+    if (const auto finding = check_cm_device(device)) findings.push_back(*finding);
   }
+  if (const auto finding = check_cm_node()) findings.push_back(*finding);
 }
 
 }  // namespace sdr

@@ -10,6 +10,7 @@
 #include "sdr-rdma/core.h"
 #include "sdr-rdma/forecast.h"
 #include "sdr-rdma/probe.h"
+#include "sdr-rdma/routes.h"
 
 namespace sdr {
 namespace {
@@ -30,11 +31,8 @@ std::optional<double> read_number(const std::string& path) {
 
 // Where the module sends the packets for this GID.
 Address mapped(const Address& gid) {
-  for (const auto& pair : split(read_attribute(parameter_path("peer_map")).value_or(""), ",")) {
-    const auto ends = split(pair, "=");
-    if (ends.size() == 2 && Address::resolve(ends[0], 0).same_ip(gid)) {
-      return Address::resolve(ends[1], gid.port());
-    }
+  for (const auto& peer : mapped_peers()) {
+    if (peer.gid.same_ip(gid)) return peer.outside.with_port(gid.port());
   }
   return gid;
 }
@@ -62,8 +60,8 @@ std::optional<Address> named_source(const PeerQuery& query, const Address& peer)
 }
 
 // Returns the device that has the source address.
-std::optional<Attributes> check_source(const Address& source, const PeerQuery& query,
-                                       Findings& findings) {
+std::optional<Attributes> check_source(const Address& source, const Address& peer,
+                                       const PeerQuery& query, Findings& findings) {
   if (!module_is_loaded()) return std::nullopt;
   for (const auto& device : dump(SDR_CMD_GET_DEVICE)) {
     const std::string name = device.text(SDR_A_DEVICE_NAME);
@@ -90,10 +88,12 @@ std::optional<Attributes> check_source(const Address& source, const PeerQuery& q
     }
     return device;
   }
-  findings.push_back({Finding::kProblem, "peer_gid",
-                      fmt::format("the route to {} starts at {}, which is no device's GID",
-                                  query.host, source.text()),
-                      "Run 'sdr-rdma up' on the interface that has this address."});
+  findings.push_back(
+      check_placement(source, peer)
+          .value_or(Finding{Finding::kProblem, "peer_gid",
+                            fmt::format("the route to {} starts at {}, which is no device's GID",
+                                        query.host, source.text()),
+                            fmt::format("Run 'sudo sdr-rdma up {}'.", source.text())}));
   return std::nullopt;
 }
 
@@ -121,9 +121,9 @@ Finding explain_no_reply(const Address& peer, const std::optional<Address>& sour
                      "Both ends need sdr_rdma. Install it there and run 'sdr-rdma up INTERFACE'.");
     }
     return problem("port", fmt::format("{} refuses UDP port {}", host, peer.port()),
-                   "Run 'sdr-rdma up INTERFACE' there, with the same udp_port. If it has a device, "
-                   "a firewall rejects the port. " +
-                       open_port);
+                   fmt::format("Run '{}'. If that address has a device, it has another udp_port, "
+                               "or a firewall rejects the port. {}",
+                               on_peer({host}, "sudo sdr-rdma up " + host), open_port));
   }
   if (error_at(kClosedPort) == ECONNREFUSED) {
     return problem("port", fmt::format("{} is up, but UDP port {} is filtered", host, peer.port()),
@@ -143,6 +143,34 @@ Finding check_version(const Probe::Reply& reply, std::uint64_t ours) {
       Finding::kProblem, "wire_version",
       fmt::format("the peer has wire version {}, and this host has {}", reply.wire_version, ours),
       "Install the same release of sdr_rdma on both ends."};
+}
+
+// Keys are bound to both GIDs, so each end must know the other's own address.
+void check_nat(const Probe::Arrival& arrival, const Address& source, const Address& outside,
+               const PeerName& peer, Findings& findings) {
+  if (!arrival.source_is_gid) {
+    findings.push_back(
+        {Finding::kProblem, "nat",
+         fmt::format("packets from {} reach the peer from {}, which its peer_map does not undo",
+                     source.text(), arrival.source.text()),
+         fmt::format(
+             "Run '{}'. The NAT must pass UDP port {} of that address on to this host alone.",
+             on_peer(peer,
+                     fmt::format("sudo sdr-rdma map {} {}", source.text(), arrival.source.text())),
+             outside.port())});
+  }
+  if (arrival.dest_is_gid) return;
+  const auto peers = mapped_peers();
+  const auto known = std::ranges::find_if(
+      peers, [&](const MappedPeer& each) { return each.outside.same_ip(outside); });
+  const auto map_it =
+      fmt::format(R"(sudo sdr-rdma map $(ssh {} ip route get {} | grep -oP "src \K\S+") {})",
+                  shell_word(peer.login), arrival.source.text(), outside.text());
+  findings.push_back({Finding::kProblem, "nat",
+                      fmt::format("the peer is behind NAT: {} is not its own address", peer.gid),
+                      known != peers.end() && known->gid.text() != peer.gid
+                          ? fmt::format("Name it as {} in programs, and here.", known->gid.text())
+                          : fmt::format("Run '{}', and name the peer as that says.", map_it)});
 }
 
 Finding check_mtu(Probe& probe, const Probe::Reply& reply, const std::string& interface) {
@@ -209,13 +237,14 @@ void check_peer(const PeerQuery& query, Findings& findings) {
     gid = Address::resolve(query.host, static_cast<std::uint16_t>(port));
     peer = mapped(gid);
     source = named_source(query, peer);
-    probe.emplace(peer, source);
+    probe.emplace(peer, source, gid);
   } catch (const Error& error) {
     findings.push_back({Finding::kProblem, "route", error.what(),
                         "Check the peer's name, and 'ip route get' with its address."});
     return;
   }
-  const auto device = check_source(probe->source(), query, findings);
+  const auto earlier = std::ssize(findings);
+  const auto device = check_source(probe->source(), peer, query, findings);
   auto [reply, error] = probe->ask(2 * kPatience);
   if (!reply) {
     findings.push_back(explain_no_reply(peer, source, error));
@@ -230,10 +259,17 @@ void check_peer(const PeerQuery& query, Findings& findings) {
   findings.push_back(
       check_version(*reply, device ? device->number(SDR_A_WIRE_VERSION) : SDR_WIRE_VERSION));
   if (!device) return;
-  check_peer_sealing(*device, *reply, {peer.same_ip(gid) ? query.host : peer.text(), gid.text()},
-                     findings);
+  const PeerName name{peer.same_ip(gid) ? query.host : peer.text(), gid.text()};
+  if (reply->arrival) check_nat(*reply->arrival, probe->source(), peer, name, findings);
+  check_peer_sealing(*device, *reply, name, findings);
   const std::string interface = device->text(SDR_A_IFNAME);
   findings.push_back(check_mtu(*probe, *reply, interface));
+  // After a problem on the way, or with a rival of the device, it would only time out.
+  const auto taken = check_cm_device(*device);
+  if (std::none_of(findings.begin() + earlier, findings.end(), is_problem) &&
+      !(taken && is_problem(*taken))) {
+    findings.push_back(check_exchange(probe->source(), gid, name));
+  }
   findings.push_back(
       check_queue(query, reply->rtt, query.rate_bps ? query.rate_bps : interface_rate(interface)));
 }

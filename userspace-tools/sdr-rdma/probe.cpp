@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <random>
 
@@ -17,10 +18,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct SealingEcho {
-  sdr_echo echo;
-  sdr_echo_sealing sealing;
-};
+Probe::Arrival read_arrival(std::uint32_t flags, const sdr_echo_gids& gids) {
+  return {!(flags & SDR_ECHO_WRONG_SOURCE), !(flags & SDR_ECHO_WRONG_DEST),
+          Address(std::bit_cast<in6_addr>(gids.source))};
+}
 
 Probe::Sealing read_sealing(const sdr_echo_sealing& sealing, Duration rtt) {
   const std::string_view room(reinterpret_cast<const char*>(sealing.fingerprints),
@@ -44,8 +45,10 @@ int bind_to_dynamic_port(int socket, const Address& source) {
 
 }  // namespace
 
-Probe::Probe(const Address& peer, const std::optional<Address>& source)
+Probe::Probe(const Address& peer, const std::optional<Address>& source,
+             const std::optional<Address>& gid)
     : socket_(socket(peer.family(), SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)),
+      gid_(gid.value_or(peer)),
       first_token_(std::uint64_t{std::random_device()()} << 32) {
   const Address any = Address::resolve(peer.is_ipv4() ? "0.0.0.0" : "::", 0);
   const int level = peer.is_ipv4() ? SOL_IP : SOL_IPV6;
@@ -65,13 +68,15 @@ Probe::Probe(const Address& peer, const std::optional<Address>& source)
 }
 
 int Probe::send_request(std::size_t size) {
-  const sdr_echo echo{.version = SDR_WIRE_VERSION,
-                      .type = SDR_ECHO_REQUEST,
-                      .magic = htonl(SDR_ECHO_MAGIC),
-                      .token = first_token_ + sent_.size(),
-                      .flags = htonl(size >= sizeof(SealingEcho) ? SDR_ECHO_SEALING : 0)};
+  sdr_echo_whole request{.echo = {.version = SDR_WIRE_VERSION,
+                                  .type = SDR_ECHO_REQUEST,
+                                  .magic = htonl(SDR_ECHO_MAGIC),
+                                  .token = first_token_ + sent_.size(),
+                                  .flags = htonl(SDR_ECHO_SEALING | SDR_ECHO_GIDS)}};
+  std::memcpy(request.gids.source, &source().ip(), sizeof(request.gids.source));
+  std::memcpy(request.gids.dest, &gid_.ip(), sizeof(request.gids.dest));
   std::vector<char> packet(size);
-  std::memcpy(packet.data(), &echo, sizeof(echo));
+  std::memcpy(packet.data(), &request, std::min(size, sizeof(request)));
   sent_.push_back({size, Clock::now()});
   const auto attempt = [&] { return send(socket_.get(), packet.data(), size, 0) < 0 ? errno : 0; };
   // EMSGSIZE may be ICMP's word on an earlier packet, which takes the place of this one.
@@ -81,7 +86,7 @@ int Probe::send_request(std::size_t size) {
 
 Probe::Result Probe::receive(Clock::time_point deadline) {
   for (;;) {
-    SealingEcho packet;
+    sdr_echo_whole packet;
     const sdr_echo& echo = packet.echo;
     const auto size = recv(socket_.get(), &packet, sizeof(packet), 0);
     if (size >= ssize_t{sizeof(echo)} && echo.type == SDR_ECHO_REPLY &&
@@ -90,9 +95,9 @@ Probe::Result Probe::receive(Clock::time_point deadline) {
       // A switch may have trimmed the request.
       Reply reply{std::min<std::size_t>(request.size, ntohs(echo.received)), echo.version,
                   ntohl(echo.max_packet), Clock::now() - request.time};
-      if (size == sizeof(packet) && (ntohl(echo.flags) & SDR_ECHO_SEALING)) {
-        reply.sealing = read_sealing(packet.sealing, reply.rtt);
-      }
+      const std::uint32_t flags = size == sizeof(packet) ? ntohl(echo.flags) : 0;
+      if (flags & SDR_ECHO_SEALING) reply.sealing = read_sealing(packet.sealing, reply.rtt);
+      if (flags & SDR_ECHO_GIDS) reply.arrival = read_arrival(flags, packet.gids);
       return {reply};
     }
     if (size < 0 && errno != EAGAIN && errno != EMSGSIZE) return {.error = errno};
@@ -105,7 +110,7 @@ Probe::Result Probe::receive(Clock::time_point deadline) {
 
 Probe::Result Probe::ask(Duration patience) {
   for (const auto end = Clock::now() + patience; Clock::now() < end;) {
-    if (const int error = send_request(sizeof(SealingEcho))) return {.error = error};
+    if (const int error = send_request(sizeof(sdr_echo_whole))) return {.error = error};
     const Result result = receive(Clock::now() + 200ms);
     if (result.reply || result.error) return result;
   }

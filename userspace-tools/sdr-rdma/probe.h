@@ -22,6 +22,13 @@ class Probe {
     Duration clock_ahead;
   };
 
+  // How the addresses of a request arrived.
+  struct Arrival {
+    bool source_is_gid;
+    bool dest_is_gid;
+    Address source;
+  };
+
   struct Reply {
     // Of the request, as UDP payload.
     std::size_t size;
@@ -29,6 +36,7 @@ class Probe {
     std::size_t max_packet;
     Duration rtt;
     std::optional<Sealing> sealing;
+    std::optional<Arrival> arrival;
   };
 
   struct Result {
@@ -37,8 +45,10 @@ class Probe {
     int error = 0;
   };
 
-  // Without a `source`, the route chooses one. Throws if there is no route.
-  explicit Probe(const Address& peer, const std::optional<Address>& source = {});
+  // Without a `source`, the route chooses one. Throws if there is no route. `gid` is the peer's
+  // own address, if NAT gives it another.
+  explicit Probe(const Address& peer, const std::optional<Address>& source = {},
+                 const std::optional<Address>& gid = {});
 
   Address source() const { return Address::local_end(socket_.get()); }
   // What the route knew of the MTU before the first request.
@@ -60,6 +70,7 @@ class Probe {
   Result receive(Clock::time_point deadline);
 
   Descriptor socket_;
+  Address gid_;
   int route_mtu_ = 0;
   std::uint64_t first_token_;
   std::vector<Sent> sent_;

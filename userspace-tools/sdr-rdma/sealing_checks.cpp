@@ -184,9 +184,7 @@ void check_peer_sealing(const Attributes& device, const Probe::Reply& reply, con
   if (!reply.sealing) return;
   const bool is_on = device.number(SDR_A_ENCRYPTION);
   if (is_on != reply.sealing->encryption) {
-    const std::string command =
-        is_on ? fmt::format("ssh {} \"{}\"", shell_word(peer.login), turn_on_command())
-              : turn_on_command();
+    const std::string command = is_on ? on_peer(peer, turn_on_command()) : turn_on_command();
     findings.push_back(
         {Finding::kProblem, "peer_mode",
          is_on ? "encryption is on here, and off at the peer"
