@@ -89,6 +89,14 @@ test_firewall_that_opens_one_direction() {
 	expect_failure 'problem +exchange +the peer answers echoes, but not rdma_cm' sdr-rdma doctor "$(addr b)"
 }
 
+test_firewall_that_passes_one_source_port() {
+	fresh
+	filter 'filter forward' 'udp dport 4792 udp sport != { 4792, 65535 } drop'
+	for IP_VERSION in 4 6; do
+		works "$(addr b)"
+	done
+}
+
 test_hop_that_drops_data() {
 	fresh
 	filter 'filter forward' 'ip dscp 10 drop'
@@ -100,7 +108,8 @@ test_hop_that_drops_data() {
 # Echoes show the MTU of one direction only.
 test_way_back_too_narrow_for_data() {
 	fresh
-	filter 'filter forward' 'oifname to_a ip dscp 10 ip length > 300 drop'
+	filter 'filter forward' 'oifname to_a ip dscp 10 ip length > 500 drop'
+	net_cut_small_batches
 	rping_fails "$(addr b)"
 	expect_failure 'problem +exchange .*a message of 32 KiB' sdr-rdma doctor "$(addr b)"
 }

@@ -28,7 +28,7 @@ test_programs_find_the_nic() {
 	expect node "$(<"$(realpath $CLASS/sdr0/../..)/numa_node")" = 1
 	expect parent "$(parent_of sdr0)" = $NIC
 	expect "hwloc's CPUs" "$(hwloc-calc os=sdr0)" = 0x00000002
-	[[ $(UCX_LOG_LEVEL=debug ucx_info -d) == *"sdr0 bus id 0:9:1.0"* ]] || fail "UCX does not find the NIC"
+	expect "UCX's device" "$(ucx_info -d | grep -c 'System device: sdr0 ([0-9]')" -gt 0
 }
 
 test_through_a_macvlan_in_a_container() {

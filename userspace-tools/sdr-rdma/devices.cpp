@@ -103,8 +103,8 @@ bool apply_with_keys(const Config& config, std::optional<bool> has_keys) {
 
 // Names are unique on the whole host, and a container may not see which are taken.
 bool add_device(Options& options, const Config& config, std::optional<bool> has_keys) {
-  if (options.name.empty()) options.name = known_name(options.target, config);
   int tries = options.name.empty() ? 10 : 1;
+  if (options.name.empty()) options.name = known_name(options.target, config);
   if (options.name.empty()) options.name = first_free_name(config);
   for (;; options.name = fmt::format("sdr{}", 1000 + std::random_device()() % 99000)) {
     try {
@@ -112,6 +112,7 @@ bool add_device(Options& options, const Config& config, std::optional<bool> has_
                              has_keys);
     } catch (const SystemError& error) {
       if (--tries == 0 || (error.code() != ENOTUNIQ && error.code() != EKEYREJECTED)) throw;
+      fmt::print(stderr, "sdr-rdma: the name {} is taken; choosing another\n", options.name);
     }
   }
 }

@@ -16,12 +16,15 @@ Request request(rdma_nldev_command command, int flags = 0) {
   return {RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, int{command}), flags};
 }
 
+// The kernel's list may skip a device when another goes meanwhile.
 std::uint32_t index_of(const std::string& name, const std::string& action) {
-  for (const auto& payload :
-       Netlink(NETLINK_RDMA).exchange(request(RDMA_NLDEV_CMD_GET, NLM_F_DUMP), action)) {
-    const Attributes device(payload);
-    if (device.text(RDMA_NLDEV_ATTR_DEV_NAME) == name) {
-      return static_cast<std::uint32_t>(device.number(RDMA_NLDEV_ATTR_DEV_INDEX));
+  for (int tries = 0; tries < 5; ++tries) {
+    for (const auto& payload :
+         Netlink(NETLINK_RDMA).exchange(request(RDMA_NLDEV_CMD_GET, NLM_F_DUMP), action)) {
+      const Attributes device(payload);
+      if (device.text(RDMA_NLDEV_ATTR_DEV_NAME) == name) {
+        return static_cast<std::uint32_t>(device.number(RDMA_NLDEV_ATTR_DEV_INDEX));
+      }
     }
   }
   throw system_error(action, ENODEV);

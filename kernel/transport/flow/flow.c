@@ -49,13 +49,15 @@ void sdr_flow_get_terms(struct sdr_flow *flow, struct sdr_terms *terms)
 void sdr_flow_send_hello(struct sdr_flow *flow, u8 *packet, u32 len, u32 turn)
 {
 	struct sdr_hdr hdr = { .type = SDR_PKT_HELLO, .body_len = len - SDR_HDR_BYTES };
+	/* A NAT or a firewall may pass path 0 alone. */
+	const u32 path = turn % 2 ? turn / 2 + 1 : 0;
 	struct sdr_host *host = flow->host;
 
 	if (sdr_loose_seal(host, &flow->key.local, &flow->key.peer, packet, &hdr))
 		sdr_count(host, SDR_CNT_XMIT_DISCARDS, 1);
 	else
 		sdr_drv_send_control(host, flow->lanes[0]->link, &flow->key,
-				     turn % READ_ONCE(host->config->paths), packet, len);
+				     path % READ_ONCE(host->config->paths), packet, len);
 }
 
 /* A host that opens many flows at once would fill its own link with their size probes. */

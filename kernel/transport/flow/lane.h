@@ -18,7 +18,8 @@ struct sdr_lane {
 	struct sdr_flow *flow;
 	struct sdr_link *link;
 	u32 index;
-	u32 control_turn;		/* A lost update does no harm. */
+	u32 control_turn;		/* A lost update does no harm, */
+	bool acked_on_first_path;	/* nor here. */
 
 	struct sdr_receiver receiver ____cacheline_aligned_in_smp;
 	struct sdr_lane_keys incoming;

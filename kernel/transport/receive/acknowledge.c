@@ -2,6 +2,8 @@
 /* Sending ACKs, from any CPU. */
 #include "transport/flow/lane.h"
 
+#define SPARSE_ACK_NS (10 * NSEC_PER_MSEC)
+
 /* An ACK that cannot be sealed stays due. If its news must make room, it is written and lost. */
 static noinline void put_off(struct sdr_lane *lane, u8 *packet, u32 room)
 {
@@ -49,14 +51,29 @@ u32 sdr_ack_put(struct sdr_lane *lane, u8 *packet, u32 room)
 	return sdr_lane_seal_control(lane, &seal, number, SDR_PKT_ACK, packet, len) ? len : 0;
 }
 
+/* ACKs that are far apart may answer a peer that hears none of them, because a NAT or a firewall
+ * passes path 0 alone. Every other one takes that path.
+ */
+static u16 ack_entropy(struct sdr_lane *lane, u64 previous_ns)
+{
+	bool first_path;
+
+	if (likely(READ_ONCE(lane->receiver.last_ack_ns) < previous_ns + SPARSE_ACK_NS))
+		return sdr_lane_control_entropy(lane);
+	first_path = !READ_ONCE(lane->acked_on_first_path);
+	WRITE_ONCE(lane->acked_on_first_path, first_path);
+	return first_path ? 0 : sdr_lane_control_entropy(lane);
+}
+
 noinline void sdr_ack_send(struct sdr_lane *lane)
 {
+	const u64 previous_ns = READ_ONCE(lane->receiver.last_ack_ns);
 	u8 packet[SDR_MAX_ACK] __uninitialized;
 	const u32 len = sdr_ack_put(lane, packet, sizeof(packet));
 
 	if (likely(len))
 		sdr_drv_send_control(lane->flow->host, lane->link, &lane->flow->key,
-				     sdr_lane_control_entropy(lane), packet, len);
+				     ack_entropy(lane, previous_ns), packet, len);
 }
 
 bool sdr_ack_send_if_due(struct sdr_lane *lane, u64 now_ns)

@@ -152,6 +152,9 @@ bool sdr_schedule_step(struct sdr_lane *lane, struct sdr_agenda *agenda)
 	/* A lane that hears nothing on its own ports tries the others. */
 	sdr_paths_share(&sender->paths, lane->index,
 			rec->backoff ? 1 : READ_ONCE(flow->spread.nr_open));
+	/* A NAT or a firewall may pass path 0 alone, so a silence tries it every other time. */
+	if (unlikely(path < 0 && rec->backoff > 1 && rec->backoff % 2))
+		path = 0;
 	agenda->path = path >= 0 ? path : sdr_paths_pick(&sender->paths);
 	return true;
 }

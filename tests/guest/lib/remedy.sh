@@ -37,7 +37,11 @@ rping_to() {
 }
 
 rping_fails() {
-	if TIME_LIMIT=6 rping_to "$@" &>/dev/null; then fail "rping works already"; fi
+	server_start "${SERVER:-b}" rping -s -a "${2:-$1}" -V -C 3 -S 20000
+	if TIME_LIMIT=8 run_on "${CLIENT:-a}" rping -c -a "$1" -V -C 3 -S 20000 &>/dev/null; then
+		fail "rping works already"
+	fi
+	server_stop
 }
 
 # works ADDRESS: by doctor's word and by rping's.

@@ -280,6 +280,19 @@ TEST(Multipath, DeadPortsAreDrawnAgain) {
     EXPECT_TRUE(path.usable) << path.entropy;
 }
 
+TEST(Multipath, LoneMessagesPassAFirewallThatTakesOneSourcePort) {
+  for (const Time rtt : {1ms, 50ms}) {
+    Pair p({.path = {.rate = 100 * Mbps, .rtt = rtt}});
+    p.net.path.impair({.filter = [](const Packet& packet) { return packet.entropy != 0; }});
+    for (std::uint64_t offset = 0; offset < 5000; offset += 100) {
+      p.post(SDR_OP_WRITE, offset, 100);
+      p.sim.drain(10s);
+    }
+    EXPECT_FALSE(p.a.failed());
+    EXPECT_TRUE(p.arrived(0, 5000));
+  }
+}
+
 TEST(Multipath, PortsComeBackBehindAFirewallAfterAnOutage) {
   Simulator sim(kFast);
   const TwoHosts net = two_hosts(sim, {.rate = 100 * Mbps, .rtt = 10ms});
