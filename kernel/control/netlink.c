@@ -28,6 +28,7 @@ SDR_SAME(SDR_LIMIT_PACING, SDR_GENL_LIMIT_PACING);
 SDR_SAME(SDR_LIMIT_WINDOW, SDR_GENL_LIMIT_WINDOW);
 SDR_SAME(SDR_LIMIT_BUDGET, SDR_GENL_LIMIT_BUDGET);
 SDR_SAME(SDR_LIMIT_MEMORY, SDR_GENL_LIMIT_MEMORY);
+SDR_SAME(SDR_LIMIT_CPU, SDR_GENL_LIMIT_CPU);
 SDR_SAME(SDR_SECRET_BYTES, SDR_GENL_KEY_BYTES);
 SDR_SAME(SDR_MAX_SECRETS, SDR_GENL_MAX_KEYS);
 
@@ -94,6 +95,7 @@ static int put_next_device(struct sk_buff *skb, struct sdr_device *dev, u64 *key
 		return -ENOENT;
 	if (nla_put_u32(skb, SDR_A_IFINDEX, ep->netdev->ifindex) ||
 	    nla_put_string(skb, SDR_A_IFNAME, ep->netdev->name) ||
+	    nla_put_u32(skb, SDR_A_PORT_STATE, sdr_port_state(dev)) ||
 	    nla_put_u32(skb, SDR_A_UDP_PORT, sdr_settings.udp_port) ||
 	    nla_put_u32(skb, SDR_A_WIRE_VERSION, SDR_WIRE_VERSION) ||
 	    nla_put_string(skb, SDR_A_CODEC, sdr_codec_name()) ||
@@ -122,12 +124,44 @@ static int put_path(struct sk_buff *skb, const struct sdr_path_info *path)
 	return 0;
 }
 
+static int put_lane(struct sk_buff *skb, const struct sdr_lane_info *lane)
+{
+	struct nlattr *nest = nla_nest_start(skb, SDR_A_LANE);
+
+	if (!nest || nla_put(skb, SDR_A_LIMITED_NS, sizeof(lane->limited_ns), lane->limited_ns))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_totals(struct sk_buff *skb, const struct sdr_flow_info *info, u64 now_ns)
+{
+	u32 i;
+
+	if (put_u64(skb, SDR_A_NOW_NS, now_ns) ||
+	    put_u64(skb, SDR_A_ESTABLISHED_NS, info->established_ns) ||
+	    put_u64(skb, SDR_A_SENT_BYTES, info->sent.bytes) ||
+	    put_u64(skb, SDR_A_RECEIVED_BYTES, info->received_bytes) ||
+	    put_u64(skb, SDR_A_PARITY_BYTES, info->sent.parity_bytes) ||
+	    put_u64(skb, SDR_A_SENT_PACKETS, info->sent_packets) ||
+	    put_u64(skb, SDR_A_LOST_PACKETS, info->lost_packets) ||
+	    put_u64(skb, SDR_A_RESENT_PACKETS, info->sent.resent_packets) ||
+	    put_u64(skb, SDR_A_REBUILT_PACKETS, info->sent.rebuilt_packets))
+		return -EMSGSIZE;
+	for (i = 0; i < info->nr_lanes; i++) {
+		if (put_lane(skb, &info->lanes[i]))
+			return -EMSGSIZE;
+	}
+	return 0;
+}
+
 /* What flows and QPs have in common. */
 static int put_ends_and_code(struct sk_buff *skb, const struct sdr_flow_info *info)
 {
 	if (nla_put(skb, SDR_A_LOCAL, sizeof(info->key.local), &info->key.local) ||
 	    nla_put(skb, SDR_A_PEER, sizeof(info->key.peer), &info->key.peer) ||
 	    nla_put_u32(skb, SDR_A_TCLASS, info->key.tclass) ||
+	    nla_put_u32(skb, SDR_A_PEER_TCLASS, info->key.peer_tclass) ||
 	    nla_put_u32(skb, SDR_A_CODE, info->code) ||
 	    nla_put_u32(skb, SDR_A_CODE_K, info->k) ||
 	    nla_put_u32(skb, SDR_A_CODE_M, info->m))
@@ -150,8 +184,7 @@ static int put_next_flow(struct sk_buff *skb, struct sdr_device *dev, u64 *key)
 		return -ENOENT;
 	*key = info.id;
 
-	if (put_ends_and_code(skb, &info) ||
-	    nla_put_u32(skb, SDR_A_PEER_TCLASS, info.key.peer_tclass) ||
+	if (put_totals(skb, &info, sdr_now_ns()) || put_ends_and_code(skb, &info) ||
 	    put_u64(skb, SDR_A_RTT_NS, info.rtt_ns) ||
 	    put_u64(skb, SDR_A_MIN_RTT_NS, info.min_rtt_ns) ||
 	    put_u64(skb, SDR_A_JITTER_NS, info.jitter_ns) ||
@@ -166,6 +199,7 @@ static int put_next_flow(struct sk_buff *skb, struct sdr_device *dev, u64 *key)
 	    nla_put_u32(skb, SDR_A_MAX_PACKET, info.max_packet) ||
 	    nla_put_u32(skb, SDR_A_QPS, info.qps) ||
 	    nla_put_u32(skb, SDR_A_LANES, info.nr_lanes) ||
+	    nla_put_u32(skb, SDR_A_BACKOFF, info.backoff) ||
 	    nla_put_u32(skb, SDR_A_LIMIT, info.limit))
 		return -EMSGSIZE;
 	for (i = 0; i < info.nr_paths; i++) {
@@ -173,6 +207,13 @@ static int put_next_flow(struct sk_buff *skb, struct sdr_device *dev, u64 *key)
 			return -EMSGSIZE;
 	}
 	return 0;
+}
+
+/* A QP also lacks credit until it is paired, which says nothing of the peer's budget. */
+static bool is_blocked(const struct sdr_qp *qp)
+{
+	return READ_ONCE(qp->req.blocked) && READ_ONCE(qp->req.sending) &&
+	       READ_ONCE(qp->pairing.paired);
 }
 
 static int describe_qp(struct sk_buff *skb, struct sdr_qp *qp)
@@ -184,7 +225,8 @@ static int describe_qp(struct sk_buff *skb, struct sdr_qp *qp)
 	if (nla_put_u32(skb, SDR_A_QPN, qp->qpn) ||
 	    nla_put_u32(skb, SDR_A_QP_TYPE, sdr_vqp_of(qp)->type) ||
 	    nla_put_u32(skb, SDR_A_QP_STATE, READ_ONCE(sdr_vqp_of(qp)->state)) ||
-	    nla_put_u32(skb, SDR_A_QP_CODING, coding))
+	    nla_put_u32(skb, SDR_A_QP_CODING, coding) ||
+	    (is_blocked(qp) && nla_put_flag(skb, SDR_A_QP_BLOCKED)))
 		return -EMSGSIZE;
 	if (!flow)
 		return 0;
@@ -214,6 +256,18 @@ static int put_next_qp(struct sk_buff *skb, struct sdr_device *dev, u64 *key)
 	return err;
 }
 
+static bool is_callers(struct netlink_callback *cb, const struct sdr_device *dev)
+{
+	return net_eq(dev->endpoint.net, sock_net(cb->skb->sk));
+}
+
+static int put_owner(struct sk_buff *skb, struct netlink_callback *cb, struct sdr_device *dev)
+{
+	if (!is_callers(cb, dev) && nla_put_u32(skb, SDR_A_NETNS_INODE, dev->endpoint.net->ns.inum))
+		return -EMSGSIZE;
+	return nla_put_string(skb, SDR_A_DEVICE_NAME, dev->ibdev.name);
+}
+
 /* Returns -ENOENT at the end of the device's objects, or -EMSGSIZE at the end of @skb. */
 static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct sdr_device *dev,
 		       sdr_put_next_fn *put_next)
@@ -230,8 +284,7 @@ static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct 
 				     &sdr_family, NLM_F_MULTI, request->cmd);
 		if (!header)
 			return -EMSGSIZE;
-		err = nla_put_string(skb, SDR_A_DEVICE_NAME, dev->ibdev.name) ?:
-		      put_next(skb, dev, &key);
+		err = put_owner(skb, cb, dev) ?: put_next(skb, dev, &key);
 		if (err) {
 			genlmsg_cancel(skb, header);
 			return err;
@@ -242,11 +295,18 @@ static int dump_device(struct sk_buff *skb, struct netlink_callback *cb, struct 
 	}
 }
 
+/* A privileged container has the capability too, but is not in the initial namespace. */
+static bool covers_all_netns(struct netlink_callback *cb)
+{
+	return nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SDR_A_ALL_NETNS) &&
+	       net_eq(sock_net(cb->skb->sk), &init_net) && netlink_capable(cb->skb, CAP_NET_ADMIN);
+}
+
 static bool is_wanted(struct netlink_callback *cb, struct sdr_device *dev)
 {
 	const struct nlattr *name = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, SDR_A_DEVICE_NAME);
 
-	return net_eq(dev->endpoint.net, sock_net(cb->skb->sk)) &&
+	return (is_callers(cb, dev) || covers_all_netns(cb)) &&
 	       (!name || !nla_strcmp(name, dev->ibdev.name));
 }
 
@@ -348,6 +408,7 @@ static int delete_keys(struct sk_buff *skb, struct genl_info *info)
 static const struct nla_policy request_policy[] = {
 	[SDR_A_DEVICE_NAME] = { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
 	[SDR_A_KEYS] = { .type = NLA_BINARY },
+	[SDR_A_ALL_NETNS] = { .type = NLA_FLAG },
 };
 
 static const struct genl_small_ops operations[] = {

@@ -3,8 +3,10 @@
  *
  * The first three commands are dumps that need no privilege. Each covers the devices whose
  * interface is in the caller's network namespace, with one message for each object. A request may
- * carry SDR_A_DEVICE_NAME to choose one device. Later versions only add commands, attributes and
- * values, so a reader skips those that it does not know.
+ * carry SDR_A_DEVICE_NAME to choose one device. With SDR_A_ALL_NETNS, a caller in the initial
+ * namespace who has CAP_NET_ADMIN gets the devices of every namespace; for others it does nothing.
+ * Later versions only add commands, attributes and values, so a reader skips those that it does not
+ * know.
  *
  * The commands for keys need CAP_SYS_ADMIN in the initial user namespace. They concern the host's
  * keys, or with SDR_A_DEVICE_NAME those of the device that has that name, now or later.
@@ -51,7 +53,7 @@ enum sdr_genl_attr {
 	SDR_A_COUNTER_NAME,	/* string */
 	SDR_A_COUNTER_VALUE,	/* u64, as in sysfs */
 
-	/* Flows. A QP that is bound to a flow has the first three too, and the code. */
+	/* Flows. A QP that is bound to a flow has the first four too, and the code. */
 	SDR_A_LOCAL,		/* address */
 	SDR_A_PEER,		/* address */
 	SDR_A_TCLASS,		/* u32 */
@@ -96,6 +98,25 @@ enum sdr_genl_attr {
 	SDR_A_ENCRYPTION,	/* u32: 1 if it is on */
 	SDR_A_CIPHER,		/* string: the kernel's driver of AES-GCM */
 
+	SDR_A_ALL_NETNS,	/* flag, in a request */
+	SDR_A_NETNS_INODE,	/* u32; in every message about another namespace */
+	SDR_A_PORT_STATE,	/* u32: a device's, as enum ibv_port_state */
+	SDR_A_QP_BLOCKED,	/* flag: the QP waits for room in its peer's budget */
+
+	/* Flows. Totals are of a flow's life. Bytes are UDP payload, without ACKs and probes. */
+	SDR_A_NOW_NS,		/* u64: when these were read, on the monotonic clock */
+	SDR_A_ESTABLISHED_NS,	/* u64: on that clock; 0 while it pairs */
+	SDR_A_SENT_BYTES,	/* u64: data, resends and parity */
+	SDR_A_RECEIVED_BYTES,	/* u64: likewise */
+	SDR_A_PARITY_BYTES,	/* u64: sent */
+	SDR_A_SENT_PACKETS,	/* u64: probes too */
+	SDR_A_LOST_PACKETS,	/* u64: of those, before any repair */
+	SDR_A_RESENT_PACKETS,	/* u64 */
+	SDR_A_REBUILT_PACKETS,	/* u64: by the peer */
+	SDR_A_BACKOFF,		/* u32: probe timeouts in a row */
+	SDR_A_LANE,		/* nest of SDR_A_LIMITED_NS; one for each open lane */
+	SDR_A_LIMITED_NS,	/* u64s by enum sdr_genl_limit: clocks that run while each holds */
+
 	SDR_A_COUNT
 };
 
@@ -129,6 +150,7 @@ enum sdr_genl_limit {
 	SDR_GENL_LIMIT_WINDOW,
 	SDR_GENL_LIMIT_BUDGET,
 	SDR_GENL_LIMIT_MEMORY,
+	SDR_GENL_LIMIT_CPU,	/* Only in SDR_A_LIMITED_NS. */
 };
 
 #endif

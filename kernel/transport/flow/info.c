@@ -1,6 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "transport/flow/lane.h"
 
+static void add_totals(const struct sdr_lane *lane, struct sdr_flow_info *info)
+{
+	const struct sdr_sender *sender = &lane->sender;
+	const struct sdr_sent_totals *sent = &sender->recovery.totals;
+	u64 *limited_ns = info->lanes[lane->index].limited_ns;
+	u32 i;
+
+	info->sent.bytes += sent->bytes;
+	info->sent.parity_bytes += sent->parity_bytes;
+	info->sent.resent_packets += sent->resent_packets;
+	info->sent.rebuilt_packets += sent->rebuilt_packets;
+	for (i = 0; i < SDR_MAX_PATHS; i++) {
+		info->sent_packets += sender->paths.path[i].sent_packets;
+		info->lost_packets += sender->paths.path[i].lost_packets;
+	}
+	memcpy(limited_ns, sender->limited_ns, sizeof(sender->limited_ns));
+	limited_ns[sdr_lane_limit(lane)] += sdr_now_ns() - lane->runner.last_step_ns;
+}
+
 /* The first lane stands for all in what they decide alike. */
 static void add_lane(struct sdr_lane *lane, struct sdr_flow_info *info)
 {
@@ -20,6 +39,8 @@ static void add_lane(struct sdr_lane *lane, struct sdr_flow_info *info)
 		info->m = sender->shown.m;
 	}
 	info->limit = max_t(u32, info->limit, sender->limit);
+	info->backoff = max(info->backoff, sender->recovery.backoff);
+	add_totals(lane, info);
 	for (i = 0; i < paths->count; i++) {
 		info->paths[i].sent_packets += paths->path[i].sent_packets;
 		info->paths[i].lost_packets += paths->path[i].lost_packets;
@@ -28,6 +49,10 @@ static void add_lane(struct sdr_lane *lane, struct sdr_flow_info *info)
 			info->paths[i].usable = paths->path[i].usable;
 	}
 	spin_unlock(&sender->lock);
+
+	spin_lock(&lane->receiver.lock);
+	info->received_bytes += lane->receiver.bytes;
+	spin_unlock(&lane->receiver.lock);
 }
 
 static void add_congestion(const struct sdr_congestion *cong, struct sdr_flow_info *info)
@@ -66,6 +91,7 @@ void sdr_flow_get_info(struct sdr_flow *flow, struct sdr_flow_info *info)
 	info->nr_lanes = flow->spread.nr_open;
 	if (flow->peer_id) {
 		nr_lanes = flow->nr_lanes;
+		info->established_ns = flow->established_ns;
 		add_congestion(&flow->congestion, info);
 	}
 	spin_unlock(&flow->lock);

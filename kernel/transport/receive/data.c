@@ -28,6 +28,10 @@ static __always_inline bool note(struct sdr_rx *rx, const struct sdr_hdr *hdr, u
 
 	if (unlikely(rx->marked) && !rebuilt)
 		arr->ce_packets += count;
+	/* All of a run but the last have one length. Slices count as the packet that they make. */
+	if (!rebuilt && (hdr->type == SDR_PKT_DATA || hdr->type == SDR_PKT_PARITY))
+		rx->lane->receiver.bytes += (count - 1) * (SDR_HDR_BYTES + hdr->body_len) +
+					    SDR_HDR_BYTES + hdr[count - 1].body_len;
 	return sdr_arrivals_note(arr, hdr, count, rebuilt, rx->now_ns) ||
 	       hdr[count - 1].flags & SDR_HDR_ACK_NOW;
 }

@@ -25,6 +25,7 @@ struct sdr_receiver {
 	u64 last_ack_ns;
 	u64 arrival_ns;
 	u64 pool_ns;			/* When the decoder's groups next age. */
+	u64 bytes;			/* Of the data and parity that have arrived. */
 	struct sdr_tree partials;	/* Packets that come in slices. */
 	struct sdr_arrivals arrivals;
 	struct sdr_replay replay;

@@ -141,6 +141,7 @@ static void take_rebuild(struct sdr_recovery *rec, struct sdr_sent *sent)
 	if (!sent->buf.data)
 		return;
 	sent->flags |= SDR_SENT_REBUILT;
+	rec->totals.rebuilt_packets++;
 	rec->inflight_bytes -= sent->len;
 	sdr_recovery_release(rec, sent);
 }
@@ -166,6 +167,7 @@ static void take_block(struct sdr_lane *lane, const struct sdr_wire_block *wire,
 	for (bits = rebuilt & block->flying; bits; bits &= bits - 1)
 		take_rebuild(rec, &block->sent[__ffs64(bits)]);
 	for (bits = (arrived | rebuilt) & block->queued; bits; bits &= bits - 1) {
+		rec->totals.rebuilt_packets += rebuilt >> __ffs64(bits) & 1;
 		sdr_recovery_unqueue(&block->sent[__ffs64(bits)]);
 		sdr_recovery_release(rec, &block->sent[__ffs64(bits)]);
 		sdr_quantum_use(100);

@@ -20,6 +20,8 @@ static void record(struct sdr_recovery *rec, struct sdr_sent *sent, const struct
 	sent->len = frame->len;
 	sent->tag = ((const struct sdr_wire_hdr *)frame->buf.data)->tag.mac;
 	if (!sdr_draft_has_data(draft)) {
+		if (draft->hdr.type == SDR_PKT_PARITY)
+			rec->totals.parity_bytes += frame->len;
 		if (draft->hdr.type == SDR_PKT_PROBE)
 			sdr_sent_block(sent)->uncounted |= BIT_ULL(sent->slot);
 		if (draft->hdr.type == SDR_PKT_PROBE && draft->hdr.body_len)

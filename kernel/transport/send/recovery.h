@@ -37,6 +37,7 @@ struct sdr_recovery {
 	u32 peer_next_dsn;		/* Also read without the lock. */
 	u32 peer_ce_packets;
 
+	struct sdr_sent_totals totals;
 	u32 failed_groups[SDR_FAILED_GROUPS];	/* Counted lately, plus one. */
 	struct sdr_feedback feedback;		/* Of the ACK at hand. */
 };

@@ -102,6 +102,7 @@ static bool take_resend(struct sdr_lane *lane, struct sdr_fill *fill, struct ori
 	}
 	sdr_recovery_unqueue(sent);
 	sdr_recovery_take_data(&lane->sender.recovery, sent);
+	lane->sender.recovery.totals.resent_packets++;
 	sdr_count(lane->flow->host, SDR_CNT_RETRANSMITS, 1);
 	if (sent->repair == SDR_REPAIR_HO)
 		sdr_count(lane->flow->host, SDR_CNT_HO_RETRANSMITS, 1);

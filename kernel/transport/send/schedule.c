@@ -164,6 +164,7 @@ void sdr_schedule_note_limit(struct sdr_lane *lane, u64 now_ns)
 
 	if (sender->limit == SDR_LIMIT_PACING || sender->limit == SDR_LIMIT_WINDOW)
 		coding->load.busy_ns += now_ns - runner->last_step_ns;
+	sender->limited_ns[sdr_lane_limit(lane)] += now_ns - runner->last_step_ns;
 	runner->last_step_ns = now_ns;
 
 	if (now_ns < runner->retry_ns) {

@@ -27,6 +27,7 @@ struct sdr_sender {
 	struct sdr_recovery recovery;
 	struct sdr_paths paths;
 	struct sdr_coding_info shown;
+	u64 limited_ns[SDR_NR_LIMITS];	/* Up to the runner's last step. */
 };
 
 /* What only the runner touches. */

@@ -128,6 +128,8 @@ static void record_batch(struct sdr_lane *lane, const struct sdr_agenda *agenda,
 		departure.behind_ns = now_ns - runner->behind_ns;
 		runner->behind_ns = now_ns;
 	}
+	if (!agenda->probe)
+		lane->sender.recovery.totals.bytes += runner->fill.bytes;
 	sdr_recovery_add_batch(lane, &runner->fill, &departure);
 }
 
