@@ -3,7 +3,8 @@
 
 #include <iconv.h>
 
-#include <string_view>
+#include <bit>
+#include <cctype>
 
 #include "common/error.h"
 
@@ -25,7 +26,46 @@ std::string from_utf16(std::string bytes) {
   return in_left == 0 ? text : text + '\0';
 }
 
+// With those that break a line or turn the direction of writing.
+bool is_control(char32_t c) {
+  return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+         (c >= 0x2066 && c <= 0x2069);
+}
+
+// The length of the first character, or 0 if it is malformed or a control.
+std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const std::size_t length = std::countl_one(lead);
+  if (length == 0) return is_control(lead) ? 0 : 1;
+  if (length == 1 || length > 4 || length > text.size()) return 0;
+  char32_t c = lead & (0x7f >> length);
+  for (const char next : text.substr(1, length - 1)) {
+    if ((next & 0xc0) != 0x80) return 0;
+    c = c << 6 | (next & 0x3f);
+  }
+  constexpr char32_t kLeast[] = {0x80, 0x800, 0x10000};
+  const bool is_valid = c >= kLeast[length - 2] && c <= 0x10ffff && (c < 0xd800 || c > 0xdfff);
+  return is_valid && !is_control(c) ? length : 0;
+}
+
+bool starts_with_escape(std::string_view text) {
+  return text.size() >= 4 && text.starts_with("\\x") && std::isxdigit(text[2] & 0xff) &&
+         std::isxdigit(text[3] & 0xff);
+}
+
 }  // namespace
+
+std::string printable(std::string_view name, std::string_view kept) {
+  std::string text;
+  while (!name.empty()) {
+    const std::size_t length = kept.find(name[0]) != kept.npos ? 1
+                               : starts_with_escape(name)      ? 0
+                                                               : printable_length(name);
+    text += length ? name.substr(0, length) : fmt::format("\\x{:02x}", name[0] & 0xff);
+    name.remove_prefix(length ? length : 1);
+  }
+  return text;
+}
 
 std::string plain_text(const std::string& bytes) {
   const bool utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");

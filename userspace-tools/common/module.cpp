@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/text.h"
@@ -47,13 +48,17 @@ std::vector<Attributes> ask_module(sdr_genl_command command, int flags, const st
   return objects;
 }
 
-std::vector<Attributes> dump(sdr_genl_command command, const std::string& device) {
-  auto objects = ask_module(command, NLM_F_DUMP, "query sdr_rdma");
+std::vector<Attributes> dump(sdr_genl_command command, const std::string& device,
+                             Namespaces namespaces) {
+  auto objects = ask_module(command, NLM_F_DUMP, "query sdr_rdma", [&](Request& request) {
+    if (namespaces == Namespaces::kAllVisible) request.put_bytes(SDR_A_ALL_NETNS, "");
+  });
   if (device.empty()) return objects;
   std::erase_if(objects, [&](const auto& each) { return each.text(SDR_A_DEVICE_NAME) != device; });
   if (objects.empty() &&
-      (command == SDR_CMD_GET_DEVICE || dump(SDR_CMD_GET_DEVICE, device).empty())) {
-    throw Error("there is no sdr_rdma device named '{}' in this network namespace", device);
+      (command == SDR_CMD_GET_DEVICE || dump(SDR_CMD_GET_DEVICE, device, namespaces).empty())) {
+    throw Error("there is no sdr_rdma device named '{}' in this network namespace",
+                printable(device));
   }
   return objects;
 }

@@ -22,8 +22,12 @@ std::string parameter_path(const std::string& name);
 // The answers to one request, to which `fill` adds attributes. An Error names the `action`.
 std::vector<Attributes> ask_module(sdr_genl_command command, int flags, const std::string& action,
                                    const std::function<void(Request&)>& fill = {});
-// The objects of this network namespace. `device` picks one device, which must exist.
-std::vector<Attributes> dump(sdr_genl_command command, const std::string& device = "");
+
+// The module shows other network namespaces only to root in the initial one.
+enum class Namespaces { kOwn, kAllVisible };
+// `device` picks one device, which must exist.
+std::vector<Attributes> dump(sdr_genl_command command, const std::string& device = "",
+                             Namespaces namespaces = Namespaces::kOwn);
 
 using Counters = std::map<std::string, std::uint64_t>;
 Counters counters_of(const Attributes& device);

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -37,6 +39,12 @@ Record& Record::add(const std::string& name, const char* unit, Value value, std:
 
 Record& Record::text(const std::string& name, const std::string& value) {
   return add(name, "", value, value);
+}
+
+Record& Record::name(const std::string& name, const std::string& value) {
+  std::string escaped_by_json(0x20, '\0');
+  std::iota(escaped_by_json.begin(), escaped_by_json.end(), '\0');
+  return add(name, "", printable(value, escaped_by_json), printable(value));
 }
 
 Record& Record::words(const std::string& name, const std::vector<std::string>& value) {
@@ -103,8 +111,9 @@ std::string Record::as_json() const {
   return RecordToJson{}(*this).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-void Record::print(bool json) const {
-  const std::string text = json ? as_json() + '\n' : as_text();
+void Record::print(bool json) const { sdr::print(json ? as_json() + '\n' : as_text()); }
+
+void print(const std::string& text) {
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw system_error("write the output");
   }

@@ -22,6 +22,8 @@ class Record {
   explicit Record(Layout layout = Layout::kBlock) : layout_(layout) {}
 
   Record& text(const std::string& name, const std::string& value);
+  // Of a device, an interface or a namespace, which may hold any bytes. See printable().
+  Record& name(const std::string& name, const std::string& value);
   Record& words(const std::string& name, const std::vector<std::string>& value);
   Record& flag(const std::string& name, bool value);
   Record& count(const std::string& name, std::uint64_t value);
@@ -51,5 +53,8 @@ class Record {
   Layout layout_;
   std::vector<Field> fields_;
 };
+
+// To the standard output, or throws an Error.
+void print(const std::string& text);
 
 }  // namespace sdr

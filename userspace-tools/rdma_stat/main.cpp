@@ -1,145 +1,110 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Shows ports, their peers and each peer's paths, or one line for each QP.
-#include <algorithm>
-
+// Shows a summary of the peers and then the details; or one line for each QP; or metrics.
 #include "common/command_line.h"
 #include "common/error.h"
 #include "common/module.h"
-#include "common/record.h"
-#include "common/text.h"
+#include "rdma_stat/details.h"
+#include "rdma_stat/metrics.h"
+#include "rdma_stat/summary.h"
 
-namespace sdr {
+namespace sdr::monitor {
 namespace {
+
+using namespace std::chrono_literals;
 
 struct Options {
   std::string device;
+  std::string output;
+  Duration interval = 500ms;
   bool qps = false;
   bool counters = false;
+  bool summary = false;
+  bool prometheus = false;
 };
 
-std::vector<std::string> offload_names(std::uint64_t offloads) {
-  std::vector<std::string> names;
-  for (unsigned bit = 0; bit < 32; ++bit) {
-    if (!(offloads >> bit & 1)) continue;
-    names.push_back(name_of(bit, {"gso", "gro", "tx-checksum", "rx-checksum", "scatter-gather",
-                                  "dma-copy", "dma-xor"}));
+Duration parse_interval(const std::string& text) {
+  const Duration interval = parse_duration(text, 1s);
+  if (interval < 10ms || interval > 1h) throw Error("'{}' is not from 10ms to 3600s", text);
+  return interval;
+}
+
+void hint_at_no_devices() {
+  fmt::print(stderr, "rdma_stat: no devices; see 'sdr-rdma up --help'\n");
+}
+
+void show_qps(const Options& options, bool json) {
+  if (dump(SDR_CMD_GET_DEVICE, options.device, Namespaces::kAllVisible).empty())
+    hint_at_no_devices();
+  const NamespaceNames names;
+  std::vector<Record> records;
+  for (const auto& qp : dump(SDR_CMD_GET_QP, options.device, Namespaces::kAllVisible)) {
+    records.push_back(describe_qp(qp, names.of(qp)));
   }
-  return names;
+  Record().list("qps", std::move(records)).print(json);
 }
 
-void add_code(Record& record, const std::string& name, const Attributes& object) {
-  record.text(name, code_name(object.number(SDR_A_CODE)))
-      .count("k", object.number(SDR_A_CODE_K))
-      .count("m", object.number(SDR_A_CODE_M));
-}
-
-Record describe_path(const Attributes& path) {
-  Record record(Record::Layout::kRow);
-  record.count("path", path.number(SDR_A_PATH_PORT))
-      .flag("usable", path.has(SDR_A_PATH_USABLE))
-      .duration("rtt", Duration(path.number(SDR_A_RTT_NS)))
-      .duration("queue", Duration(path.number(SDR_A_PATH_QUEUE_NS)))
-      .count("sent_packets", path.number(SDR_A_PATH_SENT))
-      .count("lost_packets", path.number(SDR_A_PATH_LOST));
-  return record;
-}
-
-Record describe_peer(const Attributes& flow) {
-  Record record;
-  record.text("peer", flow.address(SDR_A_PEER).text())
-      .text("local", flow.address(SDR_A_LOCAL).text())
-      .count("traffic_class", flow.number(SDR_A_TCLASS))
-      .count("qp_count", flow.number(SDR_A_QPS))
-      .count("lanes", flow.number(SDR_A_LANES))
-      .duration("rtt", Duration(flow.number(SDR_A_RTT_NS)))
-      .duration("min_rtt", Duration(flow.number(SDR_A_MIN_RTT_NS)))
-      .duration("jitter", Duration(flow.number(SDR_A_JITTER_NS)))
-      .fraction("loss", flow.number(SDR_A_LOSS_PPM) / 1e6)
-      .number("loss_burst", flow.number(SDR_A_BURST_X16) / 16.0)
-      .text("controller", flow.text(SDR_A_CONTROLLER))
-      .rate("rate", flow.number(SDR_A_RATE_BPS))
-      .bytes("window", flow.number(SDR_A_WINDOW_BYTES))
-      .bytes("in_flight", flow.number(SDR_A_INFLIGHT_BYTES))
-      .bytes("held", flow.number(SDR_A_HELD_BYTES))
-      .bytes("peer_free", flow.number(SDR_A_PEER_FREE_BYTES))
-      .bytes("max_packet", flow.number(SDR_A_MAX_PACKET));
-  add_code(record, "code", flow);
-  record.text("limited_by", name_of(flow.number(SDR_A_LIMIT), {"application", "pairing", "pacing",
-                                                               "window", "budget", "memory"}));
-  std::vector<Record> paths;
-  for (const auto& path : flow.nests(SDR_A_PATH)) paths.push_back(describe_path(path));
-  return record.list("paths", std::move(paths));
-}
-
-Record describe_port(const Attributes& device, const std::vector<Attributes>& flows,
-                     bool with_counters) {
-  const std::string name = device.text(SDR_A_DEVICE_NAME);
-  auto counters = counters_of(device);
-  Record record;
-  record.text("device", name)
-      .text("interface", device.text(SDR_A_IFNAME))
-      .text("state", port_state(name))
-      .text("codec", device.text(SDR_A_CODEC))
-      .words("offloads", offload_names(device.number(SDR_A_OFFLOADS)))
-      // These two count units of four bytes.
-      .bytes("sent", 4 * counters["port_xmit_data"])
-      .bytes("received", 4 * counters["port_rcv_data"]);
-  if (with_counters) {
-    std::vector<Record> rows;
-    for (const auto& [counter, value] : counters) {
-      rows.push_back(Record(Record::Layout::kRow).text("counter", counter).count("value", value));
-    }
-    record.list("counters", std::move(rows));
+void show_ports(const Options& options, bool json) {
+  const auto ports = survey(options.device, options.interval);
+  if (ports.empty()) hint_at_no_devices();
+  Record all;
+  if (json) all.list("summary", summary_records(ports));
+  if (!options.summary) {
+    std::vector<Record> devices;
+    for (const auto& port : ports) devices.push_back(describe_port(port, options.counters));
+    all.list("devices", std::move(devices));
   }
-  std::vector<Record> peers;
-  for (const auto& flow : flows) {
-    if (flow.text(SDR_A_DEVICE_NAME) == name) peers.push_back(describe_peer(flow));
-  }
-  return record.list("peers", std::move(peers));
+  if (!json && !ports.empty()) print(summary_table(ports) + (options.summary ? "" : "\n"));
+  all.print(json);
 }
 
-Record describe_qp(const Attributes& qp) {
-  Record record(Record::Layout::kRow);
-  record.text("device", qp.text(SDR_A_DEVICE_NAME))
-      .count("qpn", qp.number(SDR_A_QPN))
-      .text("type", name_of(qp.number(SDR_A_QP_TYPE), {"smi", "gsi", "rc", "uc", "ud"}))
-      .text("state", name_of(qp.number(SDR_A_QP_STATE),
-                             {"reset", "init", "rtr", "rts", "sqd", "sqe", "error"}));
-  if (qp.has(SDR_A_PEER)) {
-    record.text("peer", qp.address(SDR_A_PEER).text()).count("peer_qpn", qp.number(SDR_A_PEER_QPN));
-  }
-  record.text("coding", name_of(qp.number(SDR_A_QP_CODING), {"auto", "always", "never"}));
-  add_code(record, "ec_policy", qp);
-  return record;
+void write_metrics(const Options& options) {
+  // An error would leave the last file in place, and its figures would pass for today's.
+  const bool loaded = module_is_loaded();
+  const auto text =
+      format_metrics(loaded || !options.device.empty() ? survey(options.device, options.interval)
+                                                       : std::vector<Port>(),
+                     loaded);
+  options.output.empty() ? print(text) : replace_file(options.output, text);
 }
 
 int run(const Options& options, bool json) {
-  const auto devices = dump(SDR_CMD_GET_DEVICE, options.device);
-  if (devices.empty()) fmt::print(stderr, "rdma_stat: no devices; see 'sdr-rdma up --help'\n");
-  std::vector<Record> records;
-  if (options.qps) {
-    for (const auto& qp : dump(SDR_CMD_GET_QP, options.device)) records.push_back(describe_qp(qp));
-  } else {
-    const auto flows = dump(SDR_CMD_GET_FLOW, options.device);
-    for (const auto& device : devices) {
-      records.push_back(describe_port(device, flows, options.counters));
-    }
+  if (options.qps + options.summary + options.prometheus > 1) {
+    throw UsageError("give only one of --qps, --summary and --prometheus");
   }
-  Record().list(options.qps ? "qps" : "devices", std::move(records)).print(json);
+  if (options.prometheus && json) throw UsageError("give only one of --prometheus and --json");
+  if (options.summary && options.counters) throw UsageError("--summary has no --counters");
+  if (!options.prometheus && !options.output.empty())
+    throw UsageError("--output needs --prometheus");
+  if (options.prometheus) {
+    write_metrics(options);
+  } else if (options.qps) {
+    show_qps(options, json);
+  } else {
+    show_ports(options, json);
+  }
   return 0;
 }
 
+void describe(Command& command, Options& options) {
+  command.option({"-d,--device", "NAME", "Show only this device", store(options.device)})
+      .flag("-s,--summary", "Show only the summary", options.summary)
+      .flag("-q,--qps", "Show one line for each RC and UC queue pair instead", options.qps)
+      .flag("-c,--counters", "Add each port's counters", options.counters)
+      .option({"-i,--interval", "TIME", "How long to watch the flows; 500ms by default",
+               [&](const std::string& text) { options.interval = parse_interval(text); }})
+      .flag("--prometheus", "Print metrics in Prometheus' text format instead", options.prometheus)
+      .option({"-o,--output", "FILE", "Replace this file with the metrics, atomically",
+               store(options.output)})
+      .action([&](bool json) { return run(options, json); });
+}
+
 }  // namespace
-}  // namespace sdr
+}  // namespace sdr::monitor
 
 int main(int argc, char** argv) {
-  sdr::Options options;
+  sdr::monitor::Options options;
   return sdr::Command::main(
-      argc, argv, "rdma_stat", "Shows sdr_rdma's ports, their peers and each peer's paths.",
-      [&](sdr::Command& command) {
-        command.option({"-d,--device", "NAME", "Show only this device", sdr::store(options.device)})
-            .flag("-q,--qps", "Show one line for each RC and UC queue pair instead", options.qps)
-            .flag("-c,--counters", "Add each port's counters", options.counters)
-            .action([&](bool json) { return sdr::run(options, json); });
-      });
+      argc, argv, "rdma_stat",
+      "Shows how each peer of sdr_rdma fares, then its ports, flows and paths.",
+      [&](sdr::Command& command) { sdr::monitor::describe(command, options); });
 }

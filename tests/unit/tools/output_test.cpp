@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <gtest/gtest.h>
 
+#include <set>
+
+#include "common/encoding.h"
 #include "common/record.h"
 #include "rdma_perf/pattern.h"
 #include "rdma_perf/samples.h"
@@ -22,6 +25,32 @@ TEST(Record, SaysTheSameToPeopleAndToPrograms) {
   EXPECT_EQ(all.as_json(),
             R"({"peers":[{"peer":"a\"b","min_rtt_ns":180500000,"loss":0.0125,"window_bytes":1536,)"
             R"("rate_bps":100000000.0,"paths":[{"path":7,"usable":true}]}]})");
+}
+
+TEST(Record, KeepsANameWholeInJsonAndHarmlessOnATerminal) {
+  const auto record = Record().name("device", "a\"\\\n\x1b\xff");
+  EXPECT_EQ(record.as_text(), "device: a\"\\\\x0a\\x1b\\xff\n");
+  EXPECT_EQ(record.as_json(), R"({"device":"a\"\\\n\u001b\\xff"})");
+}
+
+TEST(Printable, EscapesControlsAndAllThatIsNotUtf8) {
+  const std::string plain = "eth0 \\ \\x \u00e9\u7db2\U0001f600";
+  EXPECT_EQ(printable(plain), plain);
+  EXPECT_EQ(printable("\t\x7f\xc2\x9b\xe2\x80\xa8"), R"(\x09\x7f\xc2\x9b\xe2\x80\xa8)");
+  EXPECT_EQ(printable("\xc0\xaf\xe0\x9f\xbf"), R"(\xc0\xaf\xe0\x9f\xbf)") << "too long";
+  EXPECT_EQ(printable("\xed\xa0\x80"), R"(\xed\xa0\x80)") << "a surrogate";
+  EXPECT_EQ(printable("\xf4\x90\x80\x80"), R"(\xf4\x90\x80\x80)") << "past the last";
+  EXPECT_EQ(printable("\xe7\xb6z\xe7\xb6"), R"(\xe7\xb6z\xe7\xb6)") << "cut short";
+}
+
+TEST(Printable, GivesNoTwoNamesOneText) {
+  std::vector<std::string> names = {""};
+  for (std::size_t i = 0; names[i].size() < 5; ++i) {
+    for (const char c : std::string("\\x5c\xc5\xa5")) names.push_back(names[i] + c);
+  }
+  std::set<std::string> texts;
+  for (const auto& name : names) texts.insert(printable(name));
+  EXPECT_EQ(texts.size(), names.size());
 }
 
 TEST(Samples, PercentilesAreOfNearestRank) {
