@@ -6,6 +6,8 @@
 # part: host
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
+# shellcheck source=tests/guest/lib/monitoring.sh
+. "$TOP/tests/guest/lib/monitoring.sh"
 
 PORT=/sys/class/infiniband/sdr_a/ports/1
 TRACING=/sys/kernel/tracing
@@ -70,4 +72,14 @@ test_netlink_shows_only_its_own_namespace_to_anyone() {
 	shown=$(on b setpriv --reuid 65534 rdma_stat --json)
 	[[ $shown == *sdr_b*10.0.1.1* || $shown == *10.0.1.1*sdr_b* ]] || fail "no device or flow in: $shown"
 	[[ $shown != *sdr_a* ]] || fail "another namespace's device is in: $shown"
+	holds '[.devices[].device, .summary[].device] | unique == ["sdr_b"]' on b rdma_stat --json
+	holds '[.devices[].device, .summary[].device] | unique == ["sdr_a"]' unprivileged rdma_stat --json
+}
+
+# The flows and their losses are those of the tracepoints' case.
+test_root_on_the_node_sees_totals_that_match_the_ports() {
+	wait_until 60 all_peers_are idle
+	holds '[.summary[] | [.netns, .device, .peer, .send_bps]] ==
+		[[null, "sdr_a", "10.0.2.1", 0], ["b", "sdr_b", "10.0.1.1", 0]]' rdma_stat --json
+	totals_match_the_ports
 }

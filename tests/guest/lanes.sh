@@ -17,7 +17,7 @@ verify() {
 }
 
 lanes_are() {
-	(($(on a rdma_stat --json | jq '[.devices[].peers[].lanes] | max') == $1))
+	(($(rdma_stat -d sdr_a -i 10ms --json | jq '[.devices[].peers[].lanes] | max') == $1))
 }
 
 keep_changing() {

@@ -14,7 +14,7 @@ setup() {
 }
 
 held_bytes() {
-	on b rdma_stat --json | jq '[.devices[].peers[].held_bytes] | add'
+	on b rdma_stat -i 10ms --json | jq '[.devices[].peers[].held_bytes] | add'
 }
 
 has_stalled() {

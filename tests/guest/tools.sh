@@ -57,11 +57,12 @@ test_statistics_of_a_lossy_flow() {
 		([.peers[] | select(.peer == "10.0.2.1")][0] | .min_rtt_ns >= 20e6 and .qp_count == 1 and
 			[.code, .k, .m] == ["mds", 4, 2] and ([.paths[].sent_packets] | add) > 0)' \
 		released rdma_stat unprivileged rdma_stat -c --json
-	holds 'any(.qps[]; .type == "rc" and .ec_policy == "mds")' released qps rdma_stat -q --json
+	holds 'any(.qps[]; .type == "rc" and .ec_policy == "mds")' released qps rdma_stat -d sdr_a -q --json
 	rdma_stat -q | grep 'type rc  state rts  peer 10.0.2.1 .* ec_policy mds'
 	holds '.rebuilt > 0 and .decode_errors == 0' released ec_stats on b rdma_perf -T ec_stats -n 1 --json
 	holds '.code == "mds" and .efficiency > 0.4 and .efficiency < 0.7' rdma_perf -T ec_stats -n 1 --json
-	expect_failure 'no sdr_rdma device named' rdma_stat -d sdr_b
+	expect_failure 'no sdr_rdma device named' unprivileged rdma_stat -d sdr_b
+	expect_failure 'no sdr_rdma device named' on b rdma_stat -d sdr_a
 	server_stop
 	! wait $sender || fail "the sender outlived its receiver"
 }
@@ -74,7 +75,8 @@ test_output_of_the_other_commands() {
 
 test_bad_usage_has_its_own_status() {
 	local words status
-	for words in 'sdr-rdma up --name x' 'sdr-rdma doctor -x 1' 'rdma_perf -T allreduce' 'rdma_stat --absent'; do
+	for words in 'sdr-rdma up --name x' 'sdr-rdma doctor -x 1' 'rdma_perf -T allreduce' 'rdma_stat --absent' \
+		'rdma_stat -o file' 'rdma_stat --prometheus --json' 'rdma_stat -i 0'; do
 		status=0
 		$words || status=$?
 		expect "$words" $status -eq 2

@@ -33,7 +33,7 @@ hop() {
 # packets_are MTU: less IPv6 and UDP, the 28 bytes by which parity is longer, and a cut of 128.
 packets_are() {
 	local bytes
-	bytes=$(rdma_stat --json | jq '[.devices[].peers[].max_packet_bytes] | max')
+	bytes=$(rdma_stat -d sdr_a -i 10ms --json | jq '[.devices[].peers[].max_packet_bytes] | max')
 	((bytes <= $1 && bytes > $1 - 48 - 28 - 128))
 }
 
