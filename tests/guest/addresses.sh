@@ -105,13 +105,13 @@ test_hop_that_drops_data() {
 		sdr-rdma doctor "$(addr b)"
 }
 
-# Echoes show the MTU of one direction only.
-test_way_back_too_narrow_for_data() {
+# The second byte of a packet is its type. These three carry data.
+test_way_back_that_carries_only_a_little() {
 	fresh
-	filter 'filter forward' 'oifname to_a ip dscp 10 ip length > 500 drop'
+	filter 'filter forward' 'oifname to_a udp dport 4792 @th,72,8 { 1, 2, 8 } quota over 12 kbytes drop'
 	net_cut_small_batches
-	rping_fails "$(addr b)"
 	expect_failure 'problem +exchange .*a message of 32 KiB' sdr-rdma doctor "$(addr b)"
+	rping_fails "$(addr b)"
 }
 
 test_narrow_hop_that_drops_fragments() {
