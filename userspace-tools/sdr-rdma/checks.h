@@ -46,6 +46,7 @@ void check_peer(const PeerQuery& query, Findings& findings);
 
 // Parts of those two. The first is for a host without a device.
 void check_key_file(Findings& findings);
+void check_provider(const std::string& device, Findings& findings);
 void check_sealing(const Attributes& device, Findings& findings);
 void check_peer_sealing(const Attributes& device, const Probe::Reply& reply, const PeerName& peer,
                         Findings& findings);
