@@ -135,7 +135,13 @@ ibv_cq_ex* create_cq_ex(ibv_context* context, ibv_cq_init_attr_ex* attr) noexcep
   auto cq = make<Cq>();
   if (!cq) return nullptr;
   abi::WithDriverData<ib_uverbs_ex_create_cq_resp, sdr_queue_resp> response{};
-  if (const int error = abi::create_cq(context, attr, cq.get(), response)) {
+  abi::ExtendedCommand<ib_uverbs_ex_create_cq> command{};
+  if (const int error =
+          library().layout.release >= 59
+              ? abi::ibv_cmd_create_cq_ex_59(context, attr, nullptr, cq.get(), &command,
+                                             sizeof(command), &response, sizeof(response), 0)
+              : abi::ibv_cmd_create_cq_ex(context, attr, cq.get(), &command, sizeof(command),
+                                          &response, sizeof(response), 0)) {
     return failure(error);
   }
   if (const int error = cq->map(response.driver)) {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Registration with libibverbs, contexts, and queries of the device.
+#include <cstdio>
+
 #include "clock.h"
 #include "object.h"
 #include "provider.h"
@@ -9,6 +11,8 @@ namespace sdr {
 namespace {
 
 struct Device : abi::Device, Object {};
+
+constinit abi::Library running_library{};
 
 int query_device(ibv_context* context, const ibv_query_device_ex_input* input,
                  ibv_device_attr_ex* attr, std::size_t size) noexcept {
@@ -28,19 +32,20 @@ int query_clock(ibv_context*, ibv_values_ex* values) noexcept {
 }
 
 void free_context(ibv_context* context) noexcept {
-  verbs_context* whole = verbs_get_ctx(context);
+  abi::Context* whole = library().layout.whole_of(context);
   abi::verbs_uninit_context(whole);
   std::free(whole);
 }
 
 // Owns `cmd_fd`. `attach` ties the context to its kernel object, and returns 0 or an errno.
 template <typename Attach>
-verbs_context* make_context(ibv_device* device, int cmd_fd, Attach attach) noexcept {
-  auto* context = static_cast<verbs_context*>(abi::_verbs_init_and_alloc_context(
-      device, cmd_fd, sizeof(verbs_context), nullptr, SDR_DRIVER_ID));
+abi::Context* make_context(ibv_device* device, int cmd_fd, Attach attach) noexcept {
+  const abi::Layout& layout = library().layout;
+  abi::Context* context = abi::_verbs_init_and_alloc_context(device, cmd_fd, layout.context_bytes(),
+                                                             nullptr, SDR_DRIVER_ID);
   if (!context) return nullptr;
   if (const int error = attach(context)) {
-    free_context(&context->context);
+    free_context(layout.public_part(context));
     return failure(error);
   }
 
@@ -55,17 +60,25 @@ verbs_context* make_context(ibv_device* device, int cmd_fd, Attach attach) noexc
   add_qp_ops(ops);
   add_send_ops(ops);
   add_receive_ops(ops);
-  abi::verbs_set_ops(context, &ops);
+  library().set_ops(context, ops);
   return context;
 }
 
-verbs_context* alloc_context(ibv_device* device, int cmd_fd, void*) noexcept {
-  return make_context(device, cmd_fd, abi::get_context);
+abi::Context* alloc_context(ibv_device* device, int cmd_fd, void*) noexcept {
+  return make_context(device, cmd_fd, [](abi::Context* context) {
+    abi::Command<ib_uverbs_get_context> command{};
+    abi::Opaque<ib_uverbs_get_context_resp> response{};
+    return library().layout.release >= 57
+               ? abi::ibv_cmd_get_context_57(context, &command, sizeof(command), nullptr, &response,
+                                             sizeof(response))
+               : abi::ibv_cmd_get_context(context, &command, sizeof(command), &response,
+                                          sizeof(response));
+  });
 }
 
-verbs_context* import_context(ibv_device* device, int cmd_fd) noexcept {
-  return make_context(device, cmd_fd, [](verbs_context* context) {
-    return abi::ibv_cmd_query_context(&context->context, nullptr);
+abi::Context* import_context(ibv_device* device, int cmd_fd) noexcept {
+  return make_context(device, cmd_fd, [](abi::Context* context) {
+    return abi::ibv_cmd_query_context(library().layout.public_part(context), nullptr);
   });
 }
 
@@ -87,9 +100,18 @@ constexpr abi::DeviceOps kDeviceOps{
     .uninit_device = free_device,
 };
 
-[[gnu::constructor]] void register_provider() { abi::verbs_register_driver(&kDeviceOps); }
+[[gnu::constructor]] void register_provider() {
+  running_library = abi::Library::running();
+  if (running_library.is_known()) return running_library.register_driver(&kDeviceOps);
+  std::fprintf(stderr,
+               "sdr_rdma: no sdr device is listed, since the provider does not know the private "
+               "interface of %s. Use rdma-core %d to %d, or a later sdr_rdma.\n",
+               running_library.path, abi::kOldestRelease, abi::kNewestRelease);
+}
 
 }  // namespace
+
+const abi::Library& library() noexcept { return running_library; }
 
 bool is_our_device(const ibv_device* device) noexcept {
   return reinterpret_cast<const abi::Device*>(device)->ops == &kDeviceOps;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // What the provider uses of libibverbs' private interface, for which no package ships a header.
-// SDR_RDMA_CORE is the release to build for; one build serves all of 44 to 56.
+// These are the declarations of rdma-core 39, and library.h has what later releases changed.
 // scripts/check-provider-abi compares these declarations with those in an rdma-core source tree.
 #pragma once
 
@@ -12,6 +12,8 @@
 
 namespace sdr::abi {
 
+// The library's verbs_context, which later releases extend at its start.
+struct Context;
 struct Device;
 
 struct Match {
@@ -31,8 +33,8 @@ struct DeviceOps {
   const Match* match_table;
   const void* static_providers;
   const void* match_device;
-  verbs_context* (*alloc_context)(ibv_device*, int cmd_fd, void* private_data);
-  verbs_context* (*import_context)(ibv_device*, int cmd_fd);
+  Context* (*alloc_context)(ibv_device*, int cmd_fd, void* private_data);
+  Context* (*import_context)(ibv_device*, int cmd_fd);
   Device* (*alloc_device)(void* sysfs_device);
   void (*uninit_device)(Device*);
 };
@@ -59,19 +61,19 @@ struct Cq {
   };
 };
 
-// The library's own fields follow ibv_qp_ex, which gained wr_flush without a new ABI version.
-// So a library from before that looks for comp_mask where a later one has wr_flush.
+// The library's own fields follow ibv_qp_ex, which gained wr_atomic_write in rdma-core 44 and
+// wr_flush in 45. So comp_mask is in the first slot that the running library has no operation for.
 struct Qp {
   static constexpr std::uint32_t kExtended = 1 << 1;
-  using Flush = void(ibv_qp_ex*, std::uint32_t rkey, std::uint64_t addr, std::size_t length,
+  union Slot {
+    void (*wr_atomic_write)(ibv_qp_ex*, std::uint32_t rkey, std::uint64_t addr, const void* bytes);
+    void (*wr_flush)(ibv_qp_ex*, std::uint32_t rkey, std::uint64_t addr, std::size_t length,
                      std::uint8_t type, std::uint8_t level);
-  struct Tail {
-    std::byte up_to_flush[offsetof(ibv_qp_ex, wr_atomic_write) + sizeof(void*)];
-    union {
-      std::uint32_t comp_mask_without_flush;
-      Flush* wr_flush;
-    };
     std::uint32_t comp_mask;
+  };
+  struct Tail {
+    std::byte up_to_slots[offsetof(ibv_qp_ex, wr_abort) + sizeof(void*)];
+    Slot slots[3];
     void* xrcd;
   };
 
@@ -86,14 +88,7 @@ struct Qp {
 struct ContextOps {
   using Unused = const void*;
 
-  Unused advise_mr;
-#if SDR_RDMA_CORE >= 64
-  Unused alloc_buf;
-#endif
-  Unused alloc_dm;
-#if SDR_RDMA_CORE >= 59
-  Unused alloc_dmah;
-#endif
+  Unused advise_mr, alloc_dm;
   ibv_mw* (*alloc_mw)(ibv_pd*, ibv_mw_type);
   Unused alloc_null_mr;
   ibv_pd* (*alloc_parent_domain)(ibv_context*, ibv_parent_domain_init_attr*);
@@ -113,9 +108,6 @@ struct ContextOps {
   Unused create_rwq_ind_table;
   ibv_srq* (*create_srq)(ibv_pd*, ibv_srq_init_attr*);
   Unused create_srq_ex, create_wq;
-#if SDR_RDMA_CORE >= 59
-  Unused dealloc_dmah;
-#endif
   int (*dealloc_mw)(ibv_mw*);
   int (*dealloc_pd)(ibv_pd*);
   int (*dealloc_td)(ibv_td*);
@@ -129,12 +121,6 @@ struct ContextOps {
   int (*destroy_srq)(ibv_srq*);
   Unused destroy_wq;
   int (*detach_mcast)(ibv_qp*, const ibv_gid*, std::uint16_t lid);
-#if SDR_RDMA_CORE >= 62
-  Unused dm_export_dmabuf_fd;
-#endif
-#if SDR_RDMA_CORE >= 64
-  Unused free_buf;
-#endif
   void (*free_context)(ibv_context*);
   Unused free_dm, get_srq_num, import_dm;
   ibv_mr* (*import_mr)(ibv_pd*, std::uint32_t handle);
@@ -153,9 +139,6 @@ struct ContextOps {
                          std::size_t size);
   Unused query_ece;
   int (*query_port)(ibv_context*, std::uint8_t port, ibv_port_attr*);
-#if SDR_RDMA_CORE >= 62
-  Unused query_port_speed;
-#endif
   int (*query_qp)(ibv_qp*, ibv_qp_attr*, int mask, ibv_qp_init_attr*);
   int (*query_qp_data_in_order)(ibv_qp*, ibv_wr_opcode, std::uint32_t flags);
   int (*query_rt_values)(ibv_context*, ibv_values_ex*);
@@ -164,9 +147,6 @@ struct ContextOps {
   ibv_mr* (*reg_dmabuf_mr)(ibv_pd*, std::uint64_t offset, std::size_t length, std::uint64_t iova,
                            int fd, int access);
   ibv_mr* (*reg_mr)(ibv_pd*, void* addr, std::size_t length, std::uint64_t iova, int access);
-#if SDR_RDMA_CORE >= 59
-  Unused reg_mr_ex;
-#endif
   int (*req_notify_cq)(ibv_cq*, int solicited_only);
   int (*rereg_mr)(Mr*, int flags, ibv_pd*, void* addr, std::size_t length, int access);
   int (*resize_cq)(ibv_cq*, int cqe);
@@ -204,18 +184,15 @@ struct WithDriverData {
 };
 
 extern "C" {
-void verbs_register_driver(const DeviceOps*) asm("verbs_register_driver_" SDR_PRIVATE_ABI);
-void* _verbs_init_and_alloc_context(ibv_device*, int cmd_fd, std::size_t size, void* offset,
-                                    std::uint32_t driver_id);
-void verbs_uninit_context(verbs_context*);
-void verbs_set_ops(verbs_context*, const ContextOps*);
+Context* _verbs_init_and_alloc_context(ibv_device*, int cmd_fd, std::size_t size, void* offset,
+                                       std::uint32_t driver_id);
+void verbs_uninit_context(Context*);
 
 // "void*, size_t" is a command, and a second such pair is its response.
-#if SDR_RDMA_CORE >= 57
-int ibv_cmd_get_context(verbs_context*, void*, std::size_t, void* fds, void*, std::size_t);
-#else
-int ibv_cmd_get_context(verbs_context*, void*, std::size_t, void*, std::size_t);
-#endif
+// A name that ends in a release is the same function, as it is declared from that release on.
+int ibv_cmd_get_context(Context*, void*, std::size_t, void*, std::size_t);
+int ibv_cmd_get_context_57(Context*, void*, std::size_t, void* fds, void*,
+                           std::size_t) asm("ibv_cmd_get_context");
 int ibv_cmd_query_context(ibv_context*, void* driver_attributes);
 int ibv_cmd_query_device_any(ibv_context*, const ibv_query_device_ex_input*, ibv_device_attr_ex*,
                              std::size_t size, void* response, std::size_t* response_size);
@@ -233,13 +210,11 @@ int ibv_cmd_query_mr(ibv_pd*, Mr*, std::uint32_t handle);
 int ibv_cmd_dereg_mr(Mr*);
 int ibv_cmd_alloc_mw(ibv_pd*, ibv_mw_type, ibv_mw*, void*, std::size_t, void*, std::size_t);
 int ibv_cmd_dealloc_mw(ibv_mw*);
-#if SDR_RDMA_CORE >= 59
-int ibv_cmd_create_cq_ex(ibv_context*, const ibv_cq_init_attr_ex*, void* buffer, Cq*, void*,
-                         std::size_t, void*, std::size_t, std::uint32_t flags);
-#else
 int ibv_cmd_create_cq_ex(ibv_context*, const ibv_cq_init_attr_ex*, Cq*, void*, std::size_t, void*,
                          std::size_t, std::uint32_t flags);
-#endif
+int ibv_cmd_create_cq_ex_59(ibv_context*, const ibv_cq_init_attr_ex*, void* buffer, Cq*, void*,
+                            std::size_t, void*, std::size_t,
+                            std::uint32_t flags) asm("ibv_cmd_create_cq_ex");
 int ibv_cmd_resize_cq(ibv_cq*, int cqe, void*, std::size_t, void*, std::size_t);
 int ibv_cmd_destroy_cq(ibv_cq*);
 int ibv_cmd_create_srq(ibv_pd*, ibv_srq*, ibv_srq_init_attr*, void*, std::size_t, void*,
@@ -258,27 +233,6 @@ int ibv_cmd_create_ah(ibv_pd*, ibv_ah*, ibv_ah_attr*, void* response, std::size_
 int ibv_cmd_destroy_ah(ibv_ah*);
 int ibv_cmd_attach_mcast(ibv_qp*, const ibv_gid*, std::uint16_t lid);
 int ibv_cmd_detach_mcast(ibv_qp*, const ibv_gid*, std::uint16_t lid);
-}
-
-inline int get_context(verbs_context* context) noexcept {
-  Command<ib_uverbs_get_context> command{};
-  Opaque<ib_uverbs_get_context_resp> response{};
-  return ibv_cmd_get_context(context, &command, sizeof(command),
-#if SDR_RDMA_CORE >= 57
-                             nullptr,
-#endif
-                             &response, sizeof(response));
-}
-
-template <typename Driver>
-int create_cq(ibv_context* context, const ibv_cq_init_attr_ex* attr, Cq* cq,
-              WithDriverData<ib_uverbs_ex_create_cq_resp, Driver>& response) noexcept {
-  ExtendedCommand<ib_uverbs_ex_create_cq> command{};
-  return ibv_cmd_create_cq_ex(context, attr,
-#if SDR_RDMA_CORE >= 59
-                              nullptr,
-#endif
-                              cq, &command, sizeof(command), &response, sizeof(response), 0);
 }
 
 }  // namespace sdr::abi

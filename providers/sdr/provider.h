@@ -2,9 +2,12 @@
 // The provider's parts, as the device and one another see them.
 #pragma once
 
-#include "private_abi.h"
+#include "library.h"
 
 namespace sdr {
+
+// The libibverbs that the provider is registered with.
+const abi::Library& library() noexcept;
 
 bool is_our_device(const ibv_device* device) noexcept;
 

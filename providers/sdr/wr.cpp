@@ -3,13 +3,19 @@
 // silences the later calls, and makes ibv_wr_complete() discard the whole batch.
 #include <utility>
 
+#include "provider.h"
 #include "wqe.h"
 
 namespace sdr {
 namespace {
 
-// IBV_QP_EX_WITH_FLUSH, which older headers lack.
+// IBV_QP_EX_WITH_FLUSH and IBV_QP_EX_WITH_ATOMIC_WRITE, which older headers lack.
 constexpr std::uint64_t kWithFlush = 1 << 11;
+constexpr std::uint64_t kWithAtomicWrite = 1 << 12;
+
+// Whether the running library's ibv_qp_ex has room for them.
+bool has_atomic_write() noexcept { return library().mask_slot > 0; }
+bool has_flush() noexcept { return library().mask_slot > 1; }
 
 void fail_unless_zero(SendQueue& sq, int error) noexcept {
   if (error == 0) return;
@@ -155,12 +161,14 @@ std::uint64_t supported_send_ops(ibv_qp_type type) noexcept {
       {SDR_WQE_BIND_MW, IBV_QP_EX_WITH_BIND_MW},
       {SDR_WQE_SEND_INV, IBV_QP_EX_WITH_SEND_WITH_INV},
       {SDR_WQE_FLUSH, kWithFlush},
-      {SDR_WQE_ATOMIC_WRITE, IBV_QP_EX_WITH_ATOMIC_WRITE},
+      {SDR_WQE_ATOMIC_WRITE, kWithAtomicWrite},
   };
   std::uint64_t flags = 0;
   for (const auto& [opcode, flag] : kFlags) {
     if (supported_opcodes(type) & opcode_bits(opcode)) flags |= flag;
   }
+  if (!has_atomic_write()) flags &= ~kWithAtomicWrite;
+  if (!has_flush()) flags &= ~kWithFlush;
   return flags;
 }
 
@@ -178,7 +186,6 @@ void make_extended(Qp& qp) noexcept {
   ex.wr_rdma_write_imm = write_imm;
   ex.wr_atomic_cmp_swp = compare_swap;
   ex.wr_atomic_fetch_add = fetch_add;
-  ex.wr_atomic_write = atomic_write;
   ex.wr_bind_mw = bind_mw;
   ex.wr_set_ud_addr = set_ud_addr;
   ex.wr_set_inline_data = set_inline;
@@ -186,15 +193,9 @@ void make_extended(Qp& qp) noexcept {
   ex.wr_set_sge = set_sge;
   ex.wr_set_sge_list = set_sge_list;
 
-  // The running library shows which layout it has by whether it finds the mark.
-  abi::Qp::Tail& tail = qp.tail;
-  tail.comp_mask = abi::Qp::kExtended;
-  if (ibv_qp_to_qp_ex(&qp.qp)) {
-    tail.wr_flush = flush;
-  } else {
-    tail.comp_mask = 0;
-    tail.comp_mask_without_flush = abi::Qp::kExtended;
-  }
+  if (has_atomic_write()) qp.tail.slots[0].wr_atomic_write = atomic_write;
+  if (has_flush()) qp.tail.slots[1].wr_flush = flush;
+  qp.tail.slots[library().mask_slot].comp_mask = abi::Qp::kExtended;
 }
 
 }  // namespace sdr

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Prints what rdma-core's private headers say, as assertions on providers/sdr/private_abi.h.
- * It is C because those headers are not valid C++. scripts/check-provider-abi runs it.
+/* Prints what rdma-core's private headers say, as assertions on providers/sdr/private_abi.h
+ * and library.h. It is C because those headers are not valid C++. scripts/check-provider-abi runs
+ * it, and defines kRelease and its kLayout.
  */
 #include <infiniband/driver.h>
 #include <stdio.h>
@@ -13,7 +14,9 @@
 #define COMMAND(name) SIZE(Command<ib_uverbs_##name>, ibv_##name)
 #define RESPONSE(name) SIZE(Opaque<ib_uverbs_##name##_resp>, ib_uverbs_##name##_resp)
 #define EXCHANGE(name) (COMMAND(name), RESPONSE(name))
-#define OP(name) FIELD(ContextOps, verbs_context_ops, name);
+#define OP(name)                                             \
+  EQUAL("kLayout.index_of(offsetof(ContextOps, " #name "))", \
+        offsetof(struct verbs_context_ops, name) / sizeof(void*));
 
 static void print_device(void) {
   SIZE(Match, verbs_match_ent);
@@ -32,7 +35,8 @@ static void print_device(void) {
 
   SIZE(Device, verbs_device);
   FIELD(Device, verbs_device, ops);
-  SIZE(verbs_context, verbs_context);
+  EQUAL("kLayout.context_bytes()", sizeof(struct verbs_context));
+  EQUAL("kLayout.context_bytes() - sizeof(ibv_context)", offsetof(struct verbs_context, context));
 }
 
 static void print_objects(void) {
@@ -40,11 +44,8 @@ static void print_objects(void) {
   SIZE(Cq, verbs_cq);
   EQUAL("Qp::kExtended", VERBS_QP_EX);
   printf("static_assert(sizeof(Qp) >= %zu);\n", sizeof(struct verbs_qp));
-  if (sizeof(struct ibv_qp_ex) == offsetof(struct ibv_qp_ex, wr_atomic_write) + sizeof(void*)) {
-    FIELD_AS(Qp::Tail, comp_mask_without_flush, verbs_qp, comp_mask);
-  } else {
-    FIELD(Qp::Tail, verbs_qp, comp_mask);
-  }
+  EQUAL("offsetof(Qp::Tail, slots) + sizeof(Qp::Slot) * ((kRelease >= 44) + (kRelease >= 45))",
+        offsetof(struct verbs_qp, comp_mask));
 }
 
 static void print_commands(void) {
@@ -59,7 +60,7 @@ int main(void) {
   print_device();
   print_objects();
   print_commands();
-  SIZE(ContextOps, verbs_context_ops);
+  EQUAL("kLayout.operations()", sizeof(struct verbs_context_ops) / sizeof(void*));
 #include "context_ops.h"
   return 0;
 }
