@@ -83,6 +83,12 @@ lint-setup: packages-build packages-check packages-lint configure
 guest-setup: packages-build packages-check packages-guest user guest-modules-6.12
 test-setup: packages-test guest-setup $(GUEST_KERNELS:%=guest-modules-%)
 
+# Without micromamba only the part "conda" fails.
+.PHONY: conda-environments
+test-full: conda-environments
+conda-environments:
+	-@$(if $(filter all conda,$(PART)),scripts/conda-environments)
+
 packages-%:
 	@scripts/install-packages $*
 

@@ -17,6 +17,7 @@ add_subdirectory(opener)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(bench/guest)
 add_subdirectory(apps)
+add_subdirectory(libraries)
 
 add_test(NAME Released.Constants COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check-constants)
 add_test(NAME Released.Flags

@@ -38,19 +38,6 @@ test_a_healthy_pair() {
 		sdr-rdma doctor --rate 10M --json "$(addr b)"
 }
 
-test_provider_missing_or_of_another_abi() {
-	local providers=(/usr/lib/*/libibverbs/libsdr-rdmav*.so)
-	provider=${providers[0]}
-	trap 'mv "${provider%/*}/libsdr-rdmav25.so" "$provider"' EXIT
-	mv /etc/libibverbs.d/sdr.driver /run/
-	finds 'provider +/etc/libibverbs.d/sdr.driver is missing'
-	mv /run/sdr.driver /etc/libibverbs.d/
-	mv "$provider" /run/provider
-	finds 'provider +the provider libsdr-rdmav[0-9]+.so is not installed'
-	mv /run/provider "${provider%/*}/libsdr-rdmav25.so"
-	finds 'provider +the provider is built for ABI 25, and libibverbs has ABI [0-9]+'
-}
-
 test_locked_memory_limit() {
 	ulimit -l 8192
 	holds 'any(.findings[]; .level == "warning" and (.detail + .advice | test("may lock 8 MiB.*limits.conf")))' \

@@ -8,6 +8,7 @@ namespace sdr {
 
 // up, down, status, apply and load.
 void add_device_commands(Command& root);
+void add_conda_command(Command& root);
 void add_doctor_command(Command& root);
 void add_key_commands(Command& root);
 void add_plan_command(Command& root);

@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
   return sdr::Command::main(argc, argv, "sdr-rdma", "Sets up and diagnoses sdr_rdma devices.",
                             [](sdr::Command& root) {
                               sdr::add_device_commands(root);
+                              sdr::add_conda_command(root);
                               sdr::add_doctor_command(root);
                               sdr::add_key_commands(root);
                               sdr::add_plan_command(root);

@@ -1,42 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Whether libibverbs finds a device, and why not.
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "common/file.h"
 #include "common/text.h"
 #include "common/verbs.h"
 #include "sdr-rdma/checks.h"
+#include "sdr-rdma/conda.h"
+#include "sdr/library.h"
 
 namespace sdr {
 namespace {
-
-// libibverbs has the number of its private ABI in the name of one symbol.
-std::string library_abi() {
-  for (int abi = 20; abi < 200; ++abi) {
-    const std::string symbol = fmt::format("verbs_register_driver_{}", abi);
-    if (dlsym(RTLD_DEFAULT, symbol.c_str())) return std::to_string(abi);
-  }
-  return "unknown";
-}
-
-// The ABIs for which our provider is installed.
-std::vector<std::string> provider_abis() {
-  constexpr std::string_view kPrefix = "libsdr-rdmav";
-  std::vector<std::string> abis;
-  Dl_info library{};
-  if (!dladdr(dlsym(RTLD_DEFAULT, "ibv_get_device_list"), &library)) return abis;
-  const std::string path = library.dli_fname;
-  const std::string folder = path.substr(0, path.rfind('/'));
-  for (const auto& place : {folder, folder + "/libibverbs"}) {
-    for (const auto& name : list_folder(place)) {
-      if (!name.starts_with(kPrefix) || !name.ends_with(".so")) continue;
-      abis.push_back(name.substr(kPrefix.size(), name.size() - kPrefix.size() - 3));
-    }
-  }
-  return abis;
-}
 
 Finding explain_missing_provider(const std::string& device) {
   const auto problem = [](const std::string& detail, const std::string& advice) {
@@ -45,16 +19,22 @@ Finding explain_missing_provider(const std::string& device) {
   if (!exists("/sys/class/infiniband_verbs")) {
     return problem("the ib_uverbs module is not loaded", "Run 'modprobe -a ib_uverbs rdma_ucm'.");
   }
-  const auto installed = provider_abis();
-  const auto wanted = library_abi();
-  if (installed.empty()) {
-    return problem(fmt::format("the provider libsdr-rdmav{}.so is not installed", wanted),
-                   "Install the package sdr-rdma, or run 'make install'.");
+  const auto library = abi::Library::running();
+  if (!library.is_known()) {
+    const int release = abi::unknown_release_in(library.path);
+    return problem(
+        release ? fmt::format("{} is from rdma-core {}, which the provider does not know",
+                              library.path, release)
+                : fmt::format("{} differs from every rdma-core that the provider knows, as a "
+                              "vendor's build may",
+                              library.path),
+        fmt::format("Use the libibverbs of rdma-core {} to {}, or a later sdr_rdma.",
+                    abi::kOldestRelease, abi::kNewestRelease));
   }
-  if (std::find(installed.begin(), installed.end(), wanted) == installed.end()) {
-    return problem(fmt::format("the provider is built for ABI {}, and libibverbs has ABI {}",
-                               join(installed, " and "), wanted),
-                   "Build the provider against this version of rdma-core, and install it again.");
+  const auto provider = fmt::format("libsdr-rdmav{}.so", library.layout.private_abi);
+  if (!exists(SDR_PROVIDER_DIR "/" + provider)) {
+    return problem(fmt::format("the provider {} is not installed", provider),
+                   "Install the package sdr-rdma, or run 'make install'.");
   }
   if (!exists("/etc/libibverbs.d/sdr.driver")) {
     return problem("/etc/libibverbs.d/sdr.driver is missing",
@@ -82,10 +62,28 @@ Finding check_system_provider(const std::string& name) {
   return explain_missing_provider(name);
 }
 
+Finding check_conda(const CondaLibrary& library) {
+  const auto install = fmt::format("'sdr-rdma conda {}'", shell_word(library.prefix));
+  if (library.unknown_release) {
+    return {Finding::kProblem, "conda",
+            fmt::format("{} has rdma-core {}, which the provider does not know", library.prefix,
+                        library.unknown_release),
+            fmt::format("Run '{}', then {}.", library.replace_command(), install)};
+  }
+  const auto subject = "the libibverbs of " + library.prefix;
+  if (library.has_provider()) return {Finding::kOk, "conda", subject + " has the provider"};
+  return {Finding::kProblem, "conda",
+          subject + " lacks the provider, so its programs see no device",
+          fmt::format("Run {}.", install)};
+}
+
 }  // namespace
 
 void check_provider(const std::string& device, Findings& findings) {
   findings.push_back(check_system_provider(device));
+  const char* prefix = std::getenv("CONDA_PREFIX");
+  if (!prefix || !*prefix || std::ranges::count(findings, "conda", &Finding::check)) return;
+  if (const auto library = CondaLibrary::in(prefix)) findings.push_back(check_conda(*library));
 }
 
 }  // namespace sdr
