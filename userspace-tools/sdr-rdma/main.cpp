@@ -22,6 +22,8 @@ int main(int argc, char** argv) {
                             [](sdr::Command& root) {
                               sdr::add_device_commands(root);
                               sdr::add_conda_command(root);
+                              sdr::add_demote_command(root);
+                              sdr::add_map_command(root);
                               sdr::add_doctor_command(root);
                               sdr::add_key_commands(root);
                               sdr::add_plan_command(root);
