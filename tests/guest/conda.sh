@@ -6,8 +6,8 @@
 # part: conda
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
-# shellcheck source=tests/guest/lib/tools.sh
-. "$TOP/tests/guest/lib/tools.sh"
+# shellcheck source=tests/guest/lib/remedy.sh
+. "$TOP/tests/guest/lib/remedy.sh"
 
 # activate RELEASE
 activate() {
@@ -40,14 +40,10 @@ setup() {
 }
 
 test_doctor_finds_the_environment_and_its_remedy_works() {
-	local advice
 	activate 65
 	rm -f "$CONDA_PREFIX/etc/libibverbs.d/sdr.driver"
 	expect_failure 'No IB devices found' "$CONDA_PREFIX/bin/ibv_devinfo"
-	expect_failure 'problem +conda +the libibverbs of .* lacks the provider' sdr-rdma doctor
-	advice=$({ sdr-rdma doctor --json || true; } | jq -r '.findings[] | select(.check == "conda").advice')
-	[[ $advice =~ ^Run\ \'(.*)\'\.$ ]] || fail "no command in: $advice"
-	env -u CONDA_PREFIX bash -c "${BASH_REMATCH[1]}"
+	mend '^conda the libibverbs of .* lacks the provider'
 	holds '[.findings[] | select(.check == "conda").level] == ["ok"]' sdr-rdma doctor --json
 	"$CONDA_PREFIX/bin/ibv_devinfo" -d "$(device a)"
 }

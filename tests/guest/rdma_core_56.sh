@@ -6,6 +6,8 @@
 # part: apps
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
+# shellcheck source=tests/guest/lib/pyverbs.sh
+. "$TOP/tests/guest/lib/pyverbs.sh"
 
 SYSTEM=$SDR_CACHE/debian13
 LIBRARIES=$SYSTEM/usr/lib/x86_64-linux-gnu
@@ -32,4 +34,15 @@ test_device() {
 test_data() {
 	net_path_hostile
 	carries b 50000 with_ports in_debian13 "$BUILD/bin/sdr_verify" --messages 32 mixed
+}
+
+test_pyverbs() {
+	[[ -d $SYSTEM/usr/lib/python3/dist-packages/pyverbs ]] ||
+		fail "run 'scripts/debian13 apt-get install python3-pyverbs'"
+	net_path
+	huge_pages 8
+	pyverbs_copy "$SYSTEM"
+	# These crash Python on any device but NVIDIA's.
+	rm "$PYVERBS"/tests/test_mlx5_*
+	pyverbs_passes 115 skips-56.txt in_debian13 "$SYSTEM/usr/bin/python3"
 }

@@ -63,18 +63,18 @@ Finding check_system_provider(const std::string& name) {
 }
 
 Finding check_conda(const CondaLibrary& library) {
-  const auto install = fmt::format("'sdr-rdma conda {}'", shell_word(library.prefix));
+  const auto install = "sdr-rdma conda " + shell_word(library.prefix);
   if (library.unknown_release) {
     return {Finding::kProblem, "conda",
             fmt::format("{} has rdma-core {}, which the provider does not know", library.prefix,
                         library.unknown_release),
-            fmt::format("Run '{}', then {}.", library.replace_command(), install)};
+            fmt::format("Run '{} && {}'.", library.replace_command(), install)};
   }
   const auto subject = "the libibverbs of " + library.prefix;
   if (library.has_provider()) return {Finding::kOk, "conda", subject + " has the provider"};
   return {Finding::kProblem, "conda",
           subject + " lacks the provider, so its programs see no device",
-          fmt::format("Run {}.", install)};
+          fmt::format("Run '{}'.", install)};
 }
 
 }  // namespace
