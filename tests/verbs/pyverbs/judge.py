@@ -4,9 +4,15 @@
 Runs rdma-core's pyverbs suite, which must be on the module path. Writes "pass NAME" or
 "fail NAME" to RESULTS for each case but the expected skips. A skip that no pattern in SKIPS
 matches is a failure, and so are a match that does not skip and a pattern with no match.
+
+Each module of the suite runs in a process of its own: in a long run, Python's collector can close
+a context before its objects, and pyverbs then crashes.
 """
+import faulthandler
 import fnmatch
 import importlib
+import itertools
+import multiprocessing
 import sys
 import unittest
 from pathlib import Path
@@ -42,29 +48,47 @@ def fault_of(case: unittest.TestCase, listed: bool) -> str | None:
     return None
 
 
+def run_module(cases: list[unittest.TestCase], patterns: list[str], results: Path) -> None:
+    faulthandler.enable()
+    # Each case is dropped once it has run, since its verbs objects live as long as it does.
+    while cases:
+        name = name_of(cases[0])
+        listed = any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+        if (fault := fault_of(cases.pop(0), listed)) is not None:
+            record(results, name, fault)
+        elif not listed:
+            record(results, name)
+
+
+def record(results: Path, name: str, fault: str | None = None) -> None:
+    if fault is not None:
+        print(f"{name}: {fault}", flush=True)
+    with results.open("a") as file:
+        print("pass" if fault is None else "fail", name, file=file)
+
+
 def main() -> int:
     skips, results = Path(sys.argv.pop(1)), Path(sys.argv.pop(1))
     patterns = [line.split()[0] for line in skips.read_text().splitlines()
                 if line and not line.startswith("#")]
-    cases = load_cases()
-    names = [name_of(case) for case in cases]
-    faults = [pattern for pattern in patterns if not fnmatch.filter(names, pattern)]
-    for pattern in faults:
-        print(f"{pattern} matches no case")
-    passes = []
-    # Each case is dropped once it has run, since its verbs objects live as long as it does.
-    for name in names:
-        listed = any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
-        if (fault := fault_of(cases.pop(0), listed)) is not None:
-            faults.append(name)
-            print(f"{name}: {fault}", flush=True)
-        elif not listed:
-            passes.append(name)
+    results.write_text("")
+    modules = [(module, list(cases)) for module, cases in
+               itertools.groupby(load_cases(), lambda case: name_of(case).split(".")[0])]
+    names = [name_of(case) for _, cases in modules for case in cases]
+    for pattern in patterns:
+        if not fnmatch.filter(names, pattern):
+            record(results, pattern, "matches no case")
+    for module, cases in modules:
+        process = multiprocessing.get_context("fork").Process(
+            target=run_module, args=(cases, patterns, results))
+        process.start()
+        process.join()
+        if process.exitcode:
+            record(results, module, f"ended with status {process.exitcode}")
 
-    print(f"{len(names)} cases: {len(passes)} passed, {len(faults)} failed")
-    results.write_text("".join([f"pass {name}\n" for name in passes] +
-                               [f"fail {name}\n" for name in faults]))
-    return 1 if faults else 0
+    outcomes = [line.split()[0] for line in results.read_text().splitlines()]
+    print(f"{len(names)} cases: {outcomes.count('pass')} passed, {outcomes.count('fail')} failed")
+    return 1 if "fail" in outcomes else 0
 
 
 if __name__ == "__main__":
