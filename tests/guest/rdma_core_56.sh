@@ -4,6 +4,7 @@
 # kernels: 6.12
 # tier: full
 # part: apps
+# timeout: 3600
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
 # shellcheck source=tests/guest/lib/pyverbs.sh

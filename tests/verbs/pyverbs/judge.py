@@ -5,11 +5,12 @@ Runs rdma-core's pyverbs suite, which must be on the module path. Writes "pass N
 "fail NAME" to RESULTS for each case but the expected skips. A skip that no pattern in SKIPS
 matches is a failure, and so are a match that does not skip and a pattern with no match.
 
-Each module of the suite runs in a process of its own: in a long run, Python's collector can close
-a context before its objects, and pyverbs then crashes.
+Python's cycle collector can close a context before its objects, and pyverbs then crashes. So the
+collector is off, and each module of the suite runs in a process of its own, whose end frees them.
 """
 import faulthandler
 import fnmatch
+import gc
 import importlib
 import itertools
 import multiprocessing
@@ -50,6 +51,7 @@ def fault_of(case: unittest.TestCase, listed: bool) -> str | None:
 
 def run_module(cases: list[unittest.TestCase], patterns: list[str], results: Path) -> None:
     faulthandler.enable()
+    gc.disable()
     # Each case is dropped once it has run, since its verbs objects live as long as it does.
     while cases:
         name = name_of(cases[0])
