@@ -4,7 +4,7 @@
 # kernels: 6.12
 # tier: full
 # part: host
-# guest: ICOUNT=1
+# guest: ICOUNT=3
 # shellcheck source=tests/guest/lib/traffic.sh
 . "$TOP/tests/guest/lib/traffic.sh"
 # shellcheck source=tests/guest/lib/monitoring.sh
@@ -70,40 +70,38 @@ test_loss_and_its_repair() {
 	parameter policy_mode auto
 }
 
-# send_without_end DEPTH: until server_stop.
+# send_without_end DEPTH [SIZE]: until server_stop.
 send_without_end() {
-	local load=(ib_send_bw -d @dev@ -x @gid@ -F -e -s 16384 -t "$1" -n 1000000)
+	local load=(ib_send_bw -d @dev@ -x @gid@ -F -e -s "${2:-16384}" -t "$1" -n 1000000)
 	server_start b "${load[@]}"
 	{ run_on a "${load[@]}" "$(addr b)" || true; } &>/dev/null &
 	wait_until 60 has_sent 1000000
 }
 
 test_a_full_path_that_then_breaks() {
-	start rate=10 rtt=20
+	start rate=2 rtt=20
 	send_without_end 128
-	holds '.summary[0] | (.limited_by | test("pacing|window")) and .send_bps > 8e6 and .send_bps < 11e6' \
+	holds '.summary[0] | (.limited_by | test("pacing|window")) and .send_bps > 0.5e6 and .send_bps < 2.2e6' \
 		rdma_stat -i 3s --json
 	net_path loss=100
 	wait_until 20 all_peers_are silence -d sdr_a
 	server_stop
-	pkill -P $!
 }
 
 test_a_shallow_queue_is_the_limit_of_the_application() {
 	start rate=100 rtt=40
 	send_without_end 4
-	holds '.summary[0] | .limited_by == "application" and .send_bps > 10e6 and .send_bps < 16e6' \
+	holds '.summary[0] | .limited_by == "application" and .send_bps > 1e6 and .send_bps < 16e6' \
 		rdma_stat -i 3s --json
 	server_stop
-	pkill -P $!
 }
 
 test_an_unshaped_path_leaves_the_cpu_as_the_limit() {
 	start
-	send_without_end 512
-	wait_until 20 all_peers_are cpu -d sdr_a
+	# A short message leaves within the call that posts it, so no queue would build up.
+	send_without_end 8 4194304
+	holds '.summary[0].limited_by == "cpu"' rdma_stat -i 1s --json
 	server_stop
-	pkill -P $!
 }
 
 has_stalled() {

@@ -17,7 +17,7 @@ static void add_totals(const struct sdr_lane *lane, struct sdr_flow_info *info)
 		info->lost_packets += sender->paths.path[i].lost_packets;
 	}
 	memcpy(limited_ns, sender->limited_ns, sizeof(sender->limited_ns));
-	limited_ns[sdr_lane_limit(lane)] += sdr_now_ns() - lane->runner.last_step_ns;
+	limited_ns[sender->held_by] += sdr_now_ns() - lane->runner.last_step_ns;
 }
 
 /* The first lane stands for all in what they decide alike. */

@@ -52,12 +52,6 @@ static inline void sdr_lane_want_run(struct sdr_lane *lane)
 		WRITE_ONCE(lane->sender.wanted, true);
 }
 
-/* What has held the lane since its last step. Under the sender's lock. */
-static inline enum sdr_limit sdr_lane_limit(const struct sdr_lane *lane)
-{
-	return lane->runner.behind_ns ? SDR_LIMIT_CPU : lane->sender.limit;
-}
-
 u16 sdr_lane_control_entropy(struct sdr_lane *lane);
 /* Takes a control number, and holds its seal. False if nothing can be sealed just now. */
 bool sdr_lane_begin_control(struct sdr_lane *lane, struct sdr_seal *seal, u64 *number);

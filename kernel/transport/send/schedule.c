@@ -46,6 +46,8 @@ static bool host_has_room(struct sdr_lane *lane)
 		if (runner->pushed_back_ns)
 			sdr_congestion_pushed_back(lane->flow, now_ns - runner->pushed_back_ns);
 		runner->pushed_back_ns = room ? 0 : now_ns;
+		if (!room && lane->sender.held_by == SDR_LIMIT_CPU)
+			lane->sender.held_by = SDR_LIMIT_PACING;
 	}
 	return room;
 }
@@ -164,7 +166,7 @@ void sdr_schedule_note_limit(struct sdr_lane *lane, u64 now_ns)
 
 	if (sender->limit == SDR_LIMIT_PACING || sender->limit == SDR_LIMIT_WINDOW)
 		coding->load.busy_ns += now_ns - runner->last_step_ns;
-	sender->limited_ns[sdr_lane_limit(lane)] += now_ns - runner->last_step_ns;
+	sender->limited_ns[sender->held_by] += now_ns - runner->last_step_ns;
 	runner->last_step_ns = now_ns;
 
 	if (now_ns < runner->retry_ns) {
@@ -183,4 +185,5 @@ void sdr_schedule_note_limit(struct sdr_lane *lane, u64 now_ns)
 		runner->behind_ns = 0;
 	else if (!runner->behind_ns)
 		runner->behind_ns = now_ns;
+	sender->held_by = runner->behind_ns ? SDR_LIMIT_CPU : sender->limit;
 }

@@ -18,6 +18,7 @@ struct sdr_sender {
 	bool sum_failed;
 	u32 sums;			/* That an engine has under way, given up or not. */
 	enum sdr_limit limit;
+	enum sdr_limit held_by;		/* The same, but it tells the CPU from the pace. */
 	u64 timer_ns;			/* What the driver's timer is set to. */
 	u64 report_ns;			/* When the reports are due, if there are any. */
 	struct list_head ready;		/* Turns. */
