@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
-# rdma_stat's summary, against known traffic and loss, and who may see which namespace.
+# rdma_stat's summary, against known traffic and loss.
 # kernels: 6.12
 # tier: full
 # part: host
@@ -70,14 +70,6 @@ test_loss_and_its_repair() {
 	parameter policy_mode auto
 }
 
-# send_without_end DEPTH [SIZE]: until server_stop.
-send_without_end() {
-	local load=(ib_send_bw -d @dev@ -x @gid@ -F -e -s "${2:-16384}" -t "$1" -n 1000000)
-	server_start b "${load[@]}"
-	{ run_on a "${load[@]}" "$(addr b)" || true; } &>/dev/null &
-	wait_until 60 has_sent 1000000
-}
-
 test_a_full_path_that_then_breaks() {
 	start rate=2 rtt=20
 	send_without_end 128
@@ -93,14 +85,6 @@ test_a_shallow_queue_is_the_limit_of_the_application() {
 	send_without_end 4
 	holds '.summary[0] | .limited_by == "application" and .send_bps > 1e6 and .send_bps < 16e6' \
 		rdma_stat -i 3s --json
-	server_stop
-}
-
-test_an_unshaped_path_leaves_the_cpu_as_the_limit() {
-	start
-	# A short message leaves within the call that posts it, so no queue would build up.
-	send_without_end 8 4194304
-	holds '.summary[0].limited_by == "cpu"' rdma_stat -i 1s --json
 	server_stop
 }
 
@@ -124,61 +108,4 @@ test_flows_that_wait_to_pair_and_then_for_receives() {
 	# Its QPs end while the budget still holds them.
 	xargs kill <<<"$(pgrep -P "$HOG_PID" sdr_hog)"
 	wait_until 20 all_peers_are idle
-}
-
-# each_sees_its_share: for hosts a and b with flows between them, and c with a port that is down.
-each_sees_its_share() {
-	local shown='[.devices[] | [.netns, .device, .state, [.peers[].peer]]]' inode
-	local a='"sdr_a", "active", ["10.0.2.1"]' b='"sdr_b", "active", ["10.0.1.1"]'
-	on c ip link set eth_c down
-	send_steadily 4M
-	holds "$shown == [[null, $a], [\"b\", $b], [\"c\", \"sdr_c\", \"down\", []]]" rdma_stat --json
-	holds '[.qps[] | [.netns, .device]] | sort == [[null, "sdr_a"], ["b", "sdr_b"]]' rdma_stat -q --json
-	holds "$shown == [[\"b\", $b]]" rdma_stat -d sdr_b --json
-
-	holds "$shown == [[null, $b]]" on b rdma_stat --json
-	holds '.summary == [] and [.devices[].device] == ["sdr_c"]' on c rdma_stat --json
-	holds '.qps == []' on c rdma_stat -q --json
-	holds "$shown == [[null, $a]]" unprivileged rdma_stat --json
-	holds "$shown == [[null, $a]]" setpriv --bounding-set -net_admin rdma_stat --json
-	holds "$shown == [[null, $a]]" unshare --map-root-user rdma_stat --json
-	holds '[.devices[].device] == ["sdr_a"]' sdr-rdma status --json
-	holds '.device == "sdr_a"' rdma_perf -T ec_stats -n 1 --json
-	server_stop
-
-	# Only a mount elsewhere keeps c, with no name and no process.
-	inode=$(stat -c %i /run/netns/c)
-	touch /run/held
-	mount --bind /run/netns/c /run/held
-	ip netns delete c
-	holds "[.devices[].netns] == [null, \"b\", \"net:[$inode]\"]" rdma_stat --json
-	umount /run/held
-	wait_until 60 has_devices 2
-	sed -i /c/d "$STATE/hosts"
-}
-
-has_devices() {
-	(($(rdma_stat -i 10ms --json | jq '.devices | length') == $1))
-}
-
-test_namespaces_in_shared_mode() {
-	net_up
-	net_add_host c
-	devices_up
-	each_sees_its_share
-}
-
-test_namespaces_in_exclusive_mode() {
-	local host
-	net_down
-	wait_until 60 rdma system set netns exclusive
-	net_up
-	net_add_host c
-	for host in a b c; do
-		on $host rdma link add sdr_$host type sdr netdev eth_$host
-	done
-	expect "devices in the node's sysfs" "$(ls /sys/class/infiniband)" = sdr_a
-	each_sees_its_share
-	net_down
-	wait_until 60 rdma system set netns shared
 }

@@ -79,6 +79,18 @@ test_peers_and_counters_of_every_namespace() {
 		-eq "$(find /sys/class/infiniband/sdr_a/ports/1/counters -type f | wc -l)"
 }
 
+is_limited_by_the_cpu() {
+	rdma_stat -d sdr_a --prometheus | grep 'limited_by.* 1$' | tee /dev/stderr | grep -q 'limit="cpu"'
+}
+
+# A short message leaves within the call that posts it, so no queue would build up.
+test_an_unshaped_path_leaves_the_cpu_as_the_limit() {
+	net_path
+	send_without_end 8 4194304
+	wait_until 30 is_limited_by_the_cpu
+	server_stop
+}
+
 test_names_stay_text() {
 	local netns=$'p"\\\n\e[2J\xff' names=($'d"\\\xff' $'d"\\\xfe' 'd"\\xff' $'d\n\e') i
 	modprobe dummy

@@ -34,3 +34,11 @@ send_steadily() {
 has_sent() {
 	rdma_stat -d sdr_a -i 10ms --json | jq -e "[.devices[].peers[].sent_bytes] | add > $1" >/dev/null
 }
+
+# send_without_end DEPTH [SIZE]: until server_stop.
+send_without_end() {
+	local load=(ib_send_bw -d @dev@ -x @gid@ -F -e -s "${2:-16384}" -t "$1" -n 1000000)
+	server_start b "${load[@]}"
+	{ run_on a "${load[@]}" "$(addr b)" || true; } &>/dev/null &
+	wait_until 60 has_sent 1000000
+}
