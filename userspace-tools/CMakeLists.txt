@@ -34,6 +34,7 @@ sdr_add_tool(sdr-rdma sdr_core OpenSSL::Crypto PkgConfig::TOOLS_INIH PkgConfig::
 sdr_add_tool(rdma_stat)
 sdr_add_tool(rdma_perf PkgConfig::TOOLS_VERBS Threads::Threads)
 
+add_subdirectory(cni)
 add_subdirectory(system)
 install(FILES man/rdma_perf.1 man/rdma_stat.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES man/sdr-rdma.conf.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
