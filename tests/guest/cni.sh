@@ -84,14 +84,14 @@ test_add_waits_for_a_tentative_address() {
 	[[ -n $(on pod1 ip address show to fd00:1::101 tentative) ]] || fail "the address is ready too soon"
 	pod_add 1
 	expect "tentative addresses" "$(on pod1 ip address show to fd00:1::101 tentative)" = ''
-	works pod1
+	is_healthy pod1
 }
 
 test_a_failed_add_leaves_nothing() {
 	node_up exclusive
 	pod_up 1 ptp
 	on pod1 ip address flush dev eth0
-	refused 11 'cannot bind rdma_cm to 10.0.8.101' plugin ADD 1
+	refused 11 'no device for 10.0.8.101' plugin ADD 1
 	expect devices "$(device_count)" -eq 1
 
 	pod_up 2 ptp

@@ -13,8 +13,8 @@ two_pods() {
 	pod_add "$1"
 	pod_up $(($1 + 1)) "$2"
 	on "pod$(($1 + 1))" sdr-rdma up eth0 >/dev/null
-	works "pod$1"
-	works "pod$(($1 + 1))"
+	is_healthy "pod$1"
+	is_healthy "pod$(($1 + 1))"
 }
 
 # beside_the_node MODE TYPE: before the node has a device, once it gets one, and after that.
@@ -22,12 +22,12 @@ beside_the_node() {
 	node_up "$1"
 	two_pods 1 "$2"
 	pings pod1 pod2
-	sdr-rdma up eth_a --name sdr0 >/dev/null
-	works pod1
-	works pod2
+	sdr-rdma up eth_a >/dev/null
+	is_healthy pod1
+	is_healthy pod2
 	two_pods 3 "$2"
 	pings pod4 pod1
-	works a
+	is_healthy a
 	expect "devices that a pod sees" "$(on pod3 ls /sys/class/infiniband | wc -l)" -eq \
 		"$([[ $1 == shared ]] && echo 6 || echo 1)"
 }
@@ -56,6 +56,19 @@ test_exclusive_ipvlan() {
 	beside_the_node exclusive ipvlan
 }
 
+# Both the node and the pod call their interface eth_a, as most call theirs eth0.
+test_a_pod_leaves_the_node_its_name() {
+	node_up exclusive
+	IFNAME=eth_a pod_up 1 ptp
+	IFNAME=eth_a pod_up 2 ptp
+	printf '[devices]\nsdr0 = eth_a\n' >"$STATE/node.conf"
+	on pod1 sdr-rdma up eth_a >/dev/null
+	sdr-rdma up --config "$STATE/node.conf" >/dev/null
+	on pod2 sdr-rdma up eth_a --config "$STATE/node.conf" >/dev/null
+	expect "the node's devices" "$(devices_of a)" = sdr0
+	pings pod1 pod2
+}
+
 # On macvlan and ipvlan, Linux carries nothing between a pod and the parent interface.
 test_pod_and_node_on_a_bridge() {
 	local mode
@@ -66,7 +79,7 @@ test_pod_and_node_on_a_bridge() {
 		sdr-rdma up cni0 >/dev/null
 		pings pod1 a 10.0.9.254
 		pings a pod1
-		works pod1
+		is_healthy pod1
 	done
 }
 
@@ -102,8 +115,13 @@ shared_beside_a_card() {
 	client_run pod1 rdma_perf -T latency -d "$(devices_of pod1)" -n 10 "$(addr b)"
 
 	pod_up 2 "$1"
-	on pod2 sdr-rdma up eth0 || true
-	on pod2 sdr-rdma doctor "$(addr b)"
+	local said advice="problem +rdma_cm +card also has 10.0.1.102[^']*Run '([^']*)', outside any container"
+	on pod2 sdr-rdma up eth0 >/dev/null
+	CLIENT=pod2 rping_fails "$(addr b)"
+	if said=$(on pod2 sdr-rdma doctor "$(addr b)") || [[ ! $said =~ $advice ]]; then fail "doctor said: $said"; fi
+	as_printed "${BASH_REMATCH[1]}"
+	is_healthy pod2
+	plugin CHECK 1
 }
 
 test_shared_macvlan_beside_a_card() {

@@ -3,18 +3,16 @@
 
 #include <net/if.h>
 #include <openssl/sha.h>
-#include <rdma/rdma_cma.h>
 
 #include <array>
 #include <chrono>
-#include <cstring>
+#include <span>
 #include <thread>
 
 #include "cni/failure.h"
 #include "cni/netns.h"
 #include "common/module.h"
 #include "common/text.h"
-#include "common/verbs.h"
 #include "sdr-rdma/links.h"
 #include "sdr-rdma/modprobe.h"
 
@@ -89,20 +87,12 @@ void require_interface(const Attachment& attachment) {
   }
 }
 
-// Binding works once a device has the address as a GID, and the provider can open that device.
+// There is one once the address has become a GID.
 std::string device_for(const Address& address) {
-  const std::string action = fmt::format("bind rdma_cm to {}", address.text());
-  rdma_cm_id* created = nullptr;
-  rdma_create_id(nullptr, &created, nullptr, RDMA_PS_TCP);
-  const auto id = own(created, rdma_destroy_id, action);
-  sockaddr_in v4{AF_INET, 0, {address.ip().s6_addr32[3]}};
-  sockaddr_in6 v6{AF_INET6, 0, 0, address.ip()};
-  if (rdma_bind_addr(id.get(), address.is_ipv4() ? reinterpret_cast<sockaddr*>(&v4)
-                                                 : reinterpret_cast<sockaddr*>(&v6)) != 0) {
-    throw system_error(action);
-  }
-  if (!id->verbs) throw Error("cannot {}: no device can have that address", action);
-  return ibv_get_device_name(id->verbs->device);
+  if (const auto name = cm_device(address)) return *name;
+  throw SystemError(EADDRNOTAVAIL, fmt::format("rdma_cm has no device for {}, which is missing or "
+                                               "tentative",
+                                               address.text()));
 }
 
 void require_usable(const Attachment& attachment, const std::string& name) {

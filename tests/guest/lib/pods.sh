@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 # Pods on the node a, set up through CNI as a runtime would. Pod N has the namespace podN.
-# shellcheck source=tests/guest/lib/tools.sh
-. "$TOP/tests/guest/lib/tools.sh"
+# shellcheck source=tests/guest/lib/remedy.sh
+. "$TOP/tests/guest/lib/remedy.sh"
 
 export CNI_PATH=$BUILD/lib/cni:/usr/lib/cni
 
@@ -99,17 +99,14 @@ device_count_is() {
 
 # pings CLIENT SERVER [ADDRESS]: rping, which checks its data.
 pings() {
-	local address=${3:-$(address_of "$2")}
 	echo "rping from $1 to $2"
-	server_start "$2" rping -s -a "$address" -V -C 3 -S 20000
-	client_run "$1" rping -c -a "$address" -V -C 3 -S 20000
+	CLIENT=$1 SERVER=$2 rping_to "${3:-$(address_of "$2")}"
 }
 
-# works HOST: with the remote host, whichever of them connects, and doctor finds no problem.
-works() {
-	pings "$1" b
+# is_healthy HOST: doctor finds no problem, and rping works with the remote host both ways.
+is_healthy() {
+	CLIENT=$1 works "$(addr b)"
 	pings b "$1"
-	holds 'all(.findings[]; .level != "problem")' on "$1" sdr-rdma doctor --json "$(addr b)"
 }
 
 # refused CODE PATTERN COMMAND...: COMMAND must fail with that CNI error.
