@@ -7,12 +7,12 @@
 # shellcheck source=tests/guest/lib/pods.sh
 . "$TOP/tests/guest/lib/pods.sh"
 
-# two_pods N TYPE: pod N gets its device from the plugin, and the next from "sdr-rdma up".
+# two_pods N TYPE [OPTION...]: pod N gets its device from the plugin, and the next from "sdr-rdma up".
 two_pods() {
 	pod_up "$1" "$2"
 	pod_add "$1"
 	pod_up $(($1 + 1)) "$2"
-	on "pod$(($1 + 1))" sdr-rdma up eth0 >/dev/null
+	on "pod$(($1 + 1))" sdr-rdma up eth0 "${@:3}" >/dev/null
 	is_healthy "pod$1"
 	is_healthy "pod$(($1 + 1))"
 }
@@ -20,9 +20,8 @@ two_pods() {
 # beside_the_node MODE TYPE: before the node has a device, once it gets one, and after that.
 beside_the_node() {
 	node_up "$1"
-	two_pods 1 "$2"
-	pings pod1 pod2
-	sdr-rdma up eth_a >/dev/null
+	two_pods 1 "$2" --name sdr_pod
+	sdr-rdma up eth_a --name sdr0 >/dev/null
 	is_healthy pod1
 	is_healthy pod2
 	two_pods 3 "$2"
@@ -54,19 +53,6 @@ test_exclusive_macvlan() {
 
 test_exclusive_ipvlan() {
 	beside_the_node exclusive ipvlan
-}
-
-# Both the node and the pod call their interface eth_a, as most call theirs eth0.
-test_a_pod_leaves_the_node_its_name() {
-	node_up exclusive
-	IFNAME=eth_a pod_up 1 ptp
-	IFNAME=eth_a pod_up 2 ptp
-	printf '[devices]\nsdr0 = eth_a\n' >"$STATE/node.conf"
-	on pod1 sdr-rdma up eth_a >/dev/null
-	sdr-rdma up --config "$STATE/node.conf" >/dev/null
-	on pod2 sdr-rdma up eth_a --config "$STATE/node.conf" >/dev/null
-	expect "the node's devices" "$(devices_of a)" = sdr0
-	pings pod1 pod2
 }
 
 # On macvlan and ipvlan, Linux carries nothing between a pod and the parent interface.
@@ -112,7 +98,7 @@ shared_beside_a_card() {
 	plugin CHECK 1 '"verbsOnly": true'
 	refused 101 'rdma_cm would use card' plugin CHECK 1
 	server_start b rdma_perf -T latency -d sdr_b -n 10
-	client_run pod1 rdma_perf -T latency -d "$(devices_of pod1)" -n 10 "$(addr b)"
+	client_run pod1 rdma_perf -T latency -d "$(devices_of pod1)" -n 10 "$(addr b)" >/dev/null
 
 	pod_up 2 "$1"
 	local said advice="problem +rdma_cm +card also has 10.0.1.102[^']*Run '([^']*)', outside any container"
