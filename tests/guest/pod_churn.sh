@@ -34,7 +34,7 @@ come() {
 	if (($1 % 2)); then pod_up "$1" ptp; else pod_up "$1" macvlan; fi
 	pod_add "$1"
 	wait_until 300 is_listening $port
-	run_on "pod$1" rping -c "${options[@]}" 2>&1 | sed '/DISCONNECT EVENT/d'
+	run_on "pod$1" rping -c "${options[@]}" 2>&1 | sed '/DISCONNECT EVENT/d; /TIMEWAIT_EXIT/d'
 	wait $!
 }
 
@@ -109,8 +109,9 @@ churn() {
 	fi
 	for ((wave = 1; wave <= waves; wave++)); do run_wave; done
 	[[ $GUEST_KERNEL == debug ]] || wait_until 120 memory_is_back
-	ip netns pids pod0 | xargs kill
-	ip netns pids b | xargs -r kill
+	# A process may end with the one before it.
+	ip netns pids pod0 | xargs kill || true
+	server_stop
 	nodes_down
 	# This proves that no namespace is left.
 	wait_until 120 set_mode "$2"
