@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Times the module's codecs in user space, beside the ISA-L that the dynamic linker finds.
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <isa-l.h>
 
 #include <CLI/CLI.hpp>

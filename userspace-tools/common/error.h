@@ -2,7 +2,7 @@
 // The exception whose text the tools show to the user.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <stdexcept>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Prints benchmark figures, given as JSON lines, as Markdown tables: one table for each benchmark
 // and place, one row for each case, one column for each peer. All keep the order of the input.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
