@@ -21,7 +21,7 @@ endif()
 add_compile_options(-Wall -Wextra $<$<BOOL:${SDR_TESTS}>:-Werror> -Wno-missing-field-initializers)
 
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
+include(cmake/requirements.cmake)
 
 add_subdirectory(kernel)
 add_subdirectory(providers/sdr)
@@ -30,3 +30,9 @@ if(SDR_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# The modules' sources, which only "cmake --install --component dkms" installs.
+set(dkms DESTINATION src/sdr-rdma-${PROJECT_VERSION} COMPONENT dkms EXCLUDE_FROM_ALL)
+install(FILES dkms.conf Kbuild ${dkms})
+install(DIRECTORY kernel ${dkms} USE_SOURCE_PERMISSIONS
+        PATTERN CMakeLists.txt EXCLUDE PATTERN port/user EXCLUDE)

@@ -14,25 +14,30 @@ endif
 
 GUEST_KERNELS := 6.12 debug 6.1
 MODULE_DIR = $(DESTDIR)/lib/modules/$(KVER)/updates
-configure = cmake -S . -B $1 --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS) \
-	$(if $(wildcard $1/CMakeCache.txt),,-G Ninja)
+configure = scripts/check-programs && \
+	cmake -S . -B $1 --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)
+configure_product = $(call configure,$(BUILD)/product) -DSDR_TESTS=OFF
 
 MAKEFLAGS += --no-print-directory
 # Each step is parallel within itself, and a step's set-up must come before it.
 .NOTPARALLEL:
-.PHONY: all modules product user optimised install deb check lint test test-full demo bench clean help configure
+.PHONY: all requirements modules product user optimised install deb rpm check lint test test-full demo bench clean help configure
 
-all: modules product ## Build the modules for kernel KVER, the provider and the tools
+all: requirements modules product ## Build the modules for kernel KVER, the provider and the tools
+
+# Both halves say what they lack before either is built.
+requirements:
+	@scripts/build-modules --check $(KVER); status=$$?; $(configure_product) && exit $$status
 
 modules: ## Build the modules alone
 	@scripts/build-modules $(KVER)
 
 product: ## Build the provider and the tools alone
-	@$(call configure,$(BUILD)/product) -DSDR_TESTS=OFF
-	@cmake --build $(BUILD)/product -j $(JOBS)
+	@$(configure_product)
+	@MAKEFLAGS= cmake --build $(BUILD)/product -j $(JOBS)
 
 configure:
-	@$(call configure,$(BUILD))
+	@$(call configure,$(BUILD)) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja)
 
 user: configure ## Build them with the test programs, as guests need them
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -46,8 +51,11 @@ install: all ## Install the modules, the provider and the tools, under DESTDIR i
 	DESTDIR=$(DESTDIR) cmake --install $(BUILD)/product
 	$(if $(DESTDIR),,/sbin/depmod $(KVER))
 
-deb: packages-build packages-deb ## Set up, then build the Debian packages in BUILD/deb
+deb: packages-build packages-deb ## Set up, then build the packages for this release of Debian in BUILD/deb
 	@scripts/build-debs
+
+rpm: ## Build the RPM packages in BUILD/rpm
+	@scripts/build-rpms
 
 check: packages-build packages-check user ## Set up, then run the tests that need no guest
 	@ctest --test-dir $(BUILD) -j $(JOBS) -LE . --no-tests=error --output-on-failure
@@ -59,7 +67,7 @@ test: test-setup ## Set up, then run each kind of test briefly
 	@scripts/run-tests
 
 test-full: packages-full packages-arm64 packages-deb test-setup optimised ## Run the long tests: every part, or those in PART
-	@$(if $(filter all packages,$(PART)),scripts/build-debs)
+	@$(if $(filter all packages,$(PART)),scripts/build-debs && scripts/build-rpms)
 	@$(if $(filter all apps,$(PART)),scripts/debian13 true)
 	@scripts/run-tests $(PART)
 
@@ -76,7 +84,7 @@ clean: ## Remove BUILD; the cache of guest kernels stays
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
-	@echo 'Variables: KVER=$(KVER) BUILD=$(BUILD) PREFIX=$(PREFIX) JOBS=$(JOBS) PART=$(PART) DESTDIR KDIR CMAKE_FLAGS'
+	@echo 'Variables: KVER=$(KVER) BUILD=$(BUILD) PREFIX=$(PREFIX) JOBS=$(JOBS) PART=$(PART) DESTDIR KDIR OFA_DIR CMAKE_FLAGS'
 
 .PHONY: lint-setup guest-setup test-setup
 lint-setup: packages-build packages-check packages-lint configure

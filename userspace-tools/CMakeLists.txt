@@ -1,13 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
-find_package(Threads REQUIRED)
-pkg_check_modules(TOOLS_NL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
-pkg_check_modules(TOOLS_INIH REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(TOOLS_VERBS REQUIRED IMPORTED_TARGET libibverbs librdmacm)
-
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp)
 add_library(sdr_tools_common STATIC ${common_sources})
 target_include_directories(sdr_tools_common PUBLIC . ${PROJECT_SOURCE_DIR}/kernel)
@@ -30,7 +21,7 @@ function(sdr_add_tool name)
 endfunction()
 
 sdr_add_tool(sdr-rdma sdr_core OpenSSL::Crypto PkgConfig::TOOLS_INIH PkgConfig::TOOLS_VERBS
-             ${CMAKE_DL_LIBS})
+             PkgConfig::TOOLS_RDMACM ${CMAKE_DL_LIBS})
 sdr_add_tool(rdma_stat)
 sdr_add_tool(rdma_perf PkgConfig::TOOLS_VERBS Threads::Threads)
 

@@ -8,7 +8,7 @@ quiet_cmd_sdr_probe = PROBE   $(notdir $*)
 	if $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DMODULE \
 		-DKBUILD_MODNAME='"probe"' -include $(srctree)/include/linux/compiler_types.h \
 		-Wno-error -fsyntax-only $< 2> $(@:.have=.log); \
-	then echo '$(pound)define HAVE_$(notdir $*)'; fi > $@
+	then echo '$(pound)define HAVE_$(notdir $*) 1'; fi > $@
 
 $(obj)/%.have: $(sdr-top)/%.c FORCE
 	$(call if_changed,sdr_probe)
@@ -19,6 +19,14 @@ $(obj)/compat/have.h: $(addprefix $(obj)/,$(sdr-probes)) FORCE
 	$(call filechk,sdr_have)
 
 $(addprefix $(obj)/,$(sdr-objects)): $(obj)/compat/have.h
+
+# OFED's headers hide the kernel's, from the probes too. Its compat header brings in printk.h, so
+# pr_fmt must already be what a file would define it as.
+ifneq ($(OFA_DIR),)
+$(addprefix $(obj)/,$(sdr-objects) $(sdr-probes)): LINUXINCLUDE := \
+	-I$(OFA_DIR)/include -I$(OFA_DIR)/include/uapi $(LINUXINCLUDE) \
+	-D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt' -include $(OFA_DIR)/include/linux/compat-2.6.h
+endif
 
 ccflags-y += -include $(obj)/compat/have.h -include $(sdr-top)/compat/compat.h
 targets += $(sdr-probes)
