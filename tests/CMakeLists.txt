@@ -21,6 +21,7 @@ add_subdirectory(apps)
 add_test(NAME Released.Constants COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check-constants)
 add_test(NAME Released.Flags
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check-flags $<TARGET_FILE_DIR:sdr-rdma>)
+add_test(NAME Install.Requirements COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/requirements)
 
 # A label names the part of the full tier that a test belongs to.
 function(sdr_add_full_script name part script)
@@ -35,6 +36,12 @@ sdr_add_full_script(Builds.NeonCodec builds test-arm64)
 sdr_add_full_script(Packages.lintian packages test-debs lintian)
 sdr_add_full_script(Packages.dkms packages test-debs dkms)
 sdr_add_full_script(Packages.two-boots packages ../tests/guest/two-boots)
+sdr_add_full_script(Packages.kernels packages ../tests/install/kernels)
+sdr_add_full_script(Packages.rpms packages ../tests/install/rpms)
+sdr_add_full_script(Readme.12.source readme ../tests/guest/readme 12 source)
+sdr_add_full_script(Readme.12.packages readme ../tests/guest/readme 12 packages)
+sdr_add_full_script(Readme.13.source readme ../tests/guest/readme 13 source)
+sdr_add_full_script(Readme.13.packages readme ../tests/guest/readme 13 packages)
 sdr_add_full_script(PlantedFaults.Campaign planted plant-faults campaign --seeds 5000)
 
 # The judge's floors are a little under what the controller reaches on these 240 networks.

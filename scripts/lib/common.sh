@@ -40,6 +40,17 @@ logged() {
 	die "'$1' failed; its output is in $log"
 }
 
+# kernel_of ROOT: the release of the newest kernel of the Debian system in that folder.
+kernel_of() {
+	readlink "$1/vmlinuz" | sed 's/.*vmlinuz-//'
+}
+
+# virtio_link FOLDER RANK: QEMU's words for a card that is wired to that of the other rank, 0 or 1.
+virtio_link() {
+	echo "-netdev dgram,id=link,local.type=unix,local.path=$1/$2,remote.type=unix,remote.path=$1/$((1 - $2))" \
+		"-device virtio-net-pci,netdev=link,mac=02:00:00:00:00:0$(($2 + 1)),romfile="
+}
+
 # summarize FILE...: tallies lines of "pass|fail|skip NAME". Fails if one failed or none passed.
 summarize() {
 	awk '
