@@ -18,7 +18,8 @@ struct sdr_lane {
 	struct sdr_flow *flow;
 	struct sdr_link *link;
 	u32 index;
-	u32 control_turn;		/* A lost update does no harm. */
+	u32 control_turn;		/* A lost update does no harm, */
+	bool acked_on_first_path;	/* nor here. */
 
 	struct sdr_receiver receiver ____cacheline_aligned_in_smp;
 	struct sdr_lane_keys incoming;
@@ -50,6 +51,12 @@ static inline void sdr_lane_want_run(struct sdr_lane *lane)
 		sdr_lane_wake(lane);
 	else
 		WRITE_ONCE(lane->sender.wanted, true);
+}
+
+/* What has held the lane since its last step. Under the sender's lock. */
+static inline enum sdr_limit sdr_lane_limit(const struct sdr_lane *lane)
+{
+	return lane->runner.behind_ns ? SDR_LIMIT_CPU : lane->sender.limit;
 }
 
 u16 sdr_lane_control_entropy(struct sdr_lane *lane);
