@@ -21,8 +21,6 @@ target_include_directories(sdr_library PUBLIC ${IBVERBS_INCLUDE_DIRS} INTERFACE 
 target_compile_definitions(sdr_library INTERFACE SDR_PROVIDER_DIR="${SDR_PROVIDER_DIR}")
 target_compile_options(sdr_library PRIVATE -fno-exceptions -fno-rtti)
 target_link_libraries(sdr_library PRIVATE ${CMAKE_DL_LIBS})
-cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
-               CALL target_link_libraries sdr-rdma_lib PRIVATE sdr_library)
 
 # The real libibverbs would bind each private symbol to the version of one private ABI. An empty
 # library of the same name gives the dependency alone.
