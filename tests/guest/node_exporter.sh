@@ -80,7 +80,7 @@ test_peers_and_counters_of_every_namespace() {
 }
 
 is_limited_by_the_cpu() {
-	rdma_stat -d sdr_a --prometheus | grep 'limited_by.* 1$' | tee /dev/stderr | grep -q 'limit="cpu"'
+	rdma_stat -d sdr_a --prometheus | grep 'limit="cpu"} 1$'
 }
 
 # A short message leaves within the call that posts it, so no queue would build up.
