@@ -86,4 +86,22 @@ std::string plain_text(const std::string& bytes) {
   return text;
 }
 
+std::string shell_word(std::string_view text) {
+  const bool is_printable = printable(text) == text;
+  std::string word;
+  for (const unsigned char c : text) {
+    if (std::isalnum(c) || std::string_view("_-.:/%@").find(c) != text.npos ||
+        (c >= 0x80 && is_printable)) {
+      word += c;
+    } else if (c == '\n') {
+      word += R"($'\n')";
+    } else if (std::isprint(c) && (c != '\\' || is_printable)) {
+      word += {'\\', static_cast<char>(c)};
+    } else {
+      word += fmt::format(R"($'\{:03o}')", c);
+    }
+  }
+  return word;
+}
+
 }  // namespace sdr

@@ -17,4 +17,7 @@ std::string plain_text(const std::string& bytes);
 // itself.
 std::string printable(std::string_view name, std::string_view kept = "");
 
+// The text as one word of a command for Bash, which printable() leaves as it is.
+std::string shell_word(std::string_view text);
+
 }  // namespace sdr

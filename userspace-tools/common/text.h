@@ -2,7 +2,6 @@
 // Small operations on ASCII text.
 #pragma once
 
-#include <cctype>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -43,17 +42,6 @@ inline std::string join(const std::vector<std::string>& parts, std::string_view 
     text += part;
   }
   return text;
-}
-
-// The text as one word of a shell command.
-inline std::string shell_word(std::string_view text) {
-  std::string word;
-  for (const char c : text) {
-    const bool is_plain =
-        (c & 0x80) || std::isalnum(c) || std::string_view("_-.:/%@").find(c) != text.npos;
-    word += is_plain ? std::string{c} : c == '\n' ? "$'\\n'" : std::string{'\\', c};
-  }
-  return word;
 }
 
 // The name at that place in the list, or the number if a later module has added the value.

@@ -22,7 +22,7 @@ Record describe(const std::string& device, std::uint64_t code, const Counters& n
   const auto data = change("ec_data_bytes");
   const auto parity = change("ec_parity_bytes");
   Record line(Record::Layout::kRow);
-  line.text("device", device)
+  line.name("device", device)
       .text("code", code_name(code))
       .bytes("data", data)
       .bytes("parity", parity)

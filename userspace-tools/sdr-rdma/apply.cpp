@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/module.h"

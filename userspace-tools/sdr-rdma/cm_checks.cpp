@@ -2,6 +2,7 @@
 // What can be told about rdma_cm: which device it takes, and whether it connects.
 #include <cstring>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/module.h"
 #include "common/text.h"

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/record.h"
@@ -49,7 +50,7 @@ int install(const std::string& prefix, bool json) {
                 "; install the package sdr-rdma, or run 'make install'");
   }
   write_driver_file(library->driver_file);
-  Record().text("driver_file", library->driver_file).print(json);
+  Record().name("driver_file", library->driver_file).print(json);
   return 0;
 }
 

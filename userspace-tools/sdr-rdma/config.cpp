@@ -167,7 +167,7 @@ Record Config::describe() const {
   std::vector<Record> links;
   for (const auto& device : devices) {
     links.emplace_back(Record::Layout::kRow);
-    links.back().text("device", device.name).text("interface", device.interface);
+    links.back().name("device", device.name).name("interface", device.interface);
   }
   return Record().list("parameters", std::move(parameters)).list("devices", std::move(links));
 }

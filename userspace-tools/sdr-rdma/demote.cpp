@@ -70,7 +70,7 @@ int demote(const std::string& name, bool json) {
         "again if you need it",
         name);
   }
-  Record().text("demoted", name).print(json);
+  Record().name("demoted", name).print(json);
   return 0;
 }
 

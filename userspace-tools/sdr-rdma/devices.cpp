@@ -8,6 +8,7 @@
 #include <random>
 #include <thread>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/module.h"
@@ -35,8 +36,8 @@ Record describe_device(const Attributes& device) {
   const std::string name = device.text(SDR_A_DEVICE_NAME);
   const auto gids = gids_of(name);
   Record record;
-  record.text("device", name)
-      .text("interface", device.text(SDR_A_IFNAME))
+  record.name("device", name)
+      .name("interface", device.text(SDR_A_IFNAME))
       .text("state", port_state(name))
       .count("udp_port", device.number(SDR_A_UDP_PORT))
       .count("wire_version", device.number(SDR_A_WIRE_VERSION))
@@ -132,7 +133,7 @@ void warn_of_rivals(const std::string& name) {
   for (const auto& device : dump(SDR_CMD_GET_DEVICE, name)) {
     const auto finding = check_cm_device(device);
     if (finding && finding->level != Finding::kOk) {
-      fmt::print(stderr, "sdr-rdma: {}.\n{}\n", finding->detail, finding->advice);
+      fmt::print(stderr, "sdr-rdma: {}.\n{}\n", printable(finding->detail), finding->advice);
     }
   }
 }
@@ -166,7 +167,7 @@ int down(const Options& options, bool json) {
       if (options.target.empty() || options.target == name ||
           device_interface(options.target) == device.text(SDR_A_IFNAME)) {
         delete_link(name);
-        removed.push_back(name);
+        removed.push_back(printable(name));
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/record.h"
 #include "common/text.h"
@@ -23,8 +24,8 @@ std::string level_name(const Finding& finding) {
 
 void print_text(const Findings& findings) {
   for (const auto& finding : findings) {
-    fmt::print("{:<8} {:<13} {}\n", level_name(finding), finding.check, finding.detail);
-    if (!finding.advice.empty()) fmt::print("{:22} {}\n", "", finding.advice);
+    fmt::print("{:<8} {:<13} {}\n", level_name(finding), finding.check, printable(finding.detail));
+    if (!finding.advice.empty()) fmt::print("{:22} {}\n", "", printable(finding.advice));
   }
 }
 
@@ -32,7 +33,7 @@ void print_json(const Findings& findings) {
   std::vector<Record> records;
   for (const auto& finding : findings) {
     records.emplace_back().text("level", level_name(finding)).text("check", finding.check);
-    records.back().text("detail", finding.detail).text("advice", finding.advice);
+    records.back().name("detail", finding.detail).name("advice", finding.advice);
   }
   Record().list("findings", std::move(records)).print(true);
 }

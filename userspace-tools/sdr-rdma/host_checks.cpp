@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/module.h"

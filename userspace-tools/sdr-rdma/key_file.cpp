@@ -7,6 +7,7 @@
 
 #include <cstdio>
 
+#include "common/encoding.h"
 #include "common/text.h"
 #include "sdr-rdma/token.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "common/encoding.h"
 #include "common/error.h"
 #include "common/module.h"
 #include "common/text.h"

@@ -2,6 +2,7 @@
 // Whether libibverbs finds a device, and why not.
 #include <algorithm>
 
+#include "common/encoding.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "common/verbs.h"

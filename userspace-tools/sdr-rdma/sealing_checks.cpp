@@ -2,6 +2,7 @@
 // What can be told about keys, modes and clocks.
 #include <algorithm>
 
+#include "common/encoding.h"
 #include "common/module.h"
 #include "common/text.h"
 #include "sdr-rdma/checks.h"

@@ -102,7 +102,7 @@ std::optional<Qdisc> find_qdisc(Netlink& netlink, int ifindex, const Options& op
 
 Record describe(const std::string& interface, const Qdisc& qdisc) {
   Record record;
-  record.text("interface", interface).text("parent", format_parent(qdisc.header.tcm_parent));
+  record.name("interface", interface).text("parent", format_parent(qdisc.header.tcm_parent));
   const Attributes values(qdisc.attributes.bytes(TCA_OPTIONS));
   for (const auto& setting : kSettings) {
     const auto value = values.number(setting.attribute);

@@ -5,6 +5,9 @@
  * cache, and each takes the key that is asked for. The drivers with AES instructions set a key at
  * once. The generic template sleeps, so it leaves that to a work item, and the core asks again.
  */
+
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <crypto/aead.h>
 #include <crypto/blake2s.h>
 #include <crypto/internal/simd.h>
@@ -322,7 +325,7 @@ static int alloc_ciphers(void)
 		if (i)
 			tfm = crypto_alloc_aead(sdr_cipher_name(), 0, 0);
 		if (IS_ERR(tfm)) {
-			pr_err(KBUILD_MODNAME ": the kernel has no AES-GCM for it: %pe\n", tfm);
+			pr_err("the kernel has no AES-GCM for it: %pe\n", tfm);
 			return PTR_ERR(tfm);
 		}
 		cipher->tfm = tfm;

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <functional>
 
+#include "common/encoding.h"
 #include "common/text.h"
 #include "sdr-rdma/config.h"
 #include "sdr-rdma/key_file.h"
@@ -236,6 +237,8 @@ TEST(KeyPath, ADeviceNameStaysInTheFolder) {
 TEST(Remedy, AUsersTextStaysOneWord) {
   EXPECT_EQ(shell_word("fe80::1%eth0"), "fe80::1%eth0");
   EXPECT_EQ(shell_word("a b;$(c)'\n"), R"(a\ b\;\$\(c\)\'$'\n')");
+  EXPECT_EQ(shell_word("\xc3\xa9"), "\xc3\xa9");
+  EXPECT_EQ(shell_word("\x1b\xff\\x41"), R"($'\033'$'\377'$'\134'x41)");
 }
 
 }  // namespace
