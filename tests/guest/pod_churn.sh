@@ -66,8 +66,9 @@ kernel_memory() {
 		END {print int(slab / 1024), kib["Percpu:"], kib["VmallocUsed:"]}' /proc/slabinfo /proc/meminfo
 }
 
-# A live pod with its connection takes 2,800 KiB of slab. The slack is for the stacks of idle
-# workers and the like. Namespaces are freed in the background, so this may take several looks.
+# A live pod with its connection takes 2,800 KiB of slab. The slack is for Linux's own caches, and
+# for the 1 KiB by which b remembers each sender. Namespaces are freed in the background, so this may
+# take several looks.
 memory_is_back() {
 	local now
 	read -ra now <<<"$(kernel_memory)"
