@@ -185,8 +185,10 @@ static int output(const struct sdr_envelope *env, struct sk_buff *skb, u32 packe
 static u32 run_length(const struct sdr_envelope *env, const struct sdr_frame *frames, u32 count)
 {
 	u32 size = frames[0].len, bytes = size, pieces = 1, n;
+	const struct sdr_wire_hdr *first = (const void *)frames[0].buf.data;
 
-	if (dst_xfrm(env->dst))
+	/* A veth passes a batch whatever its peer's MTU, so a size is proven by a lone probe. */
+	if (dst_xfrm(env->dst) || first->type == SDR_PKT_PROBE)
 		return 1;
 	for (n = 1; n < count && frames[n - 1].len == size && frames[n].len <= size; n++) {
 		const struct sdr_buf *last = &frames[n - 1].buf, *buf = &frames[n].buf;

@@ -121,3 +121,12 @@ test_narrow_hop_that_drops_fragments() {
 	net_path rtt=5
 	works "$(addr b)"
 }
+
+# Such a veth passes a batch of long packets, but not a lone one.
+test_veth_whose_ends_have_different_mtus() {
+	fresh
+	ip -n r link set to_b mtu 1437
+	for IP_VERSION in 4 6; do
+		works "$(addr b)"
+	done
+}

@@ -89,7 +89,7 @@ static void build_probes(struct sdr_lane *lane, u32 size_bytes, bool first)
 
 	if (size_bytes && !sdr_batch_add_probe(fill, size_bytes))
 		sdr_congestion_probed(lane->flow, 0, 0, SDR_PROBE_UNANSWERED);
-	/* GSO and GRO join this one to it, and a Linux router drops the two as one. The very first
+	/* GRO may join this one to it, and a Linux router drops the two as one. The very first
 	 * trial does without, since many flows may start at once.
 	 */
 	if (size_bytes && !first)
