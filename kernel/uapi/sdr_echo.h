@@ -72,7 +72,7 @@ struct sdr_echo_offer {
 	__be16 port;
 	char device[64];	/* That rdma_cm takes for the address. */
 	char interface[16];	/* That has the address. */
-	char way_back[16];	/* The interface of the route to the asker; empty within one host. */
+	char way_back[16];	/* That of the route to the asker; empty within one host. */
 };
 
 #endif
