@@ -66,9 +66,11 @@ lint: lint-setup ## Run the linters
 test: test-setup ## Set up, then run each kind of test briefly
 	@scripts/run-tests
 
+# Without micromamba only the part "conda" fails.
 test-full: packages-full packages-arm64 packages-deb test-setup optimised ## Run the long tests: every part, or those in PART
 	@$(if $(filter all packages,$(PART)),scripts/build-debs && scripts/build-rpms)
 	@$(if $(filter all apps,$(PART)),scripts/debian13 true)
+	-@$(if $(filter all conda,$(PART)),scripts/conda-environments)
 	@scripts/run-tests $(PART)
 
 demo: packages-build packages-check packages-guest configure guest-modules-6.12 ## Set up, then compare sdr_rdma, rxe and TCP on a long, lossy path
@@ -90,12 +92,6 @@ help: ## Show this list
 lint-setup: packages-build packages-check packages-lint configure
 guest-setup: packages-build packages-check packages-guest user guest-modules-6.12
 test-setup: packages-test guest-setup $(GUEST_KERNELS:%=guest-modules-%)
-
-# Without micromamba only the part "conda" fails.
-.PHONY: conda-environments
-test-full: conda-environments
-conda-environments:
-	-@$(if $(filter all conda,$(PART)),scripts/conda-environments)
 
 packages-%:
 	@scripts/install-packages $*

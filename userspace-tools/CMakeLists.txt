@@ -21,7 +21,7 @@ function(sdr_add_tool name)
 endfunction()
 
 sdr_add_tool(sdr-rdma sdr_core sdr_library OpenSSL::Crypto PkgConfig::TOOLS_INIH PkgConfig::TOOLS_VERBS
-             PkgConfig::TOOLS_RDMACM ${CMAKE_DL_LIBS})
+             PkgConfig::TOOLS_RDMACM)
 sdr_add_tool(rdma_stat)
 sdr_add_tool(rdma_perf PkgConfig::TOOLS_VERBS Threads::Threads)
 

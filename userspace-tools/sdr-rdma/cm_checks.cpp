@@ -5,7 +5,6 @@
 #include "common/encoding.h"
 #include "common/error.h"
 #include "common/module.h"
-#include "common/text.h"
 #include "sdr-rdma/checks.h"
 #include "sdr-rdma/cm_echo.h"
 #include "sdr-rdma/links.h"
@@ -44,8 +43,9 @@ Finding explain_no_address(const Address& source, const Address& gid, const std:
   const std::string detail = fmt::format("rdma_cm cannot resolve {} ({})", gid.text(), cause);
   if (const auto misplaced = check_placement(source, gid)) return *misplaced;
   for (const auto& peer : mapped_peers()) {
+    if (!peer.gid.same_ip(gid) || route_to(gid)) continue;
     const auto outside = route_to(peer.outside);
-    if (!peer.gid.same_ip(gid) || route_to(gid) || !outside) continue;
+    if (!outside) break;
     return problem(detail + ", to which there is no route",
                    fmt::format("Run 'sudo ip route add {} via {} dev {}'.", gid.text(),
                                outside->gateway.value_or(peer.outside).text(),
@@ -98,8 +98,9 @@ std::optional<Finding> check_cm_device(const Attributes& device) {
   const std::string name = device.text(SDR_A_DEVICE_NAME);
   std::optional<Finding> finding;
   for (const auto& gid : gids_of(name)) {
+    if (gid.address.is_link_local()) continue;
     const auto holder = interface_of(gid.address);
-    if (!holder || gid.address.is_link_local()) continue;
+    if (!holder) continue;
     // An interface above this device's may have a device of its own.
     if (const auto owner = device_on(holder->name); owner && owner != name) continue;
     const auto taken = cm_device(gid.address);

@@ -8,6 +8,7 @@
 #include "common/record.h"
 #include "common/text.h"
 #include "sdr-rdma/commands.h"
+#include "sdr-rdma/config.h"
 #include "sdr-rdma/routes.h"
 
 namespace sdr {
@@ -35,7 +36,7 @@ int map(const MappedPeer& added, bool json) {
   Record().words("peer_map", pairs).print(json);
   if (!json) {
     fmt::print("Name this peer as {}. To keep it, put 'peer_map = {}' in [network] of {}.\n",
-               added.gid.text(), pairs.back(), "/etc/sdr-rdma.conf");
+               added.gid.text(), pairs.back(), kConfigPath);
   }
   return 0;
 }
