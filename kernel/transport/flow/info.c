@@ -60,7 +60,8 @@ static void add_congestion(const struct sdr_congestion *cong, struct sdr_flow_in
 	u32 i;
 
 	info->rtt_ns = cong->est.srtt_ns;
-	info->min_rtt_ns = cong->est.base.ns;
+	/* The base is of full packets alone, and falls only on several samples. */
+	info->min_rtt_ns = min(cong->est.base.ns, cong->est.srtt_ns);
 	info->jitter_ns = cong->est.deviation_ns;
 	info->rate_bps = 8 * sdr_cc_rate(&cong->cc);
 	info->window_bytes = cong->cc.window_bytes;

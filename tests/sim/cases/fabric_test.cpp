@@ -88,6 +88,23 @@ TEST(Congestion, LongerRouteThatAlsoLosesIsLearnt) {
   EXPECT_GT(bulk.measure_trend(1s), 500 * Mbps);
 }
 
+// The base is that of full packets, and short ones come back sooner.
+TEST(Congestion, LeastRoundTripShownIsNeverAboveTheSmoothedOne) {
+  Simulator sim(kFast);
+  const TwoHosts net = two_hosts(sim, {.rate = 10 * Mbps, .rtt = 1ms});
+  const QpPair qps = connect(net.a, net.b);
+  std::uint64_t sent = 0;
+  const Paced paced(qps,
+                    {.rate = 1 * Mbps, .next_size = [&] { return ++sent < 4 ? 64 * KiB : 64; }});
+  for (int i = 0; i < 30; ++i) {
+    sim.run_for(100ms);
+    const sdr_flow_info info = qps.a.flow_info();
+    ASSERT_GE(Time(info.min_rtt_ns), 1ms);
+    ASSERT_LE(info.min_rtt_ns, info.rtt_ns);
+  }
+  EXPECT_GT(sent, 20U);
+}
+
 TEST(Congestion, QueueOnTheWayBackCutsNothing) {
   Simulator sim({.checks = Checks::order});
   const TwoHosts net = two_hosts(sim, {.rate = 1 * Gbps, .rtt = 20ms});
