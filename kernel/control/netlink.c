@@ -210,13 +210,6 @@ static int put_next_flow(struct sk_buff *skb, struct sdr_device *dev, u64 *key)
 	return 0;
 }
 
-/* A QP also lacks credit until it is paired, which says nothing of the peer's budget. */
-static bool is_blocked(const struct sdr_qp *qp)
-{
-	return READ_ONCE(qp->req.blocked) && READ_ONCE(qp->req.sending) &&
-	       READ_ONCE(qp->pairing.paired);
-}
-
 static int describe_qp(struct sk_buff *skb, struct sdr_qp *qp)
 {
 	struct sdr_flow *flow = READ_ONCE(qp->source.flow);
@@ -227,7 +220,7 @@ static int describe_qp(struct sk_buff *skb, struct sdr_qp *qp)
 	    nla_put_u32(skb, SDR_A_QP_TYPE, sdr_vqp_of(qp)->type) ||
 	    nla_put_u32(skb, SDR_A_QP_STATE, READ_ONCE(sdr_vqp_of(qp)->state)) ||
 	    nla_put_u32(skb, SDR_A_QP_CODING, coding) ||
-	    (is_blocked(qp) && nla_put_flag(skb, SDR_A_QP_BLOCKED)))
+	    (sdr_vqp_awaits_budget(sdr_vqp_of(qp)) && nla_put_flag(skb, SDR_A_QP_BLOCKED)))
 		return -EMSGSIZE;
 	if (!flow)
 		return 0;

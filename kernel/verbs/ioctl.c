@@ -77,6 +77,11 @@ static int UVERBS_HANDLER(SDR_METHOD_QP_QUERY_PATH)(struct uverbs_attr_bundle *a
 	if (qp->core.state == SDR_QP_CONNECTED && qp->core.source.flow) {
 		sdr_flow_get_info(qp->core.source.flow, info);
 		sdr_describe_flow(&path, info);
+		/* Credit is each QP's own, and the flow knows only of the last that sent. */
+		if (sdr_vqp_awaits_budget(qp))
+			path.limit = SDR_ABI_LIMIT_BUDGET;
+		else if (path.limit == SDR_ABI_LIMIT_BUDGET)
+			path.limit = SDR_ABI_LIMIT_APPLICATION;
 	}
 	sdr_vqp_unlock(qp);
 	return uverbs_copy_to_struct_or_zero(attrs, SDR_ATTR_PATH_STATE, &path, sizeof(path));

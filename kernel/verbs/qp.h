@@ -128,6 +128,13 @@ static inline struct sdr_srq *to_sdr_srq(struct ib_srq *ibsrq)
 	return container_of(ibsrq, struct sdr_srq, ibsrq);
 }
 
+/* A QP also lacks credit until it is paired, which says nothing of the peer's budget. */
+static inline bool sdr_vqp_awaits_budget(const struct sdr_vqp *qp)
+{
+	return READ_ONCE(qp->core.req.blocked) && READ_ONCE(qp->core.req.sending) &&
+	       READ_ONCE(qp->core.pairing.paired);
+}
+
 static inline bool sdr_vqp_is_datagram(const struct sdr_vqp *qp)
 {
 	return qp->type == IB_QPT_UD || qp->type == IB_QPT_GSI;

@@ -222,6 +222,21 @@ TEST_F(DirectVerbs, PathShowsOnlyWhileConnected) {
   EXPECT_FALSE(path(link.a).connected);
 }
 
+TEST_F(DirectVerbs, LimitIsTheBudgetOnlyWhileTheQpWaitsForIt) {
+  const Buffer from(a, 16 * kMiB), to(b, from.bytes.size());
+  Connection other{a, b};
+  link.a.post(Request::send({from.whole()}));
+  wait_until("the budget", [&] { return path(link.a).limit == SDRDV_LIMIT_BUDGET; });
+  // These share the flow, which then last stopped for another reason.
+  for (int i = 0; i < 4; ++i) write_all(other.a);
+  wait_until("the budget again", [&] { return path(link.a).limit == SDRDV_LIMIT_BUDGET; });
+  EXPECT_NE(path(other.a).limit, SDRDV_LIMIT_BUDGET);
+
+  link.b.post_receive({to.whole()});
+  EXPECT_EQ(link.a.sent().status, IBV_WC_SUCCESS);
+  wait_until("no limit", [&] { return path(link.a).limit == SDRDV_LIMIT_APPLICATION; });
+}
+
 TEST_F(DirectVerbs, CodingIsChosenForEachQp) {
   EXPECT_EQ(path(link.a).coding, SDRDV_CODING_AUTO);
   ASSERT_EQ(sdrdv_set_qp_coding(link.a.get(), SDRDV_CODING_NEVER), 0);
