@@ -73,10 +73,8 @@ Counters counters_of(const Attributes& device) {
 
 std::string code_name(std::uint64_t code) { return name_of(code, {"none", "xor", "mds"}); }
 
-std::string port_state(const std::string& device) {
-  // The file reads "4: ACTIVE".
-  const auto parts = split(read_attribute(port_path(device, "state")).value_or(""), ":");
-  return parts.empty() ? "unknown" : lower(parts.back());
+std::string port_state(const Attributes& device) {
+  return name_of(device.number(SDR_A_PORT_STATE), {"nop", "down", "init", "armed", "active"});
 }
 
 std::vector<Gid> gids_of(const std::string& device) {

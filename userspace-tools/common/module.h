@@ -36,7 +36,7 @@ Counters counters_of(const Attributes& device);
 std::string code_name(std::uint64_t code);
 
 // "active", "down" and so on.
-std::string port_state(const std::string& device);
+std::string port_state(const Attributes& device);
 
 struct Gid {
   unsigned index;

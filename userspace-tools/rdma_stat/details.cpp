@@ -73,8 +73,7 @@ Record describe_port(const Port& port, bool with_counters) {
   record.name("device", device.text(SDR_A_DEVICE_NAME));
   if (!port.netns.empty()) record.name("netns", port.netns);
   record.name("interface", device.text(SDR_A_IFNAME))
-      .text("state",
-            name_of(device.number(SDR_A_PORT_STATE), {"nop", "down", "init", "armed", "active"}))
+      .text("state", port_state(device))
       .text("codec", device.text(SDR_A_CODEC))
       .words("offloads", offload_names(device.number(SDR_A_OFFLOADS)))
       // These two count units of four bytes.

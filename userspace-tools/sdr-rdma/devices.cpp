@@ -38,7 +38,7 @@ Record describe_device(const Attributes& device) {
   Record record;
   record.name("device", name)
       .name("interface", device.text(SDR_A_IFNAME))
-      .text("state", port_state(name))
+      .text("state", port_state(device))
       .count("udp_port", device.number(SDR_A_UDP_PORT))
       .count("wire_version", device.number(SDR_A_WIRE_VERSION))
       .text("encryption", device.number(SDR_A_ENCRYPTION) ? "on" : "off")

@@ -50,7 +50,7 @@ Finding check_locked_memory() {
 void check_device(const Attributes& device, Findings& findings) {
   const std::string name = device.text(SDR_A_DEVICE_NAME);
   const std::string interface = device.text(SDR_A_IFNAME);
-  const std::string state = port_state(name);
+  const std::string state = port_state(device);
   const auto detail = fmt::format("{} on {} is {}", name, interface, state);
   if (state == "active") {
     findings.push_back({Finding::kOk, "device", detail});
