@@ -63,3 +63,12 @@ test_a_failed_client_fails_the_pair() {
 	server_start b ibv_rc_pingpong -d @dev@ -g @gid@
 	expect_failure 'not found' client_run a ibv_rc_pingpong -d absent "$(addr b)"
 }
+
+test_a_server_is_seen_although_another_listener_ends() {
+	on b iperf3 -s -D -p 5300 --pidfile "$STATE/other.pid"
+	wait_until 60 on b sh -c 'ss -Hltn | grep -q :5300'
+	# shellcheck disable=SC2016 # The server's shell expands this.
+	server_start b sh -c 'kill "$(cat "$0")"; while ss -Hltn | grep -q :5300; do sleep 0.1; done
+		exec iperf3 -s -1' "$STATE/other.pid"
+	client_run a iperf3 -c "$(addr b)" -n 1K
+}

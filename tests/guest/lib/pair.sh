@@ -14,20 +14,20 @@ run_on() {
 	on "$host" timeout --foreground -k 5 "${TIME_LIMIT:-120}" "$@"
 }
 
-# listeners HOST: how many TCP sockets and rdma_cm IDs are listening there.
+# listeners HOST: a line for each TCP socket and rdma_cm ID that is listening there.
 listeners() {
 	on "$1" sh -c 'cat /proc/net/tcp /proc/net/tcp6; rdma resource show cm_id 2>/dev/null || true' |
-		awk '$4 == "0A" || /state LISTEN/ {n++} END {print n + 0}'
+		awk '$4 == "0A" {print "inode", $10} /state LISTEN/'
 }
 
+# A count would not do, since another listener may end meanwhile.
 server_is_settled() {
-	[[ -s $STATE/server.status ]] || (($(listeners "$1") > $2))
+	[[ -s $STATE/server.status ]] || listeners "$1" | grep -vxFf "$STATE/listeners" >/dev/null
 }
 
 # server_start HOST COMMAND...: returns once it listens. Its output goes to $STATE/server.log.
 server_start() {
-	local before
-	before=$(listeners "$1")
+	listeners "$1" >"$STATE/listeners"
 	rm -f "$STATE/server.status"
 	{
 		local status=0
@@ -35,7 +35,7 @@ server_start() {
 		echo $status >"$STATE/server.status"
 	} >"$STATE/server.log" 2>&1 &
 	echo $! >"$STATE/server.pid"
-	wait_until "${TIME_LIMIT:-120}" server_is_settled "$1" "$before"
+	wait_until "${TIME_LIMIT:-120}" server_is_settled "$1"
 }
 
 server_status() {
