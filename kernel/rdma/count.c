@@ -26,8 +26,8 @@ static void drop_message(struct sdr_qp *qp, struct sdr_message *msg)
 
 static void count_complete(struct sdr_qp *qp, u32 flags)
 {
-	sdr_qp_want_report(qp,
-			   flags & SDR_SEG_URGENT ? sdr_turns_asked(&qp->turns) : SDR_REPORT_LAZY);
+	sdr_qp_want_report(qp, flags & SDR_SEG_URGENT && !sdr_responder_is_behind(qp) ?
+			       sdr_turns_asked(&qp->turns) : SDR_REPORT_LAZY);
 	qp->resp.placed_cost += SDR_MESSAGE_COST;
 	qp->resp.rnr_ns = 0;
 	qp->resp.msn++;
@@ -35,8 +35,30 @@ static void count_complete(struct sdr_qp *qp, u32 flags)
 
 void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg)
 {
-	count_complete(qp, msg->flags);
+	const u64 msn = msg->node.key;
+
+	if (likely(msn == qp->resp.msn)) {
+		count_complete(qp, msg->flags);
+		drop_message(qp, msg);
+		return;
+	}
 	drop_message(qp, msg);
+	qp->resp.placed_cost += SDR_MESSAGE_COST;
+	/* The next response acknowledges the messages that had passed, but none may follow. */
+	sdr_qp_want_report(qp, !sdr_responder_is_behind(qp) && msn + 1 < qp->resp.msn ?
+			       SDR_REPORT_URGENT : SDR_REPORT_LAZY);
+}
+
+bool sdr_responder_pass(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	if (!msg->charged) {
+		if (!sdr_hold_charge(qp, SDR_MESSAGE_COST))
+			return false;
+		msg->charged = true;
+		qp->resp.held_cost += SDR_MESSAGE_COST;
+	}
+	qp->resp.msn++;
+	return true;
 }
 
 bool sdr_responder_shed(struct sdr_qp *qp)
@@ -70,7 +92,7 @@ void sdr_responder_close(struct sdr_qp *qp, u64 msn)
 void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status)
 {
 	qp->resp.refusal = status;
-	sdr_responder_close(qp, qp->resp.msn);
+	sdr_responder_close(qp, sdr_responder_done_msn(qp));
 	sdr_qp_want_report(qp, SDR_REPORT_URGENT);
 }
 
@@ -87,7 +109,7 @@ static struct sdr_message *open_message(struct sdr_qp *qp, struct sdr_rx *rx, u6
 {
 	const bool charged = msn != qp->resp.msn;
 	const u32 unbilled = sdr_op_is_rd_atomic(seg->op) ? UNBILLED_READS : 0;
-	const bool billed = msn - qp->resp.msn > unbilled;
+	const bool billed = msn - sdr_responder_done_msn(qp) > unbilled;
 	struct sdr_message *msg;
 
 	if (charged && !sdr_hold_charge(qp, SDR_MESSAGE_COST))

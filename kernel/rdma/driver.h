@@ -53,7 +53,7 @@ struct sdr_range {
 enum sdr_grant {
 	SDR_DENIED,
 	SDR_GRANTED,
-	SDR_GRANTED_RELAXED,	/* The region was registered for relaxed ordering. */
+	SDR_GRANTED_RELAXED,	/* Relaxed ordering is allowed for this access. */
 };
 
 /* Each of these checks key, protection domain, range and right, and on refusal touches nothing.

@@ -29,14 +29,14 @@ out_unlock:
 
 static struct sdr_segment report_of(struct sdr_qp *qp, u64 now_ns)
 {
-	const struct sdr_message *oldest = sdr_responder_oldest(qp);
+	const struct sdr_message *first = sdr_responder_first(qp);
 
 	sdr_credit_offer(qp, now_ns);
 	return (struct sdr_segment){
 		.op = SDR_SEG_REPORT,
-		.flags = (oldest && oldest->admitted ? SDR_SEG_ADMITTED : 0) |
+		.flags = (first && first->admitted ? SDR_SEG_ADMITTED : 0) |
 			 (qp->credit.recalling ? SDR_SEG_RECALL : 0),
-		.msn = qp->resp.msn + qp->pairing.nonce,
+		.msn = sdr_responder_done_msn(qp) + qp->pairing.nonce,
 		.addr = qp->credit.limit,
 		.key = ++qp->credit.serial,
 		.imm = qp->resp.refusal,

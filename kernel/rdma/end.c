@@ -28,7 +28,7 @@ void sdr_end_tell(struct sdr_qp *qp)
 		.qpn = cpu_to_be32(qp->peer_qpn),
 		.nonce = cpu_to_be32(pairing->peer_nonce),
 		.sender_nonce = cpu_to_be32(pairing->nonce),
-		.msn = cpu_to_be32(qp->resp.msn + pairing->nonce),
+		.msn = cpu_to_be32(sdr_responder_done_msn(qp) + pairing->nonce),
 		.completed_msn = cpu_to_be32(completed_msn + pairing->peer_nonce),
 		.refusal = qp->resp.refusal,
 		.flags = pairing->used ? SDR_END_USED : 0,
@@ -45,7 +45,7 @@ void sdr_end_lose_peer(struct sdr_qp *qp)
 	qp->pairing.peer = SDR_PEER_GONE;
 	/* Until a segment has passed, the peer may yet begin anew. */
 	if (qp->pairing.used)
-		sdr_responder_close(qp, qp->resp.msn);
+		sdr_responder_close(qp, sdr_responder_done_msn(qp));
 }
 
 static u64 expand_request(const struct sdr_qp *qp, u32 msn)
@@ -84,7 +84,7 @@ static enum sdr_drop take_end(struct sdr_qp *qp, const struct sdr_wire_end *end,
 				    max_t(u64, sdr_flow_rtt_ns(qp->source.flow), MIN_GRACE_NS);
 	if (draining && pairing->used) {
 		pairing->peer = SDR_PEER_DRAINING;
-		sdr_responder_close(qp, qp->reliable ? qp->resp.msn :
+		sdr_responder_close(qp, qp->reliable ? sdr_responder_done_msn(qp) :
 				    expand_request(qp, be32_to_cpu(end->completed_msn)));
 	} else {
 		sdr_end_lose_peer(qp);

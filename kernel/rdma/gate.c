@@ -5,8 +5,17 @@
  * Of later ones, only a SEND whose receive is posted and a WRITE to a relaxed region may, and
  * neither passes an atomic or an invalidation. Everything else is held until it is the oldest.
  * Errors and RNR are decided only then, so a later message that cannot be placed just waits.
+ *
+ * A response may wait for the path for many round trips. Storage servers send their replies behind
+ * other requests' READs, and their clients would get them all at once, with the path then idle. So
+ * SENDs and WRITEs pass a READ of a relaxed region, as the verbs specification lets them unless
+ * they are fenced. Errors still wait for it, and so does the invalidation of its key.
  */
 #include "rdma/internal.h"
+
+/* Bounds the search for a key among the READs that have been passed. */
+#define MAX_PASSED 4096
+#define SEARCH_COST 20
 
 enum sdr_early {
 	EARLY_UNKNOWN,
@@ -51,6 +60,7 @@ static bool needs_check(const struct sdr_message *msg)
 static enum verdict admit(struct sdr_qp *qp, struct sdr_message *msg)
 {
 	const u32 right = right_for(msg->op);
+	enum sdr_grant grant;
 
 	if (msg->admitted)
 		return GO;
@@ -64,9 +74,11 @@ static enum verdict admit(struct sdr_qp *qp, struct sdr_message *msg)
 	} else if (msg->op != SDR_OP_FLUSH) {
 		if (!(qp->attr.access & right) || (sdr_op_is_atomic(msg->op) && msg->addr % 8))
 			return BAD_REQUEST;
-		if (needs_check(msg) &&
-		    !sdr_drv_mem_check(qp, msg->key, msg->addr, msg->total, right))
+		grant = needs_check(msg) ?
+			sdr_drv_mem_check(qp, msg->key, msg->addr, msg->total, right) : SDR_GRANTED;
+		if (!grant)
 			return BAD_ACCESS;
+		msg->passable = msg->op == SDR_OP_READ && grant == SDR_GRANTED_RELAXED;
 	}
 	msg->admitted = true;
 	return GO;
@@ -258,6 +270,8 @@ static void fail_receive(struct sdr_qp *qp, const struct sdr_message *msg)
 /* Returns whether the gate can go on. */
 static bool reject(struct sdr_qp *qp, struct sdr_message *msg, enum verdict verdict)
 {
+	if (sdr_responder_is_behind(qp))
+		return false;
 	if (verdict == RECEIVE_FAILS) {
 		if (!sdr_qp_is_copying(qp))
 			fail_receive(qp, msg);
@@ -322,6 +336,31 @@ static bool release_one(struct sdr_qp *qp, struct sdr_message *msg)
 	       reject(qp, msg, msg->op == SDR_OP_SEND ? RECEIVE_FAILS : BAD_ACCESS);
 }
 
+static bool let_pass(struct sdr_qp *qp, struct sdr_message *read)
+{
+	return read->passable && read->node.key - sdr_responder_done_msn(qp) < MAX_PASSED &&
+	       sdr_responder_pass(qp, read);
+}
+
+/* Whether the oldest message must wait for READs that have been passed. */
+static bool waits_for_reads(struct sdr_qp *qp, struct sdr_message *msg)
+{
+	struct sdr_node *node = qp->resp.messages.first;
+
+	if (likely(node == &msg->node))
+		return false;
+	if (!sdr_op_has_data(msg->op))
+		return true;
+	if (!(msg->flags & SDR_WR_INVALIDATE))
+		return false;
+	for (; node != &msg->node; node = sdr_tree_next(node)) {
+		sdr_quantum_use(SEARCH_COST);
+		if (container_of(node, struct sdr_message, node)->key == msg->imm)
+			return true;
+	}
+	return false;
+}
+
 /* Returns whether there may be more to do. */
 static bool step(struct sdr_qp *qp, struct sdr_message *msg)
 {
@@ -333,10 +372,10 @@ static bool step(struct sdr_qp *qp, struct sdr_message *msg)
 		qp->resp.rnr_ns = 0;
 	/* A read is carried out as its response is sent. */
 	if (sdr_op_is_rd_atomic(msg->op))
-		return false;
+		return let_pass(qp, msg);
 	if (!list_empty(&msg->held))
 		return release_one(qp, msg);
-	if (sdr_op_has_data(msg->op) && msg->placed < msg->total)
+	if ((sdr_op_has_data(msg->op) && msg->placed < msg->total) || waits_for_reads(qp, msg))
 		return false;
 	verdict = conclude(qp, msg);
 	if (verdict != GO)

@@ -96,6 +96,7 @@ struct sdr_message {
 	u8 flags;
 	u8 early;		/* enum sdr_early */
 	bool admitted;		/* It is the oldest, and passed its checks. */
+	bool passable;		/* A READ that later messages need not wait for. */
 	bool skipped;		/* UC: it is counted, but goes nowhere. */
 	bool charged;
 };
@@ -249,9 +250,11 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
  */
 bool sdr_responder_claim(struct sdr_qp *qp, const struct sdr_segment *seg,
 			 struct sdr_ticket *ticket, struct sdr_range *range);
-/* The oldest message is complete. */
+/* The oldest message is complete, or a READ that has been passed. */
 void sdr_responder_retire(struct sdr_qp *qp, struct sdr_message *msg);
-/* The oldest message fails with @status, and no later one is looked at. */
+/* Lets later messages pass the oldest, a READ, if there is room to keep it until it is answered. */
+bool sdr_responder_pass(struct sdr_qp *qp, struct sdr_message *msg);
+/* The first message that is not done fails with @status, and no later one is looked at. */
 void sdr_responder_refuse(struct sdr_qp *qp, enum sdr_status status);
 /* No message from @msn on is looked at again. */
 void sdr_responder_close(struct sdr_qp *qp, u64 msn);
@@ -280,20 +283,46 @@ void sdr_end_hear(struct sdr_host *host, struct sdr_flow *flow, const u8 *words,
 /* respond.c */
 void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill);
 
-/* The oldest message, if it has begun to arrive. */
-static inline struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp)
+/* Whether READs that have been passed still wait for their responses. */
+static inline bool sdr_responder_is_behind(const struct sdr_qp *qp)
 {
-	struct sdr_node *node = qp->resp.messages.first;
+	return qp->resp.messages.first && qp->resp.messages.first->key < qp->resp.msn;
+}
 
-	if (!node || node->key != qp->resp.msn || node->key >= qp->resp.end_msn ||
+/* The first message that is not done: all that the peer is told. */
+static inline u64 sdr_responder_done_msn(const struct sdr_qp *qp)
+{
+	const struct sdr_responder *resp = &qp->resp;
+
+	return min(sdr_responder_is_behind(qp) ? resp->messages.first->key : resp->msn,
+		   resp->end_msn);
+}
+
+static inline struct sdr_message *sdr_responder_at(const struct sdr_qp *qp, struct sdr_node *node)
+{
+	if (!node || node->key > qp->resp.msn || node->key >= qp->resp.end_msn ||
 	    qp->watch.frozen || qp->state != SDR_QP_CONNECTED)
 		return NULL;
 	return container_of(node, struct sdr_message, node);
 }
 
+/* The first message that is not done, if it has begun to arrive. */
+static inline struct sdr_message *sdr_responder_first(const struct sdr_qp *qp)
+{
+	return sdr_responder_at(qp, qp->resp.messages.first);
+}
+
+/* The same, but for READs that have been passed. */
+static inline struct sdr_message *sdr_responder_oldest(const struct sdr_qp *qp)
+{
+	if (unlikely(sdr_responder_is_behind(qp)))
+		return sdr_responder_at(qp, sdr_tree_find(&qp->resp.messages, qp->resp.msn));
+	return sdr_responder_first(qp);
+}
+
 static inline bool sdr_respond_pending(const struct sdr_qp *qp)
 {
-	const struct sdr_message *msg = sdr_responder_oldest(qp);
+	const struct sdr_message *msg = sdr_responder_first(qp);
 
 	return msg && msg->admitted && sdr_op_is_rd_atomic(msg->op);
 }

@@ -112,13 +112,13 @@ struct sdr_requester {
 
 struct sdr_responder {
 	struct sdr_tree messages;	/* Those that have begun to arrive, by number. */
-	u64 msn;			/* The oldest incomplete message. */
+	u64 msn;			/* The oldest incomplete one, but for passed READs. */
 	u64 end_msn;			/* Messages from this one on are discarded. */
 	u64 placed_cost;
 	u64 held_cost;
 	u64 rnr_ns;			/* When the wait for a receive fails; 0 if none waits. */
 	u32 receive;			/* How many receives have completed. */
-	u8 refusal;			/* enum sdr_status of message msn */
+	u8 refusal;			/* enum sdr_status of message end_msn */
 	bool began;
 };
 

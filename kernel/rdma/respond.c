@@ -3,7 +3,7 @@
  *
  * Each stays the oldest message until its last byte is in a packet. So it sees all that came
  * before it and nothing ordered after it, reads its memory once in address order, and needs no
- * buffer: the flow's window paces it.
+ * buffer: the flow's window paces it. Only a READ of a relaxed region is passed; see gate.c.
  */
 #include "rdma/emit.h"
 
@@ -68,6 +68,6 @@ static bool respond(struct sdr_qp *qp, struct sdr_message *msg, struct sdr_fill 
 
 void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill)
 {
-	while (sdr_respond_pending(qp) && respond(qp, sdr_responder_oldest(qp), fill))
+	while (sdr_respond_pending(qp) && respond(qp, sdr_responder_first(qp), fill))
 		;
 }

@@ -30,7 +30,9 @@ enum sdr_grant sdr_drv_mem_check(struct sdr_qp *core, u32 value, u64 addr, u32 l
 
 	if (!key)
 		return SDR_DENIED;
-	relaxed = key->view.access & IB_ACCESS_RELAXED_ORDERING;
+	/* A kernel consumer lends memory to one request, until that request's key is invalidated. */
+	relaxed = key->view.access & IB_ACCESS_RELAXED_ORDERING ||
+		  (access == SDR_ACCESS_REMOTE_READ && key->kind == SDR_KEY_FAST_REGION);
 	sdr_key_leave(key);
 	return relaxed ? SDR_GRANTED_RELAXED : SDR_GRANTED;
 }

@@ -37,7 +37,7 @@ bool agrees(const Message& message, const sdr_recv_done& done) {
   const sdr_wqe& wqe = message.wqe;
   return done.op == wqe.op && done.length == message.length() &&
          done.flags == (wqe.flags & kCarried) &&
-         (!(done.flags & (SDR_WR_IMM | SDR_WR_INVALIDATE)) || done.imm == wqe.imm);
+         (!(done.flags & (SDR_WR_IMM | SDR_WR_INVALIDATE)) || done.imm == message.sent_imm);
 }
 
 }  // namespace
@@ -140,6 +140,12 @@ void Model::offer_request(sdr_wqe& wqe, std::span<sdr_sge> sges) {
 
   for (std::size_t i = 0; i < sges.size(); ++i) sges[i].key = ticket(Kind::request, number, i);
   wqe.rkey = ticket(Kind::remote, number, 0);
+  // The core compares an invalidated key with those of READs, of which the latest ends last.
+  if (wqe.op == SDR_OP_SEND && wqe.flags & SDR_WR_INVALIDATE)
+    for (const Message& earlier : out_->messages)
+      if (earlier.wqe.op == SDR_OP_READ && earlier.wqe.rkey == message.wqe.imm)
+        wqe.imm = ticket(Kind::remote, earlier.number, 0);
+  message.sent_imm = wqe.imm;
   out_->advance();
 }
 
@@ -259,7 +265,19 @@ bool Model::take_turn(Message& message) {
     std::erase(in_->takers, in_->oldest);
     in_->advance();
   }
-  return in_->oldest == message.number;
+  return in_->oldest == message.number ||
+         (message.wqe.op <= SDR_OP_WRITE && only_relaxed_reads_before(message.number));
+}
+
+// Whether a SEND or a WRITE may pass all that is not done before message `end`.
+bool Model::only_relaxed_reads_before(std::uint64_t end) {
+  for (std::uint64_t number = in_->oldest; number < end; ++number) {
+    const Message& message = *in_->find(number);
+    const Region* region = qp_.host().find_region(message.wqe.rkey);
+    const bool relaxed_read = message.wqe.op == SDR_OP_READ && region && region->options.relaxed;
+    if (!message.executed && !message.leaves_no_trace() && !relaxed_read) return false;
+  }
+  return true;
 }
 
 // The message may be gone afterwards.
@@ -446,7 +464,7 @@ void Model::write_remote(const Region& region, std::span<const std::uint8_t> byt
               within(message.wqe.remote_addr, message.length(), region.addr, region.size),
           &message, "a request that should have been refused changed memory");
   if (region.options.relaxed)
-    require(in_->oldest >= message.barrier, &message,
+    require(only_relaxed_reads_before(message.barrier), &message,
             "a WRITE passed an atomic or an invalidation");
   else
     require(take_turn(message), &message, "a WRITE became visible before an earlier message");
@@ -521,10 +539,20 @@ void Model::flush(std::uint32_t flags) {
   execute(message);
 }
 
+std::uint32_t Model::invalidated_key(std::uint32_t sent_imm) {
+  const Message* message = taker(0);
+  return message && message->sent_imm == sent_imm ? message->wqe.imm : sent_imm;
+}
+
 void Model::invalidate(std::uint32_t key, bool granted) {
   Message* message = taker(0);
   if (!message) return;
   require(take_turn(*message), message, "an invalidation ran before an earlier message");
+  for (std::uint64_t number = in_->oldest; number < message->number; ++number) {
+    const Message& read = *in_->find(number);
+    require(read.executed || read.leaves_no_trace() || read.wqe.rkey != key, message,
+            "an invalidation passed a READ that needs its key");
+  }
   require(
       message->wqe.flags & SDR_WR_INVALIDATE && message->wqe.imm == key && !message->invalidated,
       message, "a key was invalidated that nobody asked for");

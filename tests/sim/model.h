@@ -25,6 +25,7 @@ struct Message {
   std::vector<sdr_sge> memory;  // The same, with one address for each byte, however it is mapped.
   std::uint64_t barrier;        // One past the latest earlier atomic or invalidation.
   std::vector<std::uint64_t> overlaps;  // Earlier fetches into the same local memory.
+  std::uint32_t sent_imm = 0;  // For an invalidation, this may be a ticket.
 
   Contents contents;
   std::uint32_t read_bytes =
@@ -96,6 +97,7 @@ class Model {
   void write(const Region& region, std::span<const std::uint8_t> bytes);
   void atomic(sdr_op op, std::uint64_t operand, std::uint64_t swap, std::uint64_t old);
   void flush(std::uint32_t flags);
+  std::uint32_t invalidated_key(std::uint32_t sent_imm);
   void invalidate(std::uint32_t key, bool granted);
 
  private:
@@ -125,6 +127,7 @@ class Model {
   void fetched(Message& message);
   bool may_skip(const Message& message) const;
   bool take_turn(Message& message);
+  bool only_relaxed_reads_before(std::uint64_t end);
   void execute(Message& message);
   Message* taker(std::uint32_t ahead);
   Message* match_unreliable(const sdr_recv_done& done);

@@ -164,10 +164,13 @@ const sdr_rqe* QpDriver::rq_peek(std::uint32_t ahead, bool oldest) {
 
 void QpDriver::rq_complete(const sdr_recv_done& done) {
   if (!require(!rq_.empty(), "a receive completed that was not posted")) return;
+  const std::uint32_t imm = model_ && done.flags & SDR_WR_INVALIDATE && done.status == SDR_OK
+                                ? model_->invalidated_key(done.imm)
+                                : done.imm;
   if (model_) model_->complete_receive(done);
   notify({&qp_,
           Upcall::What::recv,
-          {rq_.front().id, done.status, done.op, done.length, done.flags, done.imm,
+          {rq_.front().id, done.status, done.op, done.length, done.flags, imm,
            host_.sim().now()}});
   rq_.pop_front();
 }
@@ -294,6 +297,7 @@ bool QpDriver::mem_flush(std::uint32_t key, std::uint64_t addr, std::uint32_t le
 }
 
 bool QpDriver::mem_invalidate(std::uint32_t key) {
+  if (model_) key = model_->invalidated_key(key);
   Region* region = host_.find_region(key);
   const bool granted = region && region->options.pd == options_.pd;
   if (granted) region->valid = false;

@@ -68,6 +68,73 @@ TEST(Order, RelaxedWriteNeverPassesAnInvalidation) {
   EXPECT_TRUE(is_blank(p.remote));
 }
 
+// The response to a READ of half the memory takes 0.4 s.
+struct SlowRead : Pair {
+  explicit SlowRead(bool relaxed) : Pair({.path = {.rate = 10 * Mbps, .rtt = 20ms}}) {
+    remote.options.relaxed = relaxed;
+    warm_up();
+    post(SDR_OP_READ, kMemory / 2, kMemory / 2);
+  }
+};
+
+TEST(Order, SendPassesAReadOnlyOfARelaxedRegion) {
+  for (const bool relaxed : {false, true}) {
+    SlowRead p(relaxed);
+    p.post_recv(0, 100);
+    p.post(SDR_OP_SEND, 0, 100);
+    p.sim.run_for(100ms);
+    EXPECT_EQ(p.b.received.size(), relaxed);
+    EXPECT_THAT(p.a.sent, IsEmpty());
+    p.sim.drain();
+    EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK, SDR_OK));
+    EXPECT_TRUE(p.arrived(p.kMemory / 2, p.kMemory / 2));
+    EXPECT_EQ(p.net.b.held_bytes(), 0);
+  }
+}
+
+TEST(Order, FencedSendWaitsForARelaxedRead) {
+  SlowRead p(true);
+  p.post_recv(0, 100);
+  p.a.post_send({.flags = SDR_WR_SIGNALED | SDR_WR_FENCE});
+  p.sim.run_until([&] { return !p.b.received.empty(); });
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
+  p.sim.drain();
+}
+
+TEST(Order, InvalidationWaitsOnlyForReadsOfItsKey) {
+  SlowRead p(true);
+  const Region& other = p.net.b.add_region(100);
+  for (const std::uint32_t key : {other.key, p.remote.key}) {
+    p.b.post_recv({});
+    p.a.post_send({.flags = SDR_WR_SIGNALED | SDR_WR_INVALIDATE, .imm = key});
+  }
+  p.sim.run_for(100ms);
+  EXPECT_FALSE(other.valid);
+  EXPECT_TRUE(p.remote.valid);
+  p.sim.drain();
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK, SDR_OK, SDR_OK));
+  EXPECT_FALSE(p.remote.valid);
+}
+
+TEST(Order, ErrorWaitsForARelaxedRead) {
+  SlowRead p(true);
+  p.post(SDR_OP_WRITE, 0, 100);
+  SendRequest bad = p.request(SDR_OP_WRITE, 100, 100);
+  bad.remote.key += 1000;
+  p.a.post_send(bad);
+  p.sim.drain();
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK, SDR_OK, SDR_REM_ACCESS_ERR));
+}
+
+TEST(Order, PassedReadFailsInItsOwnPlace) {
+  SlowRead p(true);
+  p.post(SDR_OP_WRITE, 0, 100);
+  p.sim.run_for(100ms);
+  p.remote.valid = false;
+  p.sim.drain();
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_REM_ACCESS_ERR, SDR_FLUSH_ERR));
+}
+
 TEST(Order, BodyOfTheOldestWriteIsPlacedButNotItsEnd) {
   Hole p;
   p.post(SDR_OP_WRITE, 0, 50000);
