@@ -17,6 +17,10 @@
 #define SDR_MAX_CQE 4194304
 /* The attribute has eight bits, and NVMe-oF copies the device's limit into it. */
 #define SDR_MAX_RD_ATOMIC 255
+/* A READ may have SDR_MAX_SGE entries. But told of more than 16, the NFS client cuts each transfer
+ * into regions of that many pages, and then waits up to a round trip to invalidate them itself.
+ */
+#define SDR_STATED_READ_SGE 16
 #define SDR_MAX_DATAGRAM 4096
 #define SDR_MAX_GROUPS 256
 #define SDR_MAX_GROUP_QPS 64

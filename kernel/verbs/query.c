@@ -35,7 +35,7 @@ int sdr_query_device(struct ib_device *ibdev, struct ib_device_attr *attr, struc
 		.max_qp_wr = SDR_MAX_WR,
 		.max_send_sge = SDR_MAX_SGE,
 		.max_recv_sge = SDR_MAX_SGE,
-		.max_sge_rd = SDR_MAX_SGE,
+		.max_sge_rd = SDR_STATED_READ_SGE,
 		.max_cq = SDR_MAX_CQ,
 		.max_cqe = SDR_MAX_CQE,
 		.max_mr = SDR_MAX_MR,

@@ -16,7 +16,10 @@ constinit abi::Library running_library{};
 
 int query_device(ibv_context* context, const ibv_query_device_ex_input* input,
                  ibv_device_attr_ex* attr, std::size_t size) noexcept {
-  return abi::ibv_cmd_query_device_any(context, input, attr, size, nullptr, nullptr);
+  const int error = abi::ibv_cmd_query_device_any(context, input, attr, size, nullptr, nullptr);
+  // The module understates this, for the sake of its own consumers.
+  if (!error) attr->orig_attr.max_sge_rd = attr->orig_attr.max_sge;
+  return error;
 }
 
 int query_port(ibv_context* context, std::uint8_t port, ibv_port_attr* attr) noexcept {
