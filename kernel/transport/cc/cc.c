@@ -415,6 +415,8 @@ static void end_interval(struct sdr_cc *cc, const struct sdr_interval *seen, u64
 		if (cc->state == SDR_CC_GROW && seen->queue_ns <= cc->threshold_ns)
 			sdr_cc_grow(cc, seen, now_ns);
 	}
+	if (is_in_start(cc))
+		sdr_cc_settle_startup(cc, seen, now_ns);
 	if (seen->empty)
 		cc->cuts = 0;
 }

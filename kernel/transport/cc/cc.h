@@ -55,6 +55,10 @@ struct sdr_cc {
 	u64 start_queue_ns;	/* That ended the start, while it may yet prove to be jitter. */
 	u64 check_ns;		/* When the last check began. */
 	u32 cuts;		/* For this queue. */
+	/* What arrived behind the start's queue, and in what time; until that queue has drained. */
+	u64 start_bytes;
+	u64 start_span_ns;
+	bool start_drains;
 	u64 boost;		/* Multiplies growth. */
 	bool cut_for_loss;
 	bool silent;

@@ -41,6 +41,7 @@ struct sdr_run {
 /* A quarter of a round trip, or the time between two samples if that is longer. */
 struct sdr_interval {
 	u64 start_ns;
+	u64 acked_bytes;
 	u64 sent_ns;		/* Of its first sample; 0 if it has none. */
 	u64 queue_ns;		/* The least. */
 	u64 peak_ns;		/* The most. */

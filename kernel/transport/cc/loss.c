@@ -173,6 +173,16 @@ static bool buffer_has_room(const struct sdr_cc *cc, const struct sdr_run *run)
 	       pipe_bytes(cc) > ROOM_PACKETS * cc->packet_bytes;
 }
 
+/* Whether the path may lose more by itself than the flow has yet seen. A start's trains make a queue
+ * in any buffer, so that queue does not show that the buffer is full.
+ */
+static bool is_in_doubt(const struct sdr_cc *cc, bool queued)
+{
+	if (queued)
+		return is_in_start(cc) && is_large(cc);
+	return cc->bound != SDR_CC_POLICER;
+}
+
 static bool loss_alarms(const struct sdr_cc *cc, u32 usual_runs)
 {
 	/* Any loss that counts at all is worth the whole allowance. */
@@ -308,8 +318,7 @@ enum sdr_verdict sdr_cc_judge(struct sdr_cc *cc, const struct sdr_run *run, u64 
 	queued = queue_in_sight(cc, now_ns) || met_queue(cc, run);
 	calm = is_calm(cc, queued);
 	if (run->lost || losses->excess) {
-		usual = sdr_losses_usual_runs(losses, max_random_loss(cc),
-					      !queued && cc->bound != SDR_CC_POLICER);
+		usual = sdr_losses_usual_runs(losses, max_random_loss(cc), is_in_doubt(cc, queued));
 		allowed = sdr_scale(usual, USUAL_MARGIN) + blend(cc, FREE_LOSS);
 	}
 	if (room)

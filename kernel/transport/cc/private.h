@@ -30,6 +30,8 @@ u64 sdr_cc_startup_pace(const struct sdr_cc *cc);
 void sdr_cc_start_up(struct sdr_cc *cc, u32 acked_bytes);
 void sdr_cc_end_startup(struct sdr_cc *cc);
 void sdr_cc_resume_startup(struct sdr_cc *cc);
+/* Measures the rate while the start's queue stands, and takes it once that queue has drained. */
+void sdr_cc_settle_startup(struct sdr_cc *cc, const struct sdr_interval *seen, u64 now_ns);
 /* Resumes a start that was ended by what has proved to be jitter. Returns whether it did. */
 bool sdr_cc_review_startup(struct sdr_cc *cc, const struct sdr_interval *seen);
 
@@ -84,6 +86,12 @@ static inline u32 blend(const struct sdr_cc *cc, u32 dense, u32 sparse)
 static inline bool is_large(const struct sdr_cc *cc)
 {
 	return pipe_bytes(cc) > LARGE_PACKETS * cc->packet_bytes;
+}
+
+/* Whether a queue may be what the start's trains have left. */
+static inline bool is_in_start(const struct sdr_cc *cc)
+{
+	return cc->state == SDR_CC_STARTUP || cc->start_drains;
 }
 
 static inline bool knows_its_share(const struct sdr_cc *cc)

@@ -3,6 +3,9 @@
  *
  * Each flight leaves as a train at the next round trip's rate, and so tries that rate. Doubling
  * needs no proof. A larger gain goes only as far as a train has been carried.
+ *
+ * A train is short, and a busy host or a few losses spoil its measure. The queue that ends a start
+ * keeps the bottleneck busy for longer, so what arrives behind that queue has the last word.
  */
 #include "transport/cc/private.h"
 
@@ -82,6 +85,7 @@ void sdr_cc_end_startup(struct sdr_cc *cc)
 	const u64 rtt_ns = est->base.ns + 2 * est->bias_ns + max(est->queue.ns, est->queue.mean_ns);
 	const u64 flight_bytes = max_t(u64, est->flight_bytes, cc->packet_bytes);
 
+	cc->start_drains = true;
 	cc->start_queue_ns = cc->uncut_rate ? 0 : est->queue.raw_ns;
 	if (est->train.rate && est->train.stretched) {
 		sdr_cc_set_rate(cc, min(est->train.rate, MIN_GAIN * cc->rate));
@@ -89,6 +93,22 @@ void sdr_cc_end_startup(struct sdr_cc *cc)
 	}
 	sdr_cc_set_rate(cc, min(cc->rate, sdr_rate_of(flight_bytes, rtt_ns)));
 	cc->boost += packets_at(cc, cc->rate) / GUESS_PARTS;
+}
+
+void sdr_cc_settle_startup(struct sdr_cc *cc, const struct sdr_interval *seen, u64 now_ns)
+{
+	/* A longer interval holds a pause, in which the bottleneck may have been idle. */
+	if (seen->queue_ns > cc->threshold_ns && seen->rounds < SDR_ONE / 3) {
+		cc->start_bytes += seen->acked_bytes;
+		cc->start_span_ns += now_ns - seen->start_ns;
+	}
+	if (cc->state == SDR_CC_STARTUP || cc->state == SDR_CC_DRAIN)
+		return;
+	if (cc->state == SDR_CC_GROW && is_large(cc) && cc->start_span_ns > cc->est->base.ns / 2)
+		sdr_cc_set_rate(cc, max(cc->rate, sdr_rate_of(cc->start_bytes, cc->start_span_ns)));
+	cc->start_bytes = 0;
+	cc->start_span_ns = 0;
+	cc->start_drains = false;
 }
 
 void sdr_cc_resume_startup(struct sdr_cc *cc)
