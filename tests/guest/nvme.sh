@@ -8,27 +8,17 @@
 
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
+# shellcheck source=tests/guest/lib/nvme.sh
+. "$TOP/tests/guest/lib/nvme.sh"
 
-NQN=nqn.2014-08.org.example:sdr-rdma
-SUBSYSTEM=/sys/kernel/config/nvmet/subsystems/$NQN
-PORT=/sys/kernel/config/nvmet/ports/1
 DISK=/run/nvme-disk
 
 setup() {
 	net_up
 	devices_up
-	modprobe -a nvmet-rdma nvme-rdma loop
-	mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
+	modprobe loop
 	truncate -s "$(amount 8 64)M" $DISK
-	mkdir $SUBSYSTEM $SUBSYSTEM/namespaces/1 $PORT
-	echo 1 >$SUBSYSTEM/attr_allow_any_host
-	losetup --find --show $DISK >$SUBSYSTEM/namespaces/1/device_path
-	echo 1 >$SUBSYSTEM/namespaces/1/enable
-	echo rdma >$PORT/addr_trtype
-	echo ipv4 >$PORT/addr_adrfam
-	addr a 4 >$PORT/addr_traddr
-	echo 4420 >$PORT/addr_trsvcid
-	ln -s $SUBSYSTEM $PORT/subsystems/
+	target_up rdma "$(losetup --find --show $DISK)"
 
 	# tbf cuts GSO batches up, so that netem loses single packets of at most 9000 bytes.
 	ip link set lo mtu 9000
@@ -36,20 +26,11 @@ setup() {
 	tc qdisc add dev lo parent 1: handle 2: netem limit 100000 delay 12500us loss 1%
 }
 
-fabric() {
-	nvme "$1" --transport rdma --traddr "$(addr a 4)" --trsvcid 4420 --hostnqn "$NQN:host" \
-		--hostid 11111111-2222-3333-4444-555555555555 "${@:2}"
-}
-
-namespace_path() {
-	compgen -G '/dev/nvme[0-9]*n1'
-}
-
 test_discover() {
 	local before i log
 	before=$(objects)
 	for ((i = 0; i < $(amount 3 20); i++)); do
-		log=$(fabric discover)
+		log=$(fabric rdma discover)
 		[[ $log == *"subnqn:  $NQN"* ]] || fail "discovery $i said: $log"
 	done
 	# The core keeps a pool of completion queues for later connections.
@@ -70,7 +51,7 @@ verified_io() {
 }
 
 test_fio_verify() {
-	fabric connect --nqn $NQN
+	fabric rdma connect --nqn "$NQN"
 	wait_until 30 namespace_path
 	# Small writes travel inside the command; larger ones are READ through a registered region.
 	verified_io "$(amount 2 16)" --rw randwrite --bs 4k --iodepth 64
@@ -88,8 +69,7 @@ test_device_removal_under_a_controller() {
 }
 
 test_target_removal() {
-	rm $PORT/subsystems/$NQN
-	rmdir $PORT $SUBSYSTEM/namespaces/1 $SUBSYSTEM
+	target_down
 	losetup --detach-all
 	rm $DISK
 	tc qdisc delete dev lo root
