@@ -14,3 +14,6 @@ target_link_libraries(sdr_flows PRIVATE sdr_verbs_lib CLI11::CLI11 nlohmann_json
 
 add_executable(sdr_rounds rounds.cpp)
 target_link_libraries(sdr_rounds PRIVATE sdr_verbs_lib)
+
+add_library(sdr_nap MODULE nap.cpp)
+add_library(sdr_over_tcp MODULE over_tcp.cpp)

@@ -13,9 +13,21 @@ BENCH=$(basename "$0" .sh)
 RUN_SECONDS=${SDR_SECONDS:-12}
 # shellcheck disable=SC2034 # For net_up.
 MTU=${SDR_MTU:-1500}
+TCP_BUFFERS='4096 1048576 268435456'
+
+# start_guests SHIFT|none|two
+start_guests() {
+	local -x MEM=${MEM:-4G} LIMIT=${LIMIT:-14400}
+	if [[ $1 == two ]]; then
+		CPUS=1 SLOWDOWN=$SLOWDOWN run_two_guests 6.12 6.12 "$0"
+	else
+		KERNEL=6.12 ICOUNT=${1#none} "$TOP/scripts/guest-run" "$0"
+	fi
+}
 
 # enter_guest SHIFT: on the host, runs this benchmark in a guest and exits. There, it returns. With a
-# SHIFT of "none" the guest has two CPUs, and the host's clock.
+# SHIFT of "none" the guest has two CPUs, and the host's clock. With "two" there are two guests, whose
+# clocks both follow the host's, $SLOWDOWN times slower.
 enter_guest() {
 	if [[ -z ${GUEST_KERNEL:-} ]]; then
 		# shellcheck source=scripts/lib/common.sh
@@ -23,8 +35,8 @@ enter_guest() {
 		local out=$BUILD/bench/guest-$BENCH status=0
 		[[ -x $BUILD/bin/sdr_idle ]] || die "$BUILD is not built; 'make bench BENCH=$BENCH' does that"
 		rm -rf "$out"
-		KERNEL=6.12 ICOUNT=${1#none} MEM=${MEM:-4G} LIMIT=${LIMIT:-7200} OUT=$out "$TOP/scripts/guest-run" "$0" >&2 || status=$?
-		[[ ! -e $out/figures ]] || cat "$out/figures"
+		OUT=$out start_guests "$1" >&2 || status=$?
+		find "$out" -name figures -exec cat {} +
 		exit $status
 	fi
 	# shellcheck source=tests/guest/lib/guest.sh
@@ -32,8 +44,11 @@ enter_guest() {
 	# shellcheck source=tests/guest/lib/fabric.sh
 	. "$TOP/tests/guest/lib/fabric.sh"
 	loud_failures
-	WHERE="guest, two CPUs"
-	if [[ $1 != none ]]; then
+	if [[ $1 == none ]]; then
+		WHERE="guest, two CPUs"
+	elif [[ $1 == two ]]; then
+		WHERE="two guests, with clocks $SLOWDOWN times slower than the host's"
+	else
 		WHERE="guest, $((1 << $1)) ns an instruction"
 		sdr_idle &
 		disown
@@ -48,6 +63,7 @@ peer_name() {
 	case $1 in
 	sdr) echo sdr_rdma ;;
 	clear) echo "sdr_rdma, clear" ;;
+	sdr-clean) echo "sdr_rdma, no loss" ;;
 	ktls) echo "kernel TLS" ;;
 	wireguard) echo WireGuard ;;
 	cubic | bbr) echo "TCP ${1^^}" ;;
@@ -67,7 +83,7 @@ peers() {
 figure() {
 	local peer
 	peer=$(peer_name "$2")
-	[[ -n $4 || $2 != sdr && $2 != clear ]] || : >"$STATE/sdr-failed"
+	[[ -n $4 || $2 != sdr* && $2 != clear ]] || : >"$STATE/sdr-failed"
 	printf '{"bench":"%s","case":"%s","peer":"%s","value":%s,"unit":"%s","where":"%s"}\n' \
 		"$BENCH" "$1" "$peer" "${4:-null}" "$3" "$WHERE" >>/out/figures
 	printf '  %-10s %-48s %s\n' "$peer" "$1" "${4:-failed}${4:+ $3}" >&2
@@ -78,16 +94,16 @@ calculate() {
 	awk "BEGIN {printf \"%.5g\n\", $1}"
 }
 
-# peer_up PEER [MORE-HOSTS...]: a new network, with its devices. rxe and siw need the initial namespace.
+# peer_up PEER [MORE-HOSTS...]: a new network in $LAYOUT, with its devices. rxe and siw need the initial namespace.
 peer_up() {
 	local host
 	case $1 in
 	rxe | siw) net_up shared ;;
-	*) net_up ;;
+	*) net_up "${LAYOUT:-}" ;;
 	esac
 	for host in "${@:2}"; do net_add_host "$host"; done
 	for host in $(net_hosts); do
-		on "$host" sysctl -qw net.ipv4.tcp_{r,w}mem='4096 1048576 268435456'
+		on "$host" sysctl -qw net.ipv4.tcp_{r,w}mem="$TCP_BUFFERS"
 	done
 	case $1 in
 	sdr) devices_up && parameter encryption on ;;
