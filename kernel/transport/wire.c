@@ -1,20 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "transport/header.h"
+#include "transport/wire.h"
 
 /* It survives a cut at 128 bytes on IPv6. And as a multiple of the AES block, it keeps a batch's
  * blocks from straddling pages, which the kernel's ciphers would copy aside.
  */
 static_assert(sizeof(struct sdr_wire_hdr) == 48, "three blocks");
-
-void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr)
-{
-	sdr_header_put(packet, hdr);
-}
-
-enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr)
-{
-	return len < SDR_HDR_BYTES ? SDR_DROP_SHORT_HEADER : sdr_header_get(packet, hdr);
-}
 
 u32 sdr_wire_count_units(struct sdr_bytes body, u32 len)
 {

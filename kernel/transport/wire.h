@@ -236,10 +236,6 @@ static inline void sdr_body_tag_set_crc(union sdr_wire_body_tag *tag, __be32 crc
 	tag->crc = crc;
 }
 
-/* For those who handle one packet at a time; header.h has the same inline. */
-void sdr_wire_put_header(u8 *packet, const struct sdr_hdr *hdr);
-enum sdr_drop sdr_wire_get_header(const u8 *packet, u32 len, struct sdr_hdr *hdr);
-
 /* 0 if the body of a DATA packet is malformed. */
 u32 sdr_wire_count_units(struct sdr_bytes body, u32 len);
 

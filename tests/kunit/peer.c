@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "peer.h"
 #include "transport/flow/flow.h"
+#include "transport/header.h"
 
 struct peer peer;
 
@@ -54,7 +55,8 @@ void peer_hear(const u8 *packet, u32 len)
 
 	if (peer.deaf)
 		return;
-	if (WARN_ON(sdr_wire_get_header(packet, len, &hdr) || hdr.body_len > len - SDR_HDR_BYTES ||
+	if (WARN_ON(len < SDR_HDR_BYTES || sdr_header_get(packet, &hdr) ||
+		    hdr.body_len > len - SDR_HDR_BYTES ||
 		    (!hdr.key_id && hdr.type != SDR_PKT_RESTART &&
 		     sdr_open_body(&clear, 0, &hdr, &wire->prefix.body_tag, &body.bytes, NULL))))
 		return;

@@ -6,6 +6,7 @@
 #include "peer.h"
 #include "port/linux/crypto.h"
 #include "transport/flow/lane.h"
+#include "transport/header.h"
 #include "uapi/sdr_echo.h"
 #include "wire_vectors.h"
 
@@ -135,7 +136,7 @@ static void wire_wrong_parity_places_nothing(struct kunit *test)
 	struct sdr_hdr hdr;
 
 	pair_by_vector(test);
-	KUNIT_ASSERT_EQ(test, sdr_wire_get_header(parity->data, parity->len, &hdr), SDR_DROP_NONE);
+	KUNIT_ASSERT_EQ(test, sdr_header_get(parity->data, &hdr), SDR_DROP_NONE);
 	parity->data[parity->len - 1] ^= 1;
 	peer_seal(parity->data, &hdr, end_b.flow);
 	receive(test, VECTOR_PACKET_DATA_SEND);
@@ -192,7 +193,7 @@ static void wire_returned_header_brings_a_resend(struct kunit *test)
 	peer.deaf = false;
 	/* Size probes took the first transmission numbers. */
 	ho->txn = cpu_to_be32(mock->link.lane->sender.recovery.history.next_txn - 1);
-	KUNIT_ASSERT_EQ(test, sdr_wire_get_header(packet->data, packet->len, &hdr), SDR_DROP_NONE);
+	KUNIT_ASSERT_EQ(test, sdr_header_get(packet->data, &hdr), SDR_DROP_NONE);
 	peer_seal(packet->data, &hdr, end_a.flow);
 	mock_receive(packet->data, packet->len);
 	mock_wait(SETTLE_NS);
@@ -408,7 +409,7 @@ static void spoil_in_every_way(struct kunit *test, struct bytes *packet, bool tr
 
 		if (trimmable && len >= SDR_HDR_BYTES) {
 			/* Each is a transmission of its own, or it would be a replay. */
-			sdr_wire_get_header(copy.data, copy.len, &hdr);
+			sdr_header_get(copy.data, &hdr);
 			hdr.txn += 64 + trims++;
 			peer_seal(copy.data, &hdr, end_b.flow);
 		} else {

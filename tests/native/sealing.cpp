@@ -9,6 +9,10 @@
 #include "native/end.h"
 #include "native/report.h"
 
+extern "C" {
+#include "transport/header.h"
+}
+
 namespace sdr::native {
 namespace {
 
@@ -44,8 +48,7 @@ class Packets {
   void open(u32 i) {
     sdr_hdr hdr{};
     sdr_bytes text = sdr_bytes_at(body(i));
-    if (sdr_wire_get_header(packet(i), SDR_HDR_BYTES, &hdr) != SDR_DROP_NONE ||
-        !sdr_seal_fits(&seal_, wire(i)) ||
+    if (sdr_header_get(packet(i), &hdr) != SDR_DROP_NONE || !sdr_seal_fits(&seal_, wire(i)) ||
         sdr_open_body(&seal_, i, &hdr, &wire(i)->prefix.body_tag, &text, plain(i)) != SDR_DROP_NONE)
       fail("a packet did not open");
   }

@@ -7,6 +7,10 @@
 #include "sim/sealing.h"
 #include "sim/simulator.h"
 
+extern "C" {
+#include "transport/header.h"
+}
+
 namespace sdr::sim {
 namespace {
 
@@ -62,7 +66,8 @@ bool find_keys(Forged& packet, const Packet& datagram) {
 std::optional<Forged> Forged::from(const Packet& datagram, std::size_t offset) {
   const auto bytes = datagram.payload().subspan(offset);
   Forged packet;
-  if (sdr_wire_get_header(bytes.data(), bytes.size(), &packet.header) != SDR_DROP_NONE ||
+  if (bytes.size() < SDR_HDR_BYTES ||
+      sdr_header_get(bytes.data(), &packet.header) != SDR_DROP_NONE ||
       bytes.size() < SDR_HDR_BYTES + packet.header.body_len || !find_keys(packet, datagram))
     return {};
   const auto& wire = *reinterpret_cast<const sdr_wire_hdr*>(bytes.data());
@@ -91,7 +96,7 @@ std::vector<std::uint8_t> Forged::seal() const {
     const Seal seal(*this, true);
     sdr_seal_body(&seal.seal, seal.number, bytes.data(), &sealed);
   }
-  sdr_wire_put_header(bytes.data(), &sealed);
+  sdr_header_put(bytes.data(), &sealed);
   const Seal seal(*this, false);
   sdr_seal_header(&seal.seal, wire);
   return bytes;

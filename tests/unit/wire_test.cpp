@@ -9,7 +9,7 @@
 #include "unit/port.h"
 
 extern "C" {
-#include "seal/seal.h"
+#include "transport/header.h"
 }
 
 namespace sdr::unit {
@@ -19,7 +19,7 @@ TEST(Wire, EachVectorIsReadAndSealedAgain) {
   for (const char* hex : {PACKET_VECTORS}) {
     const auto packet = from_hex(hex);
     sdr_hdr hdr{};
-    ASSERT_EQ(sdr_wire_get_header(packet.data(), packet.size(), &hdr), SDR_DROP_NONE) << hex;
+    ASSERT_EQ(sdr_header_get(packet.data(), &hdr), SDR_DROP_NONE) << hex;
     ASSERT_EQ(SDR_HDR_BYTES + hdr.body_len, packet.size());
     if (hdr.type == SDR_PKT_RESTART) continue;
 
@@ -54,7 +54,7 @@ TEST(Wire, DataIsSealedAsTheVectorIs) {
 
   auto packet = from_hex(VECTOR_PACKET_DATA_WRITE);
   sdr_hdr hdr{};
-  ASSERT_EQ(sdr_wire_get_header(packet.data(), packet.size(), &hdr), SDR_DROP_NONE);
+  ASSERT_EQ(sdr_header_get(packet.data(), &hdr), SDR_DROP_NONE);
   EXPECT_TRUE(sdr_seal_packet(&seal, number, packet.data(), &hdr));
   sdr_seal_release(&seal);
   EXPECT_EQ(packet, from_hex(VECTOR_SEALED_DATA));
@@ -63,24 +63,22 @@ TEST(Wire, DataIsSealedAsTheVectorIs) {
 TEST(Wire, GetHeaderNamesWhatIsWrong) {
   auto packet = from_hex(VECTOR_PACKET_DATA_WRITE);
   sdr_hdr hdr{};
-  EXPECT_EQ(sdr_wire_get_header(packet.data(), SDR_HDR_BYTES - 1, &hdr), SDR_DROP_SHORT_HEADER);
   for (u32 bit = 0; bit < 8 * SDR_HDR_BYTES; bit++) {
     packet[bit / 8] ^= 1 << bit % 8;
     // The flow's id and the key's are checked by whoever has the flow.
     const bool later = bit / 32 == offsetof(sdr_wire_hdr, tag.clear_id) / 4 ||
                        bit / 8 == offsetof(sdr_wire_hdr, prefix.key_id);
-    ASSERT_EQ(sdr_wire_get_header(packet.data(), SDR_HDR_BYTES, &hdr), bit < 8 ? SDR_DROP_VERSION
-                                                                       : later
-                                                                           ? SDR_DROP_NONE
-                                                                           : SDR_DROP_HEADER_CRC);
+    ASSERT_EQ(sdr_header_get(packet.data(), &hdr), bit < 8 ? SDR_DROP_VERSION
+                                                   : later ? SDR_DROP_NONE
+                                                           : SDR_DROP_HEADER_CRC);
     packet[bit / 8] ^= 1 << bit % 8;
   }
-  ASSERT_EQ(sdr_wire_get_header(packet.data(), SDR_HDR_BYTES, &hdr), SDR_DROP_NONE);
+  ASSERT_EQ(sdr_header_get(packet.data(), &hdr), SDR_DROP_NONE);
   hdr.body_len = SDR_MAX_PACKET - SDR_HDR_BYTES + 1;
   packet.resize(SDR_MAX_PACKET + 1);
   const sdr_seal seal{};
   sdr_seal_packet(&seal, 0, packet.data(), &hdr);
-  EXPECT_EQ(sdr_wire_get_header(packet.data(), SDR_HDR_BYTES, &hdr), SDR_DROP_MALFORMED);
+  EXPECT_EQ(sdr_header_get(packet.data(), &hdr), SDR_DROP_MALFORMED);
 }
 
 TEST(Wire, BodyCrcFollowsTheDataAndNotTheTransmission) {
