@@ -10,7 +10,7 @@ struct workqueue_struct *sdr_workqueue __read_mostly;
 struct workqueue_struct *sdr_lane_workqueue __read_mostly;
 atomic_t sdr_nr_links;
 
-u32 sdr_drv_nr_cpus(struct sdr_host *host)
+u32 sdr_drv_nr_cpus(void)
 {
 	return READ_ONCE(sdr_settings.pinned) ?
 	       cpumask_weight_and(&sdr_settings.cpus, cpu_online_mask) : num_online_cpus();

@@ -39,7 +39,7 @@ struct sdr_route {
 };
 
 /* How many CPUs may run deferred work. */
-u32 sdr_drv_nr_cpus(struct sdr_host *host);
+u32 sdr_drv_nr_cpus(void);
 
 struct sdr_link *sdr_drv_link_open(struct sdr_host *host, struct sdr_lane *lane,
 				   const struct sdr_flow_key *key);

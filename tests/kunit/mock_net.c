@@ -7,7 +7,7 @@ struct buffer {
 	u8 data[];
 };
 
-u32 sdr_drv_nr_cpus(struct sdr_host *host)
+u32 sdr_drv_nr_cpus(void)
 {
 	return 1;
 }

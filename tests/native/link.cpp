@@ -43,7 +43,7 @@ void transmit(End& from, std::span<const sdr_frame> frames) {
 
 }  // namespace
 
-u32 sdr_drv_nr_cpus(sdr_host*) { return Cpu::kMost; }
+u32 sdr_drv_nr_cpus() { return Cpu::kMost; }
 
 sdr_link* sdr_drv_link_open(sdr_host* host, sdr_lane* lane, const struct sdr_flow_key*) {
   End& end = end_of(host);

@@ -81,7 +81,7 @@ void HostDriver::send(Host& host, const FlowKey& key, Packet packet) {
   host.transmit(std::move(packet));
 }
 
-u32 sdr_drv_nr_cpus(sdr_host*) { return SDR_MAX_LANES; }
+u32 sdr_drv_nr_cpus() { return SDR_MAX_LANES; }
 
 sdr_link* sdr_drv_link_open(sdr_host* host, sdr_lane* lane, const FlowKey* key) {
   return HostDriver::open(HostDriver::host_of(host), lane, *key);

@@ -164,7 +164,7 @@ static void pace(struct sdr_congestion *cong, const struct sdr_departure *depart
 static noinline void review_lanes(struct sdr_flow *flow, u64 now_ns)
 {
 	const struct sdr_config *config = flow->host->config;
-	const u32 most = min(READ_ONCE(config->max_lanes), sdr_drv_nr_cpus(flow->host));
+	const u32 most = min(READ_ONCE(config->max_lanes), sdr_drv_nr_cpus());
 	const u32 count = sdr_spread_review(&flow->spread, READ_ONCE(config->min_lanes), most,
 					    flow->congestion.est.srtt_ns, now_ns);
 
