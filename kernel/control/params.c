@@ -186,10 +186,15 @@ static const struct kernel_param_ops number_ops = { .set = set_number, .get = ge
 	module_param_cb(name, &name##_ops, NULL, 0644); \
 	MODULE_PARM_DESC(name, description)
 
-static enum sdr_code strongest_code_of(struct sdr_host *host)
+/* Of the flows of all devices. */
+struct sdr_flow_summary {
+	enum sdr_code strongest_code;
+	bool has_qps;
+};
+
+static void add_flows(struct sdr_flow_summary *summary, struct sdr_host *host)
 {
 	struct sdr_flow_info info = {};
-	enum sdr_code code = SDR_CODE_NONE;
 	struct sdr_flow *flow;
 
 	do {
@@ -198,24 +203,24 @@ static enum sdr_code strongest_code_of(struct sdr_host *host)
 		if (flow)
 			sdr_flow_get_info(flow, &info);
 		rcu_read_unlock_bh();
-		code = max_t(u32, code, info.code);
+		summary->strongest_code = max_t(u32, summary->strongest_code, info.code);
+		summary->has_qps |= info.qps > 0;
 		cond_resched();
 	} while (flow);
-	return code;
 }
 
-static enum sdr_code strongest_code(void)
+static struct sdr_flow_summary summarise_flows(void)
 {
-	enum sdr_code code = SDR_CODE_NONE;
+	struct sdr_flow_summary summary = {};
 	struct sdr_device *dev;
 	u32 index = 0;
 
 	while ((dev = sdr_device_get_next(index))) {
 		index = dev->ibdev.index + 1;
-		code = max(code, strongest_code_of(&dev->endpoint.host));
+		add_flows(&summary, &dev->endpoint.host);
 		ib_device_put(&dev->ibdev);
 	}
-	return code;
+	return summary;
 }
 
 static int set_policy_mode(const char *text, const struct kernel_param *param)
@@ -250,9 +255,11 @@ static int set_current_policy(const char *text, const struct kernel_param *param
 
 static int get_current_policy(char *buf, const struct kernel_param *param)
 {
+	enum sdr_code code;
+
 	load_defaults();
-	return sysfs_emit(buf, "%s\n",
-			  sdr_code_names[core->ec.manual ? core->ec.code : strongest_code()]);
+	code = core->ec.manual ? core->ec.code : summarise_flows().strongest_code;
+	return sysfs_emit(buf, "%s\n", sdr_code_names[code]);
 }
 
 static int set_initial_mode(const char *text, const struct kernel_param *param)
@@ -310,22 +317,6 @@ static const struct kernel_param_ops switch_ops = { .set = set_switch, .get = ge
 	module_param_cb(name, &switch_ops, value, 0644); \
 	MODULE_PARM_DESC(name, description)
 
-static bool any_qp_is_connected(void)
-{
-	struct sdr_device *dev;
-	bool connected = false;
-	u32 index = 0;
-
-	while (!connected && (dev = sdr_device_get_next(index))) {
-		index = dev->ibdev.index + 1;
-		rcu_read_lock_bh();
-		connected = sdr_host_is_connected(&dev->endpoint.host);
-		rcu_read_unlock_bh();
-		ib_device_put(&dev->ibdev);
-	}
-	return connected;
-}
-
 /* A QP that connects during the change sends nothing, since its flow is of the other mode. */
 static int set_encryption(const char *text, const struct kernel_param *param)
 {
@@ -334,7 +325,7 @@ static int set_encryption(const char *text, const struct kernel_param *param)
 	load_defaults();
 	if (on < 0)
 		return on;
-	if (on != core->encryption && any_qp_is_connected())
+	if (on != core->encryption && summarise_flows().has_qps)
 		return -EBUSY;
 	WRITE_ONCE(core->encryption, on);
 	return 0;

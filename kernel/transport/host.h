@@ -81,8 +81,6 @@ void sdr_host_init(struct sdr_host *host, const struct sdr_config *config,
 		   struct sdr_totals *totals);
 /* A host starts with no secret. The ring that this replaces must outlive all current readers. */
 void sdr_host_set_keyring(struct sdr_host *host, const struct sdr_keyring *keyring);
-/* Whether any of its flows has a QP. */
-bool sdr_host_is_connected(struct sdr_host *host);
 /* Closes the flows that still linger. No QP may be left. It is repeated until it returns true. */
 bool sdr_host_fini(struct sdr_host *host);
 /* Has the flows between two addresses send the reports that they are holding back. */

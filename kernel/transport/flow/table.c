@@ -36,18 +36,6 @@ void sdr_host_set_keyring(struct sdr_host *host, const struct sdr_keyring *keyri
 	smp_store_release(&host->keyring, keyring);
 }
 
-bool sdr_host_is_connected(struct sdr_host *host)
-{
-	struct sdr_flow *flow;
-	u32 i;
-
-	for (i = 0; i < SDR_FLOW_BUCKETS; i++)
-		list_for_each_entry_rcu(flow, &host->by_id[i], by_id, true)
-			if (READ_ONCE(flow->nr_sources))
-				return true;
-	return false;
-}
-
 struct sdr_flow *sdr_flow_find(struct sdr_host *host, u32 short_id)
 {
 	struct sdr_flow *flow;
