@@ -156,18 +156,13 @@ static bool holds_final(const struct sdr_message *msg)
 	return last->offset + last->len == msg->total;
 }
 
-static u64 expand_msn(const struct sdr_qp *qp, const struct sdr_segment *seg)
-{
-	return sdr_seq_expand(seg->msn - qp->pairing.nonce, qp->resp.msn);
-}
-
 bool sdr_responder_claim(struct sdr_qp *qp, const struct sdr_segment *seg,
 			 struct sdr_ticket *ticket, struct sdr_range *range)
 {
 	struct sdr_responder *resp = &qp->resp;
 	struct sdr_message *msg;
 
-	ticket->msn = expand_msn(qp, seg);
+	ticket->msn = sdr_responder_expand(qp, seg->msn);
 	msg = sdr_tree_entry(sdr_tree_find(&resp->messages, ticket->msn), struct sdr_message);
 	if (!msg || ticket->msn >= resp->end_msn || !continues(msg, seg) ||
 	    ticket->len > msg->total - msg->arrived ||
@@ -182,7 +177,7 @@ enum sdr_drop sdr_responder_request(struct sdr_qp *qp, struct sdr_rx *rx,
 				    const struct sdr_segment *seg)
 {
 	struct sdr_responder *resp = &qp->resp;
-	const u64 msn = expand_msn(qp, seg);
+	const u64 msn = sdr_responder_expand(qp, seg->msn);
 	const u32 cost = seg->len + SDR_SEGMENT_COST;
 	struct sdr_message *msg;
 

@@ -48,18 +48,13 @@ void sdr_end_lose_peer(struct sdr_qp *qp)
 		sdr_responder_close(qp, sdr_responder_done_msn(qp));
 }
 
-static u64 expand_request(const struct sdr_qp *qp, u32 msn)
-{
-	return sdr_seq_expand(msn - qp->pairing.nonce, qp->resp.msn);
-}
-
 bool sdr_end_spares(const struct sdr_qp *qp, const struct sdr_segment *seg)
 {
 	if (qp->pairing.peer != SDR_PEER_DRAINING)
 		return false;
 	if (qp->reliable)
 		return seg->op == SDR_SEG_RESPONSE;
-	return sdr_op_has_data(seg->op) && expand_request(qp, seg->msn) < qp->resp.end_msn;
+	return sdr_op_has_data(seg->op) && sdr_responder_expand(qp, seg->msn) < qp->resp.end_msn;
 }
 
 static enum sdr_drop take_end(struct sdr_qp *qp, const struct sdr_wire_end *end, bool draining)
@@ -85,7 +80,7 @@ static enum sdr_drop take_end(struct sdr_qp *qp, const struct sdr_wire_end *end,
 	if (draining && pairing->used) {
 		pairing->peer = SDR_PEER_DRAINING;
 		sdr_responder_close(qp, qp->reliable ? sdr_responder_done_msn(qp) :
-				    expand_request(qp, be32_to_cpu(end->completed_msn)));
+				    sdr_responder_expand(qp, be32_to_cpu(end->completed_msn)));
 	} else {
 		sdr_end_lose_peer(qp);
 	}

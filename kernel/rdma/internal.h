@@ -283,6 +283,12 @@ void sdr_end_hear(struct sdr_host *host, struct sdr_flow *flow, const u8 *words,
 /* respond.c */
 void sdr_respond_fill(struct sdr_qp *qp, struct sdr_fill *fill);
 
+/* The full number of one of the peer's messages, from that on the wire. */
+static inline u64 sdr_responder_expand(const struct sdr_qp *qp, u32 msn)
+{
+	return sdr_seq_expand(msn - qp->pairing.nonce, qp->resp.msn);
+}
+
 /* Whether READs that have been passed still wait for their responses. */
 static inline bool sdr_responder_is_behind(const struct sdr_qp *qp)
 {
