@@ -291,12 +291,10 @@ struct sdr_shard_copy *sdr_decoder_rebuild(struct sdr_decoder *dec, u32 *number)
 	return copy;
 }
 
-bool sdr_member_is_valid(const struct sdr_member *member)
+bool sdr_parity_is_valid(const struct sdr_member *parity)
 {
-	if (member->code == SDR_CODE_NONE)
-		return member->index < SDR_EC_MAX_K;
-	return member->code <= SDR_CODE_MDS && member->k && member->k <= SDR_EC_MAX_K &&
-	       member->m <= SDR_EC_MAX_M && member->index < member->m;
+	return (parity->code == SDR_CODE_XOR || parity->code == SDR_CODE_MDS) && parity->k &&
+	       parity->k <= SDR_EC_MAX_K && parity->m <= SDR_EC_MAX_M && parity->index < parity->m;
 }
 
 static bool is_within(const struct sdr_decoder *dec, u64 limit_bytes)

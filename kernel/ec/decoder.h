@@ -41,8 +41,10 @@ struct sdr_member {
 };
 
 void sdr_decoder_init(struct sdr_decoder *dec, atomic64_t *pool_bytes, atomic64_t *total_bytes);
-bool sdr_member_is_valid(const struct sdr_member *member);
-/* Old groups make room within @limit_bytes. */
+bool sdr_parity_is_valid(const struct sdr_member *parity);
+/* Takes valid parity, and data with an index under SDR_EC_MAX_K. Old groups make room within
+ * @limit_bytes.
+ */
 void sdr_decoder_add(struct sdr_decoder *dec, const struct sdr_member *members, u32 count,
 		     u64 limit_bytes, u64 now_ns);
 /* Decodes within the quantum. Returns a shard of *@group for the caller to free, or NULL. */

@@ -174,18 +174,18 @@ TEST_F(Decoder, MembersThatContradictEachOtherStayInBounds) {
                             pick(2),
                             pick(SDR_EC_MAX_K),
                             pick(SDR_EC_MAX_M)};
-    if (sdr_member_is_valid(&member)) rebuilt += add(member).size();
+    if (member.code ? sdr_parity_is_valid(&member) : member.index < SDR_EC_MAX_K)
+      rebuilt += add(member).size();
   }
   EXPECT_GT(rebuilt, 0U);
 }
 
-TEST_F(Decoder, MemberIsValidOnlyWithinTheCodecsLimits) {
+TEST_F(Decoder, ParityIsValidOnlyWithinTheCodecsLimits) {
   const auto valid = [](u8 index, u8 code, u8 k, u8 m) {
     const sdr_member member{.index = index, .code = code, .k = k, .m = m};
-    return sdr_member_is_valid(&member);
+    return sdr_parity_is_valid(&member);
   };
-  EXPECT_TRUE(valid(SDR_EC_MAX_K - 1, SDR_CODE_NONE, 0, 0));
-  EXPECT_FALSE(valid(SDR_EC_MAX_K, SDR_CODE_NONE, 0, 0));
+  EXPECT_FALSE(valid(0, SDR_CODE_NONE, 1, 1));
   EXPECT_TRUE(valid(SDR_EC_MAX_M - 1, SDR_CODE_MDS, SDR_EC_MAX_K, SDR_EC_MAX_M));
   EXPECT_FALSE(valid(0, SDR_CODE_MDS, SDR_EC_MAX_K + 1, 1));
   EXPECT_FALSE(valid(0, SDR_CODE_MDS, 1, SDR_EC_MAX_M + 1));

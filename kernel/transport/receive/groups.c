@@ -132,7 +132,7 @@ enum sdr_drop sdr_groups_add_parity(struct sdr_rx *rx, const struct sdr_hdr *hdr
 		.m = hdr->dsn,
 	};
 
-	if (!member.code || member.len < SDR_PREFIX_BYTES || !sdr_member_is_valid(&member))
+	if (member.len < SDR_PREFIX_BYTES || !sdr_parity_is_valid(&member))
 		return SDR_DROP_MALFORMED;
 	/* First, so that one ACK names the parity and what it rebuilt. */
 	add(rx, &member, 1);
