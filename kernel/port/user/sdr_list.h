@@ -79,9 +79,6 @@ static inline void list_splice_init(struct list_head *list, struct list_head *he
 #define list_for_each_entry(it, head, link) \
 	for (it = SDR_LIST_AT(it, (head)->next, head, link); it; \
 	     it = SDR_LIST_AT(it, (it)->link.next, head, link))
-#define list_for_each_entry_safe(it, ahead, head, link) \
-	for (it = SDR_LIST_AT(it, (head)->next, head, link); \
-	     it && (ahead = SDR_LIST_AT(it, (it)->link.next, head, link), true); it = ahead)
 
 #define list_add_rcu list_add
 #define list_del_rcu list_del

@@ -55,7 +55,6 @@ static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 d)
 #ifndef __cplusplus
 #include <assert.h>
 
-#define fallthrough __attribute__((__fallthrough__))
 #undef __always_inline
 #define __always_inline inline __attribute__((__always_inline__))
 #define noinline __attribute__((__noinline__))
@@ -82,7 +81,6 @@ static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 d)
 #define max(a, b) max_t(typeof((a) + (b)), a, b)
 #define clamp(v, lo, hi) min(max(v, lo), hi)
 #define clamp_t(type, v, lo, hi) min_t(type, max_t(type, v, lo), hi)
-#define swap(a, b) do { typeof(a) was_ = (a); (a) = (b); (b) = was_; } while (0)
 
 static inline u64 div_u64(u64 n, u32 d)
 {
