@@ -119,7 +119,6 @@ void Port::launch(Packet packet, Time sent) {
   if (packet.length > 0 && random_.chance(impair.corrupt)) {
     const std::uint64_t bit = random_.below(std::uint64_t{packet.length} * 8);
     packet.unshare()[bit / 8] ^= 1 << bit % 8;
-    ++stats.corrupted;
   }
 
   Time arrival = sent + delay;

@@ -56,7 +56,6 @@ struct PortStats {
   std::uint64_t bytes = 0;
   std::uint64_t lost = 0;
   std::uint64_t trimmed = 0;
-  std::uint64_t corrupted = 0;
   std::uint64_t peak_queue_bytes = 0;
   double queue_byte_seconds = 0;  // Divided by a time, the mean queue.
 };
