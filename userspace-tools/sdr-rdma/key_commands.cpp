@@ -55,12 +55,6 @@ Keyring read_input() {
   }
 }
 
-void print_token(const Keyring& keyring) {
-  if (std::fputs(format_token(keyring).c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw system_error("write the output");
-  }
-}
-
 // One command's hold on the keys of the host, or of a device.
 class Store {
  public:
@@ -139,7 +133,7 @@ void export_key(const Options& options) {
   Store store(options.device);
   const Keyring keyring = store.find().value_or(Keyring{{Secret::draw()}});
   store.update(keyring);
-  print_token(keyring);
+  print(format_token(keyring));
 }
 
 void import_key(const Options& options) {
@@ -152,7 +146,7 @@ void import_key(const Options& options) {
 void new_key(const Options& options) {
   refuse_json(options);
   const Keyring present = Store(options.device).find().value_or(Keyring());
-  print_token({{Secret::draw(present.secrets)}});
+  print(format_token({{Secret::draw(present.secrets)}}));
 }
 
 void rotate(const Options& options, const std::function<void(Keyring&)>& step) {
