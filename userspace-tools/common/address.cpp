@@ -73,4 +73,9 @@ int Address::call(int (*function)(int, const sockaddr*, socklen_t), int socket) 
 int Address::bind(int socket) const { return call(::bind, socket); }
 int Address::connect(int socket) const { return call(::connect, socket); }
 
+bool is_address(const std::string& text) {
+  in6_addr ip;
+  return inet_pton(AF_INET, text.c_str(), &ip) == 1 || inet_pton(AF_INET6, text.c_str(), &ip) == 1;
+}
+
 }  // namespace sdr

@@ -48,4 +48,7 @@ class Address {
   std::uint32_t scope_ = 0;
 };
 
+// Whether it is an IPv4 or an IPv6 address, and not a name.
+bool is_address(const std::string& text);
+
 }  // namespace sdr

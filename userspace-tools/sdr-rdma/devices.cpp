@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The commands that set devices up, take them down and list them.
-#include <arpa/inet.h>
 #include <net/if.h>
 
 #include <algorithm>
@@ -120,11 +119,7 @@ bool add_device(Options& options, const Config& config, std::optional<bool> has_
 
 // The target itself, unless it is no interface but one of this host's addresses.
 std::string interface_named(const std::string& target) {
-  in6_addr ip{};
-  if (if_nametoindex(target.c_str()) != 0 || (inet_pton(AF_INET, target.c_str(), &ip) != 1 &&
-                                              inet_pton(AF_INET6, target.c_str(), &ip) != 1)) {
-    return target;
-  }
+  if (if_nametoindex(target.c_str()) != 0 || !is_address(target)) return target;
   if (const auto interface = interface_of(Address::resolve(target, 0))) return interface->name;
   throw Error("no interface has the address {}", target);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // sdr-rdma key: shares, rotates and shows keys. Each change goes to the file, then to the module.
-#include <arpa/inet.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <memory>
@@ -22,11 +22,6 @@ struct Options {
   std::string fingerprint;
   bool json = false;
 };
-
-bool is_address(const std::string& text) {
-  in6_addr ip;
-  return inet_pton(AF_INET, text.c_str(), &ip) == 1 || inet_pton(AF_INET6, text.c_str(), &ip) == 1;
-}
 
 // A peer knows a device by its address alone.
 std::string device_at(const std::string& address) {
