@@ -6,11 +6,11 @@
 
 #include <array>
 #include <chrono>
-#include <span>
 #include <thread>
 
 #include "cni/failure.h"
 #include "cni/netns.h"
+#include "common/encoding.h"
 #include "common/module.h"
 #include "common/text.h"
 #include "sdr-rdma/links.h"
@@ -30,9 +30,7 @@ std::string device_name(const Attachment& attachment) {
       join({attachment.network, attachment.container, attachment.interface}, "/");
   std::array<unsigned char, SHA256_DIGEST_LENGTH> hash;
   SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
-  std::string name = "sdr_";
-  for (const auto byte : std::span(hash).first(6)) name += fmt::format("{:02x}", byte);
-  return name;
+  return "sdr_" + to_hex({reinterpret_cast<const char*>(hash.data()), 6});
 }
 
 // Repeats `work` while the kernel refuses it.

@@ -104,4 +104,10 @@ std::string shell_word(std::string_view text) {
   return word;
 }
 
+std::string to_hex(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<std::uint8_t>(byte));
+  return text;
+}
+
 }  // namespace sdr

@@ -20,4 +20,6 @@ std::string printable(std::string_view name, std::string_view kept = "");
 // The text as one word of a command for Bash, which printable() leaves as it is.
 std::string shell_word(std::string_view text);
 
+std::string to_hex(std::string_view bytes);
+
 }  // namespace sdr

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "common/encoding.h"
 #include "common/error.h"
 
 namespace sdr {
@@ -37,12 +38,6 @@ std::string Secret::fingerprint() const {
 
 unsigned Secret::id() const {
   return 1 + std::stoul(fingerprint().substr(0, 2), nullptr, 16) % 255;
-}
-
-std::string to_hex(std::string_view bytes) {
-  std::string text;
-  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<std::uint8_t>(byte));
-  return text;
 }
 
 bool is_hex(std::string_view text) {

@@ -38,7 +38,6 @@ class Secret {
   std::array<char, kBytes> bytes_{};
 };
 
-std::string to_hex(std::string_view bytes);
 bool is_hex(std::string_view text);
 
 Fingerprints fingerprints_of(const std::vector<Secret>& secrets);
