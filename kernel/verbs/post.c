@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Posting: a process's doorbells, and the producer's side of a kernel consumer's rings. */
 
-#include "rdma/driver.h"
 #include "verbs/datagram.h"
 #include "verbs/device.h"
 #include "verbs/ops.h"

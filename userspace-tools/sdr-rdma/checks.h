@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "common/netlink.h"
-#include "common/units.h"
 #include "sdr-rdma/probe.h"
 
 namespace sdr {

@@ -6,7 +6,6 @@
 
 #include "common/encoding.h"
 #include "common/error.h"
-#include "common/file.h"
 #include "common/module.h"
 #include "common/text.h"
 #include "sdr-rdma/checks.h"

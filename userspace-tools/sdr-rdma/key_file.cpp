@@ -8,7 +8,6 @@
 #include <cstdio>
 
 #include "common/encoding.h"
-#include "common/text.h"
 #include "sdr-rdma/token.h"
 
 namespace sdr {

@@ -6,7 +6,6 @@
 #include "common/encoding.h"
 #include "common/error.h"
 #include "common/module.h"
-#include "common/text.h"
 #include "sdr-rdma/checks.h"
 #include "sdr-rdma/core.h"
 #include "sdr-rdma/forecast.h"

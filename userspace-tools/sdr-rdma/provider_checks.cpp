@@ -4,7 +4,6 @@
 
 #include "common/encoding.h"
 #include "common/file.h"
-#include "common/text.h"
 #include "common/verbs.h"
 #include "sdr-rdma/checks.h"
 #include "sdr-rdma/conda.h"
