@@ -80,8 +80,8 @@ struct sdr_credit {
 	bool recalling;
 };
 
-/* Invariant: first_msn <= next_msn, and started lists the requests between them, in order,
- * along with local ones, which have no number.
+/* Invariant: started lists the incomplete requests before next_msn, in order, along with local
+ * ones, which have no number.
  */
 struct sdr_requester {
 	struct list_head started;

@@ -20,7 +20,7 @@ int sdr_get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_imm
 int sdr_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey);
 enum rdma_link_layer sdr_get_link_layer(struct ib_device *ibdev, u32 port);
 
-/* ring.c */
+/* area.c */
 int sdr_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
 void sdr_mmap_free(struct rdma_user_mmap_entry *entry);
 
