@@ -101,7 +101,6 @@ int sdr_codec_select(const char *name)
 struct job {
 	const struct sdr_gf_ops *ops;
 	struct sdr_codec_task *task;
-	bool whole;
 };
 
 static void compute(const struct sdr_gf_ops *ops, const struct sdr_codec_task *task, u32 rows,
@@ -129,8 +128,11 @@ static void compute(const struct sdr_gf_ops *ops, const struct sdr_codec_task *t
 		sdr_gf_compute(ops, &sum, task->next_byte, to);
 }
 
-static void compute_slice(const struct sdr_gf_ops *ops, struct sdr_codec_task *task)
+static void compute_slice(const void *arg)
 {
+	const struct job *job = arg;
+	const struct sdr_gf_ops *ops = job->ops;
+	struct sdr_codec_task *task = job->task;
 	const u32 most_rows = task->factor ? min_t(u32, task->rows, SLICE_ROWS) : task->rows;
 	const u32 cost = task->n * (task->factor ? most_rows * MULTIPLY_COST : ADD_COST);
 	const u32 vectors = round_down(SLICE_INSTRUCTIONS / cost, 4);
@@ -146,36 +148,25 @@ static void compute_slice(const struct sdr_gf_ops *ops, struct sdr_codec_task *t
 	}
 }
 
-static void job_compute(const void *arg)
+static void run(struct sdr_codec_task *task)
 {
-	const struct job *job = arg;
+	struct job job = { READ_ONCE(selected), task };
 
-	if (job->whole)
-		compute(job->ops, job->task, job->task->rows, job->task->len);
-	else
-		compute_slice(job->ops, job->task);
-}
-
-static void run(struct sdr_codec_task *task, bool whole)
-{
-	struct job job = { READ_ONCE(selected), task, whole };
-
-	if (job.ops != &sdr_gf_scalar && sdr_simd_try(job_compute, &job))
+	if (job.ops != &sdr_gf_scalar && sdr_simd_try(compute_slice, &job))
 		return;
 	job.ops = &sdr_gf_scalar;
-	job_compute(&job);
+	compute_slice(&job);
 }
 
 bool sdr_codec_continue(struct sdr_codec_task *task)
 {
 	while (task->next_byte < task->len && sdr_quantum_has_room())
-		run(task, false);
+		run(task);
 	return task->next_byte == task->len;
 }
 
-inline void sdr_codec_begin_encode(struct sdr_codec_task *task, enum sdr_code code,
-				   const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m,
-				   u32 len)
+void sdr_codec_begin_encode(struct sdr_codec_task *task, enum sdr_code code,
+			    const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len)
 {
 	u32 j;
 
@@ -196,16 +187,6 @@ inline void sdr_codec_begin_encode(struct sdr_codec_task *task, enum sdr_code co
 		if (replaced < len)
 			memset(parity[j] + replaced, 0, len - replaced);
 	}
-}
-
-void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
-		      u32 m, u32 len)
-{
-	struct sdr_codec_task task;
-
-	sdr_codec_begin_encode(&task, code, data, k, parity, m, len);
-	if (task.len)
-		run(&task, true);
 }
 
 static struct sdr_shard clipped(struct sdr_shard shard, u32 len)
@@ -233,11 +214,13 @@ static u32 xor_sources(const struct sdr_shard *data, u32 k, u8 *const *parity, u
 	return n;
 }
 
-/* Sets the task's sources for the first shard from @i on that can be rebuilt, and returns it. */
-static u32 xor_plan(struct sdr_codec_task *task, const struct sdr_shard *data, u32 i, u32 k,
+/* Sets the task's sources for the first shard that can be rebuilt, and returns it; or @k. */
+static u32 xor_plan(struct sdr_codec_task *task, const struct sdr_shard *data, u32 k,
 		    u8 *const *parity, u32 m, struct sdr_codec_scratch *scratch)
 {
-	for (; i < k; i++) {
+	u32 i;
+
+	for (i = 0; i < k; i++) {
 		if (data[i].data)
 			continue;
 		task->n = xor_sources(data, k, parity, m, task->len, i, scratch->source);
@@ -328,29 +311,8 @@ u32 sdr_codec_begin_decode(struct sdr_codec_task *task, enum sdr_code code,
 	if (code == SDR_CODE_MDS)
 		return mds_plan(task, data, k, parity, m, rebuilt, scratch);
 
-	lost = code == SDR_CODE_XOR ? xor_plan(task, data, 0, k, parity, m, scratch) : k;
+	lost = code == SDR_CODE_XOR ? xor_plan(task, data, k, parity, m, scratch) : k;
 	if (lost < k)
 		*rebuilt = lost;
 	return lost < k;
-}
-
-u32 sdr_codec_decode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
-		     u32 m, u32 len, u8 *const *out, u8 *rebuilt,
-		     struct sdr_codec_scratch *scratch)
-{
-	struct sdr_codec_task task;
-	u32 lost, count;
-
-	count = sdr_codec_begin_decode(&task, code, data, k, parity, m, len, out, rebuilt, scratch);
-	while (count) {
-		run(&task, true);
-		if (code == SDR_CODE_MDS)
-			break;
-		lost = xor_plan(&task, data, rebuilt[count - 1] + 1, k, parity, m, scratch);
-		if (lost == k)
-			break;
-		task.out++;
-		rebuilt[count++] = lost;
-	}
-	return count;
 }

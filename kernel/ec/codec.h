@@ -28,7 +28,7 @@ struct sdr_shard {
 	u32 len;
 };
 
-/* Working memory of one sdr_codec_decode() call: 16 KiB, too much for a kernel stack. */
+/* Working memory of one task that decodes: 16 KiB, too much for a kernel stack. */
 struct sdr_codec_scratch {
 	struct sdr_shard source[SDR_EC_MAX_K];
 	u16 factor[SDR_EC_MAX_K][SDR_EC_MAX_M];
@@ -60,7 +60,8 @@ const char *sdr_codec_available(u32 nth);
 int sdr_codec_select(const char *name);
 
 /**
- * sdr_codec_encode() - compute the parity of a group
+ * sdr_codec_begin_encode() - begin to compute the parity of a group
+ * @task: for sdr_codec_continue(); the arrays and buffers must stay until it is done
  * @code: the group's code; SDR_CODE_NONE gives zeros
  * @data: the data shards, none longer than @len
  * @k: data shards, at most SDR_EC_MAX_K
@@ -68,11 +69,12 @@ int sdr_codec_select(const char *name);
  * @m: parity shards, at most SDR_EC_MAX_M
  * @len: bytes in each parity shard
  */
-void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
-		      u32 m, u32 len);
+void sdr_codec_begin_encode(struct sdr_codec_task *task, enum sdr_code code,
+			    const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len);
 
 /**
- * sdr_codec_decode() - rebuild the lost data shards of a group
+ * sdr_codec_begin_decode() - begin to rebuild lost data shards of a group
+ * @task: as for encoding; it must not be continued if no shard can be rebuilt
  * @code: the group's code
  * @data: the data shards; a lost one has a NULL pointer. Bytes beyond @len are ignored.
  * @k: data shards
@@ -83,23 +85,15 @@ void sdr_codec_encode(enum sdr_code code, const struct sdr_shard *data, u32 k, u
  * @rebuilt: receives the index of the shard in each @out buffer, in ascending order
  * @scratch: needs no initialisation
  *
- * XOR rebuilds each shard that is the only loss of its class, parity included. MDS rebuilds all
- * shards or none. The inputs are not changed.
+ * XOR rebuilds the first shard that is the only loss of its class, parity included. MDS rebuilds
+ * all shards or none. The inputs are not changed.
  *
- * Return: the number of shards rebuilt; 0 also if @code, @k or @m is out of range.
+ * Return: the number of shards to be rebuilt; 0 also if @code, @k or @m is out of range.
  */
-u32 sdr_codec_decode(enum sdr_code code, const struct sdr_shard *data, u32 k, u8 *const *parity,
-		     u32 m, u32 len, u8 *const *out, u8 *rebuilt,
-		     struct sdr_codec_scratch *scratch);
-
-/* These two begin the same work as a task. The arrays and buffers must stay until it is done. With
- * XOR, the second rebuilds only the first shard that it can.
- */
-void sdr_codec_begin_encode(struct sdr_codec_task *task, enum sdr_code code,
-			    const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len);
 u32 sdr_codec_begin_decode(struct sdr_codec_task *task, enum sdr_code code,
 			   const struct sdr_shard *data, u32 k, u8 *const *parity, u32 m, u32 len,
 			   u8 *const *out, u8 *rebuilt, struct sdr_codec_scratch *scratch);
+
 /* Works slices while the quantum has room. Returns whether the task is done. */
 bool sdr_codec_continue(struct sdr_codec_task *task);
 

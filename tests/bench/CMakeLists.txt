@@ -6,6 +6,7 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 add_executable(sdr_bench_codec codec.cpp)
+target_include_directories(sdr_bench_codec PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sdr_bench_codec PRIVATE sdr_core PkgConfig::ISAL CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(optimised sdr_bench_codec)

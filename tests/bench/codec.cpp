@@ -22,6 +22,7 @@
 extern "C" {
 #include "ec/codec.h"
 #include "ec/odds.h"
+#include "kunit/codec_whole.h"
 }
 
 namespace {
@@ -77,14 +78,14 @@ class Group {
     ec_init_tables(int(k), int(m), matrix_.data(), encode_tables_.data());
   }
 
-  void encode(sdr_code code) { sdr_codec_encode(code, sent_.data(), k_, parity_.get(), m_, len_); }
+  void encode(sdr_code code) { codec_encode(code, sent_.data(), k_, parity_.get(), m_, len_); }
 
   void decode(sdr_code code) {
     received_ = sent_;
     for (const u32 i : next_losses(code)) received_[i].data = nullptr;
     std::array<u8, SDR_EC_MAX_M> rebuilt{};
-    sdr_codec_decode(code, received_.data(), k_, parity_.get(), m_, len_, out_.get(),
-                     rebuilt.data(), scratch_.get());
+    codec_decode(code, received_.data(), k_, parity_.get(), m_, len_, out_.get(), rebuilt.data(),
+                 scratch_.get());
   }
 
   void isal_encode() {

@@ -4,6 +4,7 @@
 #define SDR_CODEC_CHECK_H
 
 #include "codec_vectors.h"
+#include "codec_whole.h"
 
 #define CODEC_CHECK_JUNK 0xa5
 /* Odd, so that the buffers take every alignment; and there is always a byte to spare. */
@@ -32,7 +33,7 @@ static inline u32 codec_check_encode(struct codec_check *check, const struct cod
 		check->parity[j] = check->parity_bytes[j];
 		check->out[j] = check->out_bytes[j];
 	}
-	sdr_codec_encode(v->code, check->data, v->k, check->parity, v->m, v->len);
+	codec_encode(v->code, check->data, v->k, check->parity, v->m, v->len);
 	return codec_vector_digest(v, check->parity);
 }
 
@@ -43,8 +44,8 @@ static inline bool codec_check_decode(struct codec_check *check, const struct co
 
 	for (u32 i = first; i < v->k; i++)
 		check->data[i].data = NULL;
-	if (sdr_codec_decode(v->code, check->data, v->k, check->parity, v->m, v->len, check->out,
-			     check->rebuilt, &check->scratch) != lost)
+	if (codec_decode(v->code, check->data, v->k, check->parity, v->m, v->len, check->out,
+			 check->rebuilt, &check->scratch) != lost)
 		return false;
 	for (u32 i = 0; i < lost; i++) {
 		const u32 len = check->data[first + i].len;

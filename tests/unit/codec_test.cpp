@@ -13,6 +13,7 @@
 
 extern "C" {
 #include "ec/codec.h"
+#include "kunit/codec_whole.h"
 #include "lib/quantum.h"
 }
 #include "kunit/codec_vectors.h"
@@ -143,7 +144,7 @@ class Codec : public testing::TestWithParam<std::string> {
     const u32 k = data.size();
     const Placed in(data, random_);
     const Placed parity(Shards(m, Bytes(len, kJunk)), random_);
-    sdr_codec_encode(code, in.shards().data(), k, parity.pointers().data(), m, len);
+    codec_encode(code, in.shards().data(), k, parity.pointers().data(), m, len);
     ASSERT_TRUE(parity.contents() == isal_parity(code, data, m, len))
         << "code " << code << " (" << k << "," << m << ") " << len << " B";
     ASSERT_TRUE(in.contents() == data);
@@ -166,8 +167,8 @@ class Codec : public testing::TestWithParam<std::string> {
     const Placed out(Shards(expected.size(), Bytes(len, kJunk)), random_);
     Bytes rebuilt(expected.size());
 
-    ASSERT_EQ(sdr_codec_decode(code, have_data.data(), k, have_parity.data(), m, len,
-                               out.pointers().data(), rebuilt.data(), scratch_.get()),
+    ASSERT_EQ(codec_decode(code, have_data.data(), k, have_parity.data(), m, len,
+                           out.pointers().data(), rebuilt.data(), scratch_.get()),
               expected.size());
     ASSERT_EQ(rebuilt, expected);
     Shards originals;
@@ -285,14 +286,14 @@ TEST(CodecLimits, DecodeRefusesImpossibleGroups) {
   sdr_codec_init();
   u8 byte = 0;
   std::vector<sdr_shard> data(SDR_EC_MAX_K + 1, {&byte, 1});
-  data[0].data = nullptr;
   const std::vector<u8*> parity(SDR_EC_MAX_M + 1, &byte);
   const auto scratch = std::make_unique<sdr_codec_scratch>();
   const auto decode = [&](sdr_code code, u32 k, u32 m) {
     u8 shard = 0;
     u8 index = 0;
     u8* out = &shard;
-    return sdr_codec_decode(code, data.data(), k, parity.data(), m, 1, &out, &index, scratch.get());
+    data[0].data = nullptr;
+    return codec_decode(code, data.data(), k, parity.data(), m, 1, &out, &index, scratch.get());
   };
   for (const auto code : kCodes) {
     EXPECT_EQ(decode(code, SDR_EC_MAX_K, SDR_EC_MAX_M), 1);

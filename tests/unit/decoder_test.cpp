@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "ec/decoder.h"
+#include "kunit/codec_whole.h"
 }
 
 namespace sdr::unit {
@@ -31,7 +32,7 @@ struct Group {
       parity.push_back(shards[k + j].data());
       members.push_back({sdr_bytes_at(parity.back()), size, group, j, static_cast<u8>(code), k, m});
     }
-    sdr_codec_encode(code, data.data(), k, parity.data(), m, size);
+    codec_encode(code, data.data(), k, parity.data(), m, size);
   }
 
   std::vector<Bytes> shards;
