@@ -92,6 +92,10 @@ TEST_P(Malformed, HeaderFields) {
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.header.type = 99; }));
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.header.path = SDR_MAX_PATHS; }));
   expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) { f.body.resize(SDR_MAX_PACKET); }));
+  expect_drop(SDR_DROP_MALFORMED, changed([](Forged& f) {
+                f.header.flags |= SDR_HDR_CODED;
+                f.header.index = SDR_EC_MAX_K;
+              }));
   expect_drop(SDR_DROP_OUT_OF_WINDOW, changed([](Forged& f) { f.header.dsn += 1U << 30; }));
 }
 
