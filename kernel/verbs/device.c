@@ -176,7 +176,7 @@ static int sdr_device_init(struct sdr_device *dev, struct net_device *netdev,
 	if (err)
 		goto err_id;
 	rtnl_lock();
-	parent = sdr_parent_get(netdev, dev->id);
+	parent = sdr_parent_get(netdev);
 	rtnl_unlock();
 	err = PTR_ERR_OR_ZERO(parent);
 	if (err)

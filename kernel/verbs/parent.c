@@ -4,10 +4,14 @@
  * A child must leave sysfs before its parent, so the NIC must take the interface along when it
  * goes. A bond or a bridge outlives its ports, and a veth has no NIC at all. These get a stand-in,
  * with the two entries of a PCI function that programs read: numa_node and net/INTERFACE.
+ *
+ * Consumers add children of their own, and an iSER session's SCSI host stays after the RDMA device
+ * has gone. So a stand-in is then only retired, and leaves sysfs once nobody else holds it.
  */
+#include <linux/delay.h>
 #include <linux/pci.h>
 #include <linux/rtnetlink.h>
-#include <linux/wait_bit.h>
+#include <linux/workqueue.h>
 
 #include "verbs/parent.h"
 
@@ -15,7 +19,14 @@ struct sdr_stand_in {
 	/* SMC takes any RDMA device's parent for a PCI function, and shows users its ids. */
 	u8 no_pci_ids[offsetof(struct pci_dev, dev)];
 	struct device dev;
+	struct list_head retired_node;
 };
+
+#define SDR_REAP_INTERVAL_MS 500
+
+static DEFINE_IDA(stand_in_ids);
+static LIST_HEAD(retired);
+static DEFINE_MUTEX(retired_mutex);
 
 static ssize_t numa_node_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
@@ -29,14 +40,10 @@ ATTRIBUTE_GROUPS(stand_in);
 static struct attribute *no_attrs[] = { NULL };
 static const struct attribute_group net_group = { .name = "net", .attrs = no_attrs };
 
-/* A consumer's own devices, such as SCSI hosts, may hold one for longer than we do. */
-static atomic_t nr_stand_ins;
-
 static void release_stand_in(struct device *dev)
 {
+	ida_free(&stand_in_ids, dev->id);
 	kfree(container_of(dev, struct sdr_stand_in, dev));
-	if (atomic_dec_and_test(&nr_stand_ins))
-		wake_up_var(&nr_stand_ins);
 }
 
 /* Looks through interfaces that are bound to one beneath them, such as a VLAN or a macvlan. */
@@ -81,17 +88,20 @@ static int link_interface(struct device *dev, struct net_device *netdev)
 	       sysfs_add_link_to_group(&dev->kobj, net_group.name, &netdev->dev.kobj, netdev->name);
 }
 
-static struct device *make_stand_in(struct net_device *netdev, int id)
+static struct device *make_stand_in(struct net_device *netdev)
 {
 	struct sdr_stand_in *stand_in = kzalloc(sizeof(*stand_in), GFP_KERNEL);
 	struct device *dev;
-	int err;
+	int id, err;
 
-	if (!stand_in)
-		return ERR_PTR(-ENOMEM);
-	atomic_inc(&nr_stand_ins);
+	id = stand_in ? ida_alloc(&stand_in_ids, GFP_KERNEL) : -ENOMEM;
+	if (id < 0) {
+		kfree(stand_in);
+		return ERR_PTR(id);
+	}
 	dev = &stand_in->dev;
 	device_initialize(dev);
+	dev->id = id;
 	dev->release = release_stand_in;
 	dev->groups = stand_in_groups;
 	set_dev_node(dev, find_node(netdev));
@@ -110,12 +120,12 @@ err_put:
 	return ERR_PTR(err);
 }
 
-struct device *sdr_parent_get(struct net_device *netdev, int id)
+struct device *sdr_parent_get(struct net_device *netdev)
 {
 	ASSERT_RTNL();
 	if (netdev->reg_state != NETREG_REGISTERED)
 		return ERR_PTR(-ENODEV);
-	return get_device(find_pci_function(netdev)) ?: make_stand_in(netdev, id);
+	return get_device(find_pci_function(netdev)) ?: make_stand_in(netdev);
 }
 
 void sdr_parent_follow_rename(struct device *parent, struct net_device *netdev)
@@ -127,14 +137,52 @@ void sdr_parent_follow_rename(struct device *parent, struct net_device *netdev)
 		dev_warn(parent, "cannot link to %s\n", netdev->name);
 }
 
+/* Removes the retired stand-ins that only we hold, and returns whether that was all of them. */
+static bool reap(void)
+{
+	struct sdr_stand_in *stand_in, *next;
+	bool all;
+
+	mutex_lock(&retired_mutex);
+	list_for_each_entry_safe(stand_in, next, &retired, retired_node) {
+		if (kref_read(&stand_in->dev.kobj.kref) > 1)
+			continue;
+		list_del(&stand_in->retired_node);
+		device_unregister(&stand_in->dev);
+	}
+	all = list_empty(&retired);
+	mutex_unlock(&retired_mutex);
+	return all;
+}
+
+/* The driver core tells a parent nothing when a child leaves, so this polls. */
+static void keep_reaping(struct work_struct *work)
+{
+	if (!reap())
+		schedule_delayed_work(to_delayed_work(work), msecs_to_jiffies(SDR_REAP_INTERVAL_MS));
+}
+
+static DECLARE_DELAYED_WORK(reaper, keep_reaping);
+
 void sdr_parent_put(struct device *parent)
 {
-	if (!dev_is_pci(parent))
-		device_del(parent);
-	put_device(parent);
+	if (dev_is_pci(parent)) {
+		put_device(parent);
+		return;
+	}
+	sysfs_remove_group(&parent->kobj, &net_group);
+	mutex_lock(&retired_mutex);
+	list_add(&container_of(parent, struct sdr_stand_in, dev)->retired_node, &retired);
+	mutex_unlock(&retired_mutex);
+	keep_reaping(&reaper.work);
 }
 
 void sdr_parents_exit(void)
 {
-	wait_var_event(&nr_stand_ins, !atomic_read(&nr_stand_ins));
+	cancel_delayed_work_sync(&reaper);
+	while (!reap()) {
+		pr_notice_once(KBUILD_MODNAME ": unloading waits for iSER sessions to log out\n");
+		msleep(SDR_REAP_INTERVAL_MS);
+	}
+	ida_destroy(&stand_in_ids);
 }

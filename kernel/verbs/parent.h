@@ -5,12 +5,12 @@
 
 #include <linux/netdevice.h>
 
-/* These two need RTNL. The first returns an error pointer on failure; @id must be unique. */
-struct device *sdr_parent_get(struct net_device *netdev, int id);
+/* These two need RTNL. The first returns an error pointer on failure. */
+struct device *sdr_parent_get(struct net_device *netdev);
 void sdr_parent_follow_rename(struct device *parent, struct net_device *netdev);
 
 void sdr_parent_put(struct device *parent);
-/* Waits until the last one has been freed. */
+/* Waits until consumers have let go of the last one. */
 void sdr_parents_exit(void);
 
 #endif
