@@ -16,3 +16,10 @@ if(Gloo_FOUND)
 else()
   message(STATUS "Not building sdr_gloo_allreduce: Gloo (libgloo-dev) is missing")
 endif()
+
+# For tests/guest/{rds,smc}.sh.
+find_package(Threads REQUIRED)
+add_executable(sdr_rds rds.cpp)
+target_link_libraries(sdr_rds PRIVATE sdr_tools_common)
+add_executable(sdr_smc smc.cpp)
+target_link_libraries(sdr_smc PRIVATE sdr_tools_common Threads::Threads)
