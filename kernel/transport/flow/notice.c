@@ -13,6 +13,10 @@
 
 /* Such a packet crosses any path. */
 #define NOTICES_PER_PACKET 16
+/* A notice carries the source's last report. The connection manager's farewell follows at once, in
+ * this many copies, and makes the peer flush what is unreported, so a repeat would come too late.
+ */
+#define FIRST_COPIES 3
 #define DRAIN_NS (2 * NSEC_PER_SEC)
 #define DRAIN_ROUNDS 16
 /* After about this much silence, the notices rest until the peer is heard. */
@@ -125,10 +129,8 @@ void sdr_source_end(struct sdr_source *source, const void *last_words, u32 flags
 {
 	struct sdr_notice *notice = source->notice;
 	struct sdr_flow *flow = source->flow;
-	struct {
-		struct sdr_wire_hdr hdr;
-		struct sdr_wire_notice notice;
-	} __packed packet;
+	struct sdr_wire_notice wire;
+	int i;
 
 	if (!notice)
 		return;
@@ -143,11 +145,18 @@ void sdr_source_end(struct sdr_source *source, const void *last_words, u32 flags
 	notice->acknowledged = false;
 	memcpy(notice->last_words, last_words, sizeof(notice->last_words));
 	enter(flow, notice, flags);
-	put_notice(&packet.notice, notice);
+	put_notice(&wire, notice);
 	sdr_lane_wake(flow->lanes[0]);
 	spin_unlock(&flow->lock);
-	/* By the connection manager's port, so that its farewell cannot overtake the notice. */
-	send_notices(flow, 0, &packet.hdr, 1);
+	for (i = 0; i < FIRST_COPIES; i++) {
+		struct {
+			struct sdr_wire_hdr hdr;
+			struct sdr_wire_notice notice;
+		} __packed packet = { .notice = wire };
+
+		/* Like the farewell: first by the connection manager's port, then by others. */
+		send_notices(flow, i ? sdr_lane_control_entropy(flow->lanes[0]) : 0, &packet.hdr, 1);
+	}
 }
 
 static bool peer_was_heard(const struct sdr_flow *flow)

@@ -142,6 +142,23 @@ TEST(End, ReportLeavesBeforeAReceiverHangsUp) {
   EXPECT_EQ(statuses(p.a.sent), std::vector(8, SDR_OK));
 }
 
+// The connection manager sends its farewell three times, and the peer then flushes its requests.
+TEST(End, DeliveredSendSucceedsAfterAsManyLossesAsTheFarewellSurvives) {
+  Pair p({.path = {.rtt = 20ms}});
+  p.warm_up();
+  p.post_recv(0, 64);
+  p.net.path.reverse->impair.filter = [notices = 0](const Packet& packet) mutable {
+    return packet.type() != SDR_PKT_NOTICE || ++notices <= 2;
+  };
+  p.b.on_recv = [&](const Completion&) {
+    p.b.fail();
+    p.sim.after(11ms, [&] { p.a.fail(); });
+  };
+  p.post(SDR_OP_SEND, 0, 64);
+  p.sim.run_until([&] { return p.a.failed(); });
+  EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK));
+}
+
 // As ibv_srq_pingpong does: each side sends more than it needs, and leaves when it has enough.
 TEST(End, SurplusRequestFailsOnlyAfterTheOtherQpsHaveCompleted) {
   for (const Time rtt : {Time{20us}, Time{20ms}}) {
