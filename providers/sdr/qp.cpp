@@ -2,6 +2,9 @@
 // The life of queue pairs and address handles.
 #include "qp.h"
 
+#include <cstdlib>
+#include <cstring>
+
 #include "provider.h"
 
 namespace sdr {
@@ -66,9 +69,17 @@ int modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int mask) noexcept {
   return error;
 }
 
+// The verbs specification leaves open whether completions outlive their QP. Programs written on
+// hardware count on their removal. Others, such as libfabric, poll for them afterwards, and report
+// those that are missing as flushed.
+bool keeps_completions() noexcept {
+  const char* keep = std::getenv("SDR_KEEP_COMPLETIONS");
+  return keep && std::strcmp(keep, "1") == 0;
+}
+
 int destroy_qp(ibv_qp* qp) noexcept {
   const int error = abi::ibv_cmd_destroy_qp(qp);
-  if (!error) remove_completions(*qp);
+  if (!error && !keeps_completions()) remove_completions(*qp);
   return delete_unless(error, &Qp::of(qp));
 }
 

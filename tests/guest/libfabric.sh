@@ -10,6 +10,8 @@
 ROUNDS=$(amount 10 50)
 TIME_LIMIT=$(amount 250 1500)
 export TIME_LIMIT
+# rxm polls for a QP's last completions after it has destroyed the QP.
+export SDR_KEEP_COMPLETIONS=1
 
 # pingpong BYTES ARGUMENT...
 pingpong() {

@@ -121,6 +121,17 @@ TEST_F(Completions, GoWithAQpThatIsResetOrDestroyed) {
   EXPECT_FALSE(try_completion(cq.get()));
 }
 
+TEST_F(Completions, OutliveTheirQpIfTheEnvironmentAsks) {
+  for (const char* keep : {"0", "1"}) {
+    ASSERT_EQ(setenv("SDR_KEEP_COMPLETIONS", keep, 1), 0);
+    Connection destroyed(a, b, {}, {.recv_cq = cq.get()});
+    deliver(destroyed, std::stoul(keep));
+  }
+  ASSERT_EQ(unsetenv("SDR_KEEP_COMPLETIONS"), 0);
+  EXPECT_EQ(completion(cq.get()).wr_id, 1);
+  EXPECT_FALSE(try_completion(cq.get()));
+}
+
 TEST_F(Completions, OverrunRaisesAnEvent) {
   for (int id = 0; id <= cq->cqe; ++id) {
     link.b.post_receive({}, id);
