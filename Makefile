@@ -70,6 +70,7 @@ test: test-setup ## Set up, then run each kind of test briefly
 test-full: packages-full packages-arm64 packages-deb test-setup optimised ## Run the long tests: every part, or those in PART
 	@$(if $(filter all packages,$(PART)),scripts/build-debs && scripts/build-rpms)
 	@$(if $(filter all apps,$(PART)),scripts/debian13 true)
+	@$(if $(filter all suites,$(PART)),scripts/build-suites)
 	-@$(if $(filter all conda,$(PART)),scripts/conda-environments)
 	@scripts/run-tests $(PART)
 
