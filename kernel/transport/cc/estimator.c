@@ -208,7 +208,7 @@ static void measure_rate(struct sdr_estimator *est)
 	const u64 sending_ns = train->last.sent_ns - train->first.sent_ns;
 	const u64 sent_bytes = train->last.sent_bytes - train->first.sent_bytes;
 	const u64 stretch_ns = excess(train->last.transit_ns, train->first.transit_ns);
-	const bool whole = sending_ns >= est->base.ns / 2, was_stretched = train->stretched;
+	const bool whole = sending_ns >= est->base.ns / 2;
 
 	if (!sending_ns || sent_bytes < TRAIN_PACKETS * est->base_len)
 		return;
@@ -223,8 +223,7 @@ static void measure_rate(struct sdr_estimator *est)
 			sdr_share_of(sdr_bytes_in(train->rate, sending_ns), sent_bytes) < STRETCHED;
 	}
 	train->first_span &= !whole;
-	/* A train speeds up as it leaves, and its slower part says nothing of the bottleneck. */
-	if (whole || (train->first_span && train->stretched && !was_stretched)) {
+	if (whole) {
 		train->first = train->last;
 		train->acked_bytes = 0;
 	}

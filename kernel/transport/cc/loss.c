@@ -37,7 +37,7 @@
 #define FALL_TO_EXCUSE SDR_PERCENT(44)
 #define FALL_TO_EXCUSE_QUEUED SDR_PERCENT(81)
 #define PACKETS_TO_EXCUSE 114
-/* Loss that has gone on for so many runs in spite of cuts is put to that test at once. */
+/* So many runs beyond the usual, in spite of cuts, put the loss to that test at once. */
 #define RUNS_TO_TEST 12
 /* TCP does not keep up such loss, so it is that of flows like this one. */
 #define CROWD_LOSS SDR_PERCENT(11)
@@ -174,13 +174,14 @@ static bool buffer_has_room(const struct sdr_cc *cc, const struct sdr_run *run)
 }
 
 /* Whether the path may lose more by itself than the flow has yet seen. A start's trains make a queue
- * in any buffer, so that queue does not show that the buffer is full.
+ * in any buffer, so that queue does not show that the buffer is full. Nor would a policer let a flow
+ * run out of work.
  */
 static bool is_in_doubt(const struct sdr_cc *cc, bool queued)
 {
 	if (queued)
 		return is_in_start(cc) && is_large(cc);
-	return cc->bound != SDR_CC_POLICER;
+	return cc->bound != SDR_CC_POLICER || cc->est->app_limited;
 }
 
 static bool loss_alarms(const struct sdr_cc *cc, u32 usual_runs)
@@ -223,7 +224,10 @@ static void excuse_loss(struct sdr_cc *cc)
 /* Cuts that did not help make the next deeper, to reach a verdict soon. */
 static u32 testing_cut(const struct sdr_cc *cc, u32 fall)
 {
-	if (fall && cc->est->losses.rise.runs >= RUNS_TO_TEST)
+	const struct sdr_losses *losses = &cc->est->losses;
+	const u32 usual = sdr_losses_usual_runs(losses, max_random_loss(cc), false);
+
+	if (fall && losses->rise.runs >= RUNS_TO_TEST + sdr_scale(losses->rise.packets, usual))
 		return SDR_ONE - sdr_share_of(cc->lossy_rate / 2, cc->rate);
 	return min(fall * 3 / 2, SDR_ONE / 3);
 }

@@ -79,6 +79,16 @@ void sdr_cc_start_up(struct sdr_cc *cc, u32 acked_bytes)
 	sdr_cc_set_rate(cc, min(rate, max(sdr_cc_first_rate(cc), MAX_GAIN * used)));
 }
 
+/* Loss may end a light flow's start by chance, and the cut must not take it below its load. */
+static u32 headroom(const struct sdr_cc *cc)
+{
+	const struct sdr_estimator *est = cc->est;
+
+	if (est->app_limited && est->train.rate && est->queue.mean_ns < cc->threshold_ns / 16)
+		return MIN_GAIN;
+	return 1;
+}
+
 void sdr_cc_end_startup(struct sdr_cc *cc)
 {
 	const struct sdr_estimator *est = cc->est;
@@ -91,7 +101,7 @@ void sdr_cc_end_startup(struct sdr_cc *cc)
 		sdr_cc_set_rate(cc, min(est->train.rate, MIN_GAIN * cc->rate));
 		return;
 	}
-	sdr_cc_set_rate(cc, min(cc->rate, sdr_rate_of(flight_bytes, rtt_ns)));
+	sdr_cc_set_rate(cc, min(cc->rate, headroom(cc) * sdr_rate_of(flight_bytes, rtt_ns)));
 	cc->boost += packets_at(cc, cc->rate) / GUESS_PARTS;
 }
 

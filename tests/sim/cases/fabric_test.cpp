@@ -39,6 +39,20 @@ TEST(Congestion, RandomLossDoesNotSlowTheFlow) {
   }
 }
 
+TEST(Congestion, RandomLossDoesNotEndAStartEarly) {
+  const auto copy_time = [](double loss, std::uint64_t seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const TwoHosts net =
+        two_hosts(sim, {.rate = 200 * Mbps, .rtt = 80ms, .impair = {.loss = loss}});
+    const Bulk bulk(connect(net.a, net.b), {.depth = 32, .messages = 30});
+    sim.drain();
+    return sim.now();
+  };
+  const Time clean = copy_time(0, 1);
+  for (std::uint64_t seed = 1; seed <= 20; ++seed)
+    EXPECT_LT(copy_time(0.01, seed), clean + 2 * 80ms) << seed;
+}
+
 // The loss shows in the first round of the new backlog, before any sample has shown the rate.
 TEST(Congestion, LossThatBeginsAfterAPauseCostsLittle) {
   for (std::uint64_t seed = 1; seed <= 8; ++seed) {

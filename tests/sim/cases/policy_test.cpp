@@ -9,8 +9,9 @@ constexpr double kRate = 100 * Mbps;
 constexpr Time kRtt = 180ms;
 
 struct LongPath {
-  explicit LongPath(const Impairments& impair, Checks checks = Checks::order)
-      : sim({.checks = checks}),
+  explicit LongPath(const Impairments& impair, Checks checks = Checks::order,
+                    std::uint64_t seed = 1)
+      : sim({.seed = seed, .checks = checks}),
         net(two_hosts(sim, {.rate = kRate, .rtt = kRtt, .impair = impair})) {}
 
   std::uint64_t count(sdr_counter which) const { return net.a.counter(which); }
@@ -22,8 +23,9 @@ struct LongPath {
   TwoHosts net;
 };
 
-Time p99(const Impairments& impair, std::uint64_t message_bytes, double load) {
-  LongPath path(impair);
+Time p99(const Impairments& impair, std::uint64_t message_bytes, double load,
+         std::uint64_t seed = 1) {
+  LongPath path(impair, Checks::order, seed);
   Paced paced(connect(path.net.a, path.net.b),
               {.message_bytes = message_bytes, .rate = kRate * load});
   paced.measure_from = 8s;
@@ -35,6 +37,12 @@ TEST(Policy, LossCostsNoRoundTrip) {
   EXPECT_LE(p99({.loss = 0.05}, 1 * KiB, 0.05), p99({}, 1 * KiB, 0.05) * 1.2);
   EXPECT_LE(p99({.loss = 0.05}, 64 * KiB, 0.5), p99({}, 64 * KiB, 0.5) * 1.2);
   EXPECT_LE(p99({.loss = 0.01}, 1 * MiB, 0.5), p99({}, 1 * MiB, 0.5) * 1.2);
+}
+
+// In these seeds, several losses come close together by chance, twice.
+TEST(Policy, ChanceDoesNotCutALightFlowBelowItsLoad) {
+  for (const std::uint64_t seed : {14, 25, 35})
+    EXPECT_LT(p99({.loss = 0.05}, 1 * KiB, 0.05, seed), kRtt) << seed;
 }
 
 TEST(Policy, CleanPathGetsParityOnlyInItsFirstFlight) {
