@@ -107,6 +107,8 @@ TEST(Sealing, AFlowThatLingersFromTheOtherModeIsSilentAndNotUsed) {
   p.post(SDR_OP_WRITE, 0, 1000);
   p.sim.run_for(100ms);
   for (Qp* qp : {&p.a, &p.b}) qp->reset();
+  // What the host has already queued for its link leaves.
+  p.sim.run_for(10us);
   for (Host* host : {&p.net.a, &p.net.b}) host->config.encryption = true;
   p.net.path.forward->impair = {.filter = [](const Packet& packet) {
     EXPECT_NE(packet.payload()[offsetof(sdr_wire_hdr, prefix.key_id)], 0);
