@@ -79,7 +79,7 @@ void sdr_drv_range_read(struct sdr_range *range, const struct sdr_frame *to, u32
 void sdr_drv_range_write(struct sdr_range *range, const struct sdr_body *from, u32 count);
 void sdr_drv_range_close(struct sdr_range *range);
 /* Offers a write to local memory to a copy engine. If it is taken, the driver keeps the packet that
- * @from may lie in, sees the write through, and then calls sdr_qp_written().
+ * @from lies in, sees the write through, and then calls sdr_qp_written().
  */
 #define SDR_MIN_OFFLOAD_BYTES 1024
 bool sdr_drv_mem_start_write(struct sdr_qp *qp, u32 key, u64 addr, const u8 *from, u32 access,

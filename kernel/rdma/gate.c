@@ -136,8 +136,8 @@ static bool place(struct sdr_qp *qp, struct sdr_message *msg, const struct sdr_p
 
 	if (msg->skipped) {
 		msg->placed += piece->ticket.len;
-		if (piece->ticket.held)
-			sdr_hold_placed(qp, &piece->ticket);
+		if (piece->held)
+			sdr_hold_placed(qp, piece);
 		return true;
 	}
 	if (msg->op == SDR_OP_WRITE)

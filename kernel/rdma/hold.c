@@ -11,8 +11,7 @@
  */
 static u64 honest_cost(const struct sdr_qp *qp)
 {
-	return qp->credit.reserved + 2 * qp->req.overlap_bytes +
-	       (u64)(3 + qp->writes) * PACKET_COST;
+	return qp->credit.reserved + 2 * qp->req.overlap_bytes + 3 * PACKET_COST;
 }
 
 bool sdr_hold_charge(struct sdr_qp *qp, u32 cost)
@@ -55,11 +54,11 @@ u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held)
 	return cost;
 }
 
-void sdr_hold_placed(struct sdr_qp *qp, const struct sdr_ticket *ticket)
+void sdr_hold_placed(struct sdr_qp *qp, const struct sdr_piece *piece)
 {
-	const u32 cost = sdr_hold_release(qp, ticket->held);
+	const u32 cost = sdr_hold_release(qp, piece->held);
 
-	if (ticket->response)
+	if (piece->ticket.response)
 		return;
 	qp->resp.held_cost -= cost;
 	qp->resp.placed_cost += cost;

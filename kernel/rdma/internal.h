@@ -34,18 +34,19 @@ struct sdr_piece {
 	struct sdr_ticket ticket;
 	struct sdr_bytes data;
 	u32 offset;		/* In its message. */
+	struct sdr_held *held;	/* NULL if the payload is in the packet at hand. */
 };
 
 static inline struct sdr_piece sdr_piece_arrived(const struct sdr_segment *seg, u64 msn)
 {
-	return (struct sdr_piece){ { msn, NULL, seg->len, seg->op == SDR_SEG_RESPONSE },
+	return (struct sdr_piece){ { msn, seg->len, seg->op == SDR_SEG_RESPONSE },
 				   seg->payload, seg->offset };
 }
 
 static inline struct sdr_piece sdr_piece_held(struct sdr_held *held, u64 msn, bool response)
 {
-	return (struct sdr_piece){ { msn, held, held->len, response }, sdr_bytes_at(held->data),
-				   held->offset };
+	return (struct sdr_piece){ { msn, held->len, response }, sdr_bytes_at(held->data),
+				   held->offset, held };
 }
 
 /* A request that has started and not completed. */
@@ -157,7 +158,7 @@ void sdr_hold_uncharge(struct sdr_qp *qp, u32 cost);
 bool sdr_hold(struct sdr_qp *qp, struct sdr_rx *rx, struct list_head *list,
 	      const struct sdr_segment *seg, bool before_last);
 /* A held piece is in place. That of a request frees its credit. */
-void sdr_hold_placed(struct sdr_qp *qp, const struct sdr_ticket *ticket);
+void sdr_hold_placed(struct sdr_qp *qp, const struct sdr_piece *piece);
 /* Returns what it had cost. */
 u32 sdr_hold_release(struct sdr_qp *qp, struct sdr_held *held);
 

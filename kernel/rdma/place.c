@@ -3,32 +3,32 @@
  *
  * A copy engine or another CPU finishes late and in any order. That is no different from a packet
  * that arrives late: a message's count rises only once the bytes are in memory.
- * An engine stores a payload in no set order, so it gets no WRITE, whose reader may be polling.
+ * An engine stores a payload in no set order, so it gets no WRITE, whose reader may be polling. Nor
+ * does it get held data, whose memory a slow engine would keep beyond any budget.
  */
 #include "rdma/internal.h"
 
 static bool start_write(struct sdr_qp *qp, const struct sdr_sge *to, u32 access,
 			const struct sdr_piece *piece)
 {
-	if (piece->data.frag || !sdr_drv_mem_start_write(qp, to->key, to->addr, piece->data.data,
-							 access, &piece->ticket))
+	if (piece->held || piece->data.frag ||
+	    !sdr_drv_mem_start_write(qp, to->key, to->addr, piece->data.data, access,
+				     &piece->ticket))
 		return false;
 	qp->writes++;
-	if (piece->ticket.held)
-		list_del_init(&piece->ticket.held->link);
 	return true;
 }
 
-static inline void count_stored(struct sdr_qp *qp, const struct sdr_ticket *ticket, u32 *placed)
+static inline void count_stored(struct sdr_qp *qp, const struct sdr_piece *piece, u32 *placed)
 {
 	if (placed)
-		*placed += ticket->len;
-	if (!ticket->held) {
-		sdr_count(qp->host, SDR_CNT_PLACED_DIRECT_BYTES, ticket->len);
+		*placed += piece->ticket.len;
+	if (!piece->held) {
+		sdr_count(qp->host, SDR_CNT_PLACED_DIRECT_BYTES, piece->ticket.len);
 		return;
 	}
-	sdr_count(qp->host, SDR_CNT_PLACED_HELD_BYTES, ticket->len);
-	sdr_hold_placed(qp, ticket);
+	sdr_count(qp->host, SDR_CNT_PLACED_HELD_BYTES, piece->ticket.len);
+	sdr_hold_placed(qp, piece);
 }
 
 bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
@@ -43,7 +43,7 @@ bool sdr_place_scattered(struct sdr_qp *qp, const struct sdr_sgl *sgl,
 		return true;
 	if (!sdr_sgl_scatter(qp, sgl, piece->offset, piece->data, len, access))
 		return false;
-	count_stored(qp, &piece->ticket, placed);
+	count_stored(qp, piece, placed);
 	return true;
 }
 
@@ -52,7 +52,7 @@ bool sdr_place_remote(struct sdr_qp *qp, struct sdr_message *msg, const struct s
 	if (!sdr_drv_mem_write(qp, msg->key, msg->addr + piece->offset, piece->data,
 			       piece->ticket.len, SDR_ACCESS_REMOTE_WRITE))
 		return false;
-	count_stored(qp, &piece->ticket, &msg->placed);
+	count_stored(qp, piece, &msg->placed);
 	return true;
 }
 
@@ -70,5 +70,5 @@ static u32 *count_of(struct sdr_qp *qp, const struct sdr_ticket *ticket)
 
 void sdr_place_finish(struct sdr_qp *qp, const struct sdr_ticket *ticket)
 {
-	count_stored(qp, ticket, count_of(qp, ticket));
+	count_stored(qp, &(struct sdr_piece){ .ticket = *ticket }, count_of(qp, ticket));
 }

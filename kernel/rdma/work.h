@@ -98,7 +98,6 @@ struct sdr_rqe {
 /* A write to memory that goes on after the call that started it. The driver reads only @len. */
 struct sdr_ticket {
 	u64 msn;
-	struct sdr_held *held;	/* What is being written, unless that is the packet at hand. */
 	u32 len;
 	bool response;
 };

@@ -80,10 +80,10 @@ static struct sdr_key *sdr_placement_aim(struct sdr_job *job, struct sdr_vqp *qp
 static noinline bool sdr_placement_start(struct sdr_vqp *qp, u32 value, u64 addr, const u8 *from,
 					 u32 access, const struct sdr_ticket *ticket)
 {
-	struct sk_buff *skb = ticket->held ? NULL : sdr_receive_keep(from);
+	struct sk_buff *skb = sdr_receive_keep(from);
 	struct sdr_placement *placement;
 
-	if ((!skb && !ticket->held) || !sdr_loan_take(&qp->loans))
+	if (!skb || !sdr_loan_take(&qp->loans))
 		goto err_skb;
 	placement = kmalloc(sizeof(*placement), GFP_ATOMIC | __GFP_NOWARN);
 	if (!placement)

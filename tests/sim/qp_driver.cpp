@@ -170,8 +170,7 @@ void QpDriver::rq_complete(const sdr_recv_done& done) {
   if (model_) model_->complete_receive(done);
   notify({&qp_,
           Upcall::What::recv,
-          {rq_.front().id, done.status, done.op, done.length, done.flags, imm,
-           host_.sim().now()}});
+          {rq_.front().id, done.status, done.op, done.length, done.flags, imm, host_.sim().now()}});
   rq_.pop_front();
 }
 
@@ -259,10 +258,9 @@ bool QpDriver::mem_start_write(std::uint32_t key, std::uint64_t addr, const u8* 
   const std::optional<Time> due = HostDriver::engine_due(host_);
   Region* region = due && !resetting_ ? touch(key, addr, ticket.len, access) : nullptr;
   if (!region) return false;
-  const std::vector<u8> packet(from, from + (ticket.held ? 0 : ticket.len));
+  const std::vector<u8> packet(from, from + ticket.len);
   HostDriver::state(host_).engine.start(this, *due, [=, this] {
-    if (!model_ || model_->redeem(key, addr, ticket.len, access))
-      store(*region, addr, ticket.held ? std::span(from, ticket.len) : packet);
+    if (!model_ || model_->redeem(key, addr, ticket.len, access)) store(*region, addr, packet);
     const Locked locked(*this);
     sdr_qp_written(core(), &ticket);
   });

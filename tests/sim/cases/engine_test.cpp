@@ -33,6 +33,18 @@ TEST(Engine, FlushWaitsForWritesUnderWay) {
   p.a.reset();
 }
 
+TEST(Engine, DoesNotKeepHeldDataInMemory) {
+  Pair p({.host = {.engine_latency = 1s}});
+  p.warm_up();
+  p.post(SDR_OP_SEND, 0, 256 * KiB);
+  p.sim.run_for(1s);
+  ASSERT_GT(p.net.b.held_bytes(), 256 * KiB);
+  p.post_recv(0, 256 * KiB);
+  p.sim.run_for(100ms);
+  EXPECT_EQ(p.net.b.held_bytes(), 0);
+  EXPECT_TRUE(p.arrived(0, 256 * KiB));
+}
+
 struct Sums {
   const char* name;
   Time latency;
