@@ -21,7 +21,7 @@ configure_product = $(call configure,$(BUILD)/product) -DSDR_TESTS=OFF
 MAKEFLAGS += --no-print-directory
 # Each step is parallel within itself, and a step's set-up must come before it.
 .NOTPARALLEL:
-.PHONY: all requirements modules product user optimised install deb rpm check lint test test-full demo bench clean help configure
+.PHONY: all requirements modules product user optimised install deb rpm check lint test test-full demo bench figures clean help configure
 
 all: requirements modules product ## Build the modules for kernel KVER, the provider and the tools
 
@@ -78,9 +78,12 @@ demo: packages-build packages-check packages-guest configure guest-modules-6.12 
 	@cmake --build $(BUILD) -j $(JOBS) --target sdr sdr_flows sdr_idle sdr_report
 	@scripts/run-benchmarks demo
 
-bench: guest-setup packages-bench optimised ## Set up, then run every benchmark but the demo, or those in BENCH, and draw plots
+bench: guest-setup packages-bench optimised ## Set up, then run every benchmark but the demo, or those in BENCH
 	@scripts/run-benchmarks $(BENCH)
-	@scripts/plot.py $(BUILD)/bench/*.json
+
+figures: packages-bench user ## Write the results of the benchmarks that have run into the manual's tables and plots
+	@$(BUILD)/bin/sdr_report $(BUILD)/bench/*.json --pages README.md Documentation/*.md
+	@scripts/plot.py Documentation/plots $(BUILD)/bench/*.json
 
 clean: ## Remove BUILD; the cache of guest kernels stays
 	rm -rf $(BUILD)

@@ -1,6 +1,9 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Draws NAME.svg beside each file of figures NAME.json that has a plot."""
+"""Usage: plot.py FOLDER NAME.json...
+
+Draws FOLDER/NAME.svg for each file of figures that has a plot.
+"""
 
 import json
 import re
@@ -42,7 +45,7 @@ PLOTS = {
 }
 
 
-def draw(path: Path, plot: Plot) -> None:
+def draw(path: Path, plot: Plot, folder: Path) -> None:
     figures = [json.loads(line) for line in path.read_text().splitlines()]
     values = {
         (match[1], figure["peer"]): figure["value"]
@@ -69,14 +72,15 @@ def draw(path: Path, plot: Plot) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     canvas.legend(loc="center right", frameon=False, fontsize=8)
     canvas.get_layout_engine().set(rect=(0, 0, 0.85, 1))
-    canvas.savefig(path.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
+    canvas.savefig(folder / f"{path.stem}.svg", metadata={"Date": None, "Creator": None})
 
 
 def main() -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sdr_rdma", "font.size": 8})
-    for path in map(Path, sys.argv[1:]):
+    folder, *paths = map(Path, sys.argv[1:])
+    for path in paths:
         if path.stem in PLOTS:
-            draw(path, PLOTS[path.stem])
+            draw(path, PLOTS[path.stem], folder)
 
 
 if __name__ == "__main__":

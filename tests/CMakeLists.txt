@@ -17,6 +17,7 @@ add_subdirectory(opener)
 add_subdirectory(cni)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(bench/guest)
+add_subdirectory(bench/report)
 add_subdirectory(apps)
 add_subdirectory(libraries)
 
@@ -44,6 +45,7 @@ sdr_add_full_script(Readme.12.source readme ../tests/guest/readme 12 source)
 sdr_add_full_script(Readme.12.packages readme ../tests/guest/readme 12 packages)
 sdr_add_full_script(Readme.13.source readme ../tests/guest/readme 13 source)
 sdr_add_full_script(Readme.13.packages readme ../tests/guest/readme 13 packages)
+sdr_add_full_script(Readme.WalkThrough readme ../tests/guest/walk-through)
 sdr_add_full_script(PlantedFaults.Campaign planted plant-faults campaign --seeds 5000)
 
 # The judge's floors are a little under what the controller reaches on these 240 networks.

@@ -14,16 +14,17 @@ void Bench::add(std::string name, std::function<void()> run) {
 
 void Bench::report(const std::string& peer, double value, const std::string& unit,
                    const Goal& goal) const {
+  const bool met = value >= goal.least && value <= goal.most;
   if (json_) {
-    const nlohmann::ordered_json figure{{"bench", name_}, {"case", running_->name},
-                                        {"peer", peer},   {"value", value},
-                                        {"unit", unit},   {"where", "simulator"}};
+    const nlohmann::ordered_json figure{
+        {"bench", name_}, {"case", running_->name}, {"peer", peer},  {"value", value},
+        {"unit", unit},   {"where", "simulator"},   {"missed", !met}};
     fmt::print("{}\n", figure.dump());
   } else {
     fmt::print("{:<60} {:<26} {:>12.3f} {}\n", running_->name, peer, value, unit);
   }
   std::fflush(stdout);
-  if (value >= goal.least && value <= goal.most) return;
+  if (met) return;
   fmt::print(stderr, "{}: {} is {:.3f} {}, and must be from {} to {}\n", running_->name, peer,
              value, unit, goal.least, goal.most);
   failed_ = true;

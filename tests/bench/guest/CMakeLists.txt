@@ -1,13 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(sdr_idle idle.cpp)
 add_executable(sdr_tls tls.cpp)
-
-add_executable(sdr_report report.cpp)
-target_link_libraries(sdr_report PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(sdr_flows flows/main.cpp flows/rdma.cpp flows/tcp.cpp)
 target_link_libraries(sdr_flows PRIVATE sdr_verbs_lib CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -64,7 +64,7 @@ def main() -> None:
         for step in zip(*(spans for _, spans in ranks))
     ]
     summary = {"mean_ms": statistics.mean(times_ms), "median_ms": statistics.median(times_ms)}
-    print(json.dumps(summary | {"weights": weights, "steps_ms": list(map(round, times_ms))}))
+    print(json.dumps(summary | {"weights": weights}))
 
 
 if __name__ == "__main__":

@@ -11,8 +11,8 @@ enter_guest 0
 # train PEER MB STEPS
 train() {
 	# shellcheck disable=SC2054 # The comma is in a value.
-	local options=(--mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include 10.0.0.0/16 ${SDR_TCP:-})
-	[[ $1 != sdr ]] || options=("${MPI_VERBS[@]}" ${SDR_UCX:-})
+	local options=(--mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include 10.0.0.0/16)
+	[[ $1 != sdr ]] || options=("${MPI_VERBS[@]}")
 	LAYOUT=isolated job_hosts "$1" c d
 	job_path
 	mpi_run "${options[@]}" -x LD_PRELOAD="$BUILD/lib/libsdr_nap.so" \
@@ -23,7 +23,6 @@ for model in ${SDR_MODELS:-1:50 10:10}; do
 	first=''
 	for peer in $(peers sdr bbr cubic); do
 		result=$(train "$peer" "${model%:*}" "${model#*:}") || result=''
-		echo "$result" >&2
 		weights=$(jq -r .weights <<<"$result")
 		expect "the weights after training over $peer" "${weights:-$first}" = "${first:=$weights}"
 		for statistic in mean median; do

@@ -31,7 +31,6 @@ for peer in $(peers sdr bbr cubic); do
 	site 1 10.0.8.0/21 a b c d
 	site 2 10.0.0.0/21 h i j k
 	result=$(allreduce "${test[@]}") || result=''
-	echo "$result" >&2
 	for statistic in mean p99; do
 		figure "AllReduce of 1 MiB, $statistic" "$peer" ms "$(jq ".${statistic}_ns / 1e6 | round" <<<"$result")"
 	done

@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
   using namespace sdr::sim;
   std::uint64_t first = 1, seeds = 1, worst = 10;
   double max_packets = INFINITY;
-  bool each = false, trace = false;
+  bool each = false, trace = false, json = false;
   std::string only;
   Floors floors;
   CLI::App app("Scores congestion control on random networks, in the simulator.");
@@ -83,6 +83,7 @@ int main(int argc, char** argv) {
   app.add_option("--worst", worst, "Print so many of the worst networks");
   app.add_flag("--each", each, "Print every network as it ends");
   app.add_flag("--trace", trace, "Print the bottleneck and the first flows as they run");
+  app.add_flag("--json", json, "Print only the main figures, as a benchmark does");
   app.add_option("--median-goodput", floors.median_goodput, "Fail under this, in percent");
   app.add_option("--p5-goodput", floors.p5_goodput, "Fail under this, in percent");
   app.add_option("--median-drops", floors.median_drops, "Fail over this, in percent");
@@ -103,10 +104,14 @@ int main(int argc, char** argv) {
     return 2;
   }
 
-  std::ranges::stable_sort(verdicts, std::greater<>(), &Verdict::badness);
-  std::ranges::for_each(std::span(verdicts).first(std::min(worst, verdicts.size())), print);
   const Summary summary(verdicts);
-  summary.print();
+  if (json) {
+    summary.print_json();
+  } else {
+    std::ranges::stable_sort(verdicts, std::greater<>(), &Verdict::badness);
+    std::ranges::for_each(std::span(verdicts).first(std::min(worst, verdicts.size())), print);
+    summary.print();
+  }
   if (floors.met_by(summary)) return 0;
   fmt::print(stderr, "a floor was missed; replay with --seed N --trace\n");
   return 1;

@@ -102,4 +102,17 @@ void Summary::print() const {
              kLeastJain);
 }
 
+void Summary::print_json() const {
+  const auto figure = [](const char* name, double share) {
+    fmt::print(R"({{"bench":"random_networks","case":"{}","peer":"sdr_rdma","value":{},)"
+               R"("unit":"%","where":"simulator"}}{})",
+               name, 100 * share, '\n');
+  };
+  figure("median goodput", quantile(goodputs, 0.5));
+  figure("5th percentile of goodput", quantile(goodputs, 0.05));
+  figure("median drops", quantile(drops, 0.5));
+  figure("networks that pass", passed);
+  figure("networks that are fair", fair);
+}
+
 }  // namespace sdr::sim

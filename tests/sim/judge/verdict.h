@@ -29,6 +29,8 @@ struct Verdict {
 struct Summary {
   explicit Summary(const std::vector<Verdict>& verdicts);
   void print() const;
+  // As a benchmark does.
+  void print_json() const;
 
   std::vector<double> goodputs, drops, queues, jains, parities, recoveries;  // Each is sorted.
   double passed;
