@@ -37,8 +37,9 @@ class Attacks : public testing::Test {
     const Recorded seen{
         {packet.payload().begin(), packet.payload().end()}, &sim.hosts()[packet.source], &host};
     if (before_each) before_each(seen);
-    // By then the host has done what the packet itself made due.
-    if (after_each) sim.after(10ns, [this, seen] { quietly([&] { after_each(seen); }); });
+    // By then the host has done the work that the packet made it defer.
+    if (after_each)
+      sim.after(1us, [this, seen, then = after_each] { quietly([&] { then(seen); }); });
     recording.push_back(seen);
     injecting = false;
   }
