@@ -67,12 +67,14 @@ serve() {
 	cat "$SHARED/result"
 }
 
-# A depth beyond one queue takes more controllers, which share the commands in turn.
+# A depth beyond one queue takes more controllers, which share the commands in turn. The kernel is
+# asked directly, since nvme-cli 2.3 ignores --duplicate-connect.
 use() {
 	local entries
 	step
 	for ((entries = 0; entries < $4; entries += QUEUE - 1)); do
-		fabric "$(transport "$1")" connect --nqn "$NQN" --queue-size $QUEUE --duplicate-connect >&2
+		echo "transport=$(transport "$1"),traddr=$(addr a 4),trsvcid=4420,nqn=$NQN,queue_size=$QUEUE,duplicate_connect" \
+			>/dev/nvme-fabrics
 	done
 	wait_until 30 namespace_path >/dev/null
 	client_work "$(namespace_path)" "${@:2:3}" >"$SHARED/result"
@@ -87,6 +89,7 @@ remote_work() {
 
 modprobe sdr_rdma
 modprobe nvme-core iopolicy=round-robin
+modprobe -a nvme-rdma nvme-tcp
 only 0 router_up
 step
 only 1 initiator_up
