@@ -10,8 +10,8 @@
 
 enum sdr_cc_choice {
 	SDR_CC_AUTO,
-	SDR_CC_MODEL,	/* Bottleneck rate and minimum round trip. */
-	SDR_CC_DELAY,	/* A delay target, for round trips of microseconds. */
+	SDR_CC_MODEL,	/* No path is a fabric. */
+	SDR_CC_DELAY,	/* Every path is a fabric. */
 	SDR_CC_FIXED,	/* Sends at max_rate_mbps whatever happens. */
 };
 

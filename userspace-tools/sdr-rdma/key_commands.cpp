@@ -186,7 +186,7 @@ void remove_key(const Options& options) {
 
 void add_key_commands(Command& root) {
   const auto options = std::make_shared<Options>();
-  Command key = root.subcommand("key", "Share, rotate and show the key that seals packets");
+  Command key = root.subcommand("key", "Share, rotate and show the key that encrypts packets");
   const auto add = [&](const char* name, const char* help, void (*work)(const Options&)) {
     Command command = key.subcommand(name, help);
     command

@@ -39,7 +39,7 @@ ModuleKeys load_key_file(const std::string& device, std::vector<std::string>& fa
   } catch (const Error& error) {
     keys.emplace();
     faults.push_back(
-        fmt::format("{}\nUntil then, {} no sealed traffic.", error.what(),
+        fmt::format("{}\nUntil then, {} no encrypted traffic.", error.what(),
                     device.empty() ? "devices with the host's key carry" : device + " carries"));
   }
   if (keys) set_module_keys(device, keys);

@@ -23,7 +23,7 @@ struct Drop {
 };
 
 constexpr Drop kDrops[] = {
-    {"drop_wrong_key", "sealed with a different key",
+    {"drop_wrong_key", "encrypted with a different key",
      "The kernel log names the sender, which may be a stranger. If it is a host of yours, "
      "'sdr-rdma doctor PEER' gives the command to run."},
     {"drop_wrong_mode", "from a host with another setting of encryption",
@@ -167,7 +167,7 @@ void check_sealing(const Attributes& device, Findings& findings) {
     findings.push_back(
         {Finding::kWarning, "encryption",
          "it is off: anyone on the path can read and write memory through " + name,
-         "Unless the network is trusted or sealed already, turn it on at both ends."});
+         "Unless the network is trusted or encrypted, turn it on at both ends."});
   }
   auto counters = counters_of(device);
   for (const auto& drop : kDrops) {
