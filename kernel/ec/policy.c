@@ -135,7 +135,8 @@ static void plan_batching(const struct sdr_ec_config *config, const struct sdr_f
 	plan->batch_k = plan->max_k;
 	plan->max_batch_k = plan->max_k;
 	plan->min_pack_bytes = READ_ONCE(config->min_pkt_bytes);
-	if (!READ_ONCE(config->batching))
+	/* On a full path, the parity of small groups would displace a tenth of the data. */
+	if (!READ_ONCE(config->batching) || (facts->saturated && !READ_ONCE(config->manual)))
 		return;
 	plan->max_batch_k = min_t(u32, plan->max_k, SDR_MAX_BATCH);
 	plan->batch_k = min_t(u64, max_t(u64, per_interval(facts->rate_pps, plan->wait_ns),

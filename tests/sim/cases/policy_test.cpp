@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // The automatic policy: where it spends parity, and what that buys.
+#include <list>
+
 #include "sim/cases/pair.h"
 
 namespace sdr::sim {
@@ -65,6 +67,20 @@ TEST(Policy, SparseFlowHasParityUntilItsPathIsKnownToBeClean) {
   const std::uint64_t tried = path.count(SDR_CNT_EC_PARITY_BYTES);
   path.sim.run_for(100s);
   EXPECT_EQ(path.count(SDR_CNT_EC_PARITY_BYTES), tried);
+}
+
+// As a disk's queues do: none is long enough to have a body, but together they fill the path.
+TEST(Policy, SmallMessagesThatFillThePathGetLargeGroups) {
+  LongPath path({.loss = 0.01});
+  std::list<Bulk> queues;
+  for (int i = 0; i < 6; ++i)
+    queues.emplace_back(connect(path.net.a, path.net.b),
+                        BulkOptions{.message_bytes = 4 * KiB, .depth = 255});
+  path.sim.run_for(10s);
+  std::uint64_t bytes = 0;
+  for (const Bulk& queue : queues) bytes += queue.completed_bytes();
+  EXPECT_LT(path.parity_share(), 0.05);
+  EXPECT_GT(bytes * 8.0 / 10, 0.75 * kRate);
 }
 
 TEST(Policy, BodyOfABacklogGoesUncoded) {
