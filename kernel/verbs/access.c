@@ -30,7 +30,7 @@ enum sdr_grant sdr_drv_mem_check(struct sdr_qp *core, u32 value, u64 addr, u32 l
 
 	if (!key)
 		return SDR_DENIED;
-	/* A kernel consumer lends memory to one request, until that request's key is invalidated. */
+	/* A kernel consumer lends memory to one request, until its key is invalidated. */
 	relaxed = key->view.access & IB_ACCESS_RELAXED_ORDERING ||
 		  (access == SDR_ACCESS_REMOTE_READ && key->kind == SDR_KEY_FAST_REGION);
 	sdr_key_leave(key);

@@ -159,7 +159,8 @@ static bool reap(void)
 static void keep_reaping(struct work_struct *work)
 {
 	if (!reap())
-		schedule_delayed_work(to_delayed_work(work), msecs_to_jiffies(SDR_REAP_INTERVAL_MS));
+		schedule_delayed_work(to_delayed_work(work),
+				      msecs_to_jiffies(SDR_REAP_INTERVAL_MS));
 }
 
 static DECLARE_DELAYED_WORK(reaper, keep_reaping);

@@ -54,15 +54,15 @@ virtio_link() {
 # run_two_guests KERNEL KERNEL SCRIPT: wires two guests together, and runs SCRIPT RANK in each. They share a
 # folder, for tests/guest/lib/meet.sh. Each has a folder of $OUT, if that is set.
 run_two_guests() (
-	local kernels=("$1" "$2") rank guests=() guest status=0
+	local kernels=("$1" "$2") rank pids=() pid status=0
 	folder=$(mktemp -d)
 	trap 'rm -r "$folder"' EXIT
 	for rank in 0 1; do
 		QEMU_ARGS="-virtfs local,path=$folder,mount_tag=shared,security_model=none $(virtio_link "$folder" $rank)" \
 			KERNEL=${kernels[rank]} OUT=${OUT:+$OUT/$rank} "$TOP/scripts/guest-run" "$3" $rank &
-		guests+=($!)
+		pids+=($!)
 	done
-	for guest in "${guests[@]}"; do wait "$guest" || status=$?; done
+	for pid in "${pids[@]}"; do wait "$pid" || status=$?; done
 	return $status
 )
 

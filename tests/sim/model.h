@@ -25,7 +25,7 @@ struct Message {
   std::vector<sdr_sge> memory;  // The same, with one address for each byte, however it is mapped.
   std::uint64_t barrier;        // One past the latest earlier atomic or invalidation.
   std::vector<std::uint64_t> overlaps;  // Earlier fetches into the same local memory.
-  std::uint32_t sent_imm = 0;  // For an invalidation, this may be a ticket.
+  std::uint32_t sent_imm = 0;           // For an invalidation, this may be a ticket.
 
   Contents contents;
   std::uint32_t read_bytes =

@@ -164,10 +164,9 @@ void check_sealing(const Attributes& device, Findings& findings) {
     findings.push_back(check_key(device));
     findings.push_back(check_cipher(device.text(SDR_A_CIPHER)));
   } else {
-    findings.push_back(
-        {Finding::kWarning, "encryption",
-         "it is off: anyone on the path can read and write memory through " + name,
-         "Unless the network is trusted or encrypted, turn it on at both ends."});
+    findings.push_back({Finding::kWarning, "encryption",
+                        "it is off: anyone on the path can read and write memory through " + name,
+                        "Unless the network is trusted or encrypted, turn it on at both ends."});
   }
   auto counters = counters_of(device);
   for (const auto& drop : kDrops) {

@@ -173,9 +173,9 @@ static bool buffer_has_room(const struct sdr_cc *cc, const struct sdr_run *run)
 	       pipe_bytes(cc) > ROOM_PACKETS * cc->packet_bytes;
 }
 
-/* Whether the path may lose more by itself than the flow has yet seen. A start's trains make a queue
- * in any buffer, so that queue does not show that the buffer is full. Nor would a policer let a flow
- * run out of work.
+/* Whether the path may lose more by itself than the flow has yet seen. A start's trains make a
+ * queue in any buffer, so that queue does not show that the buffer is full. Nor would a policer let
+ * a flow run out of work.
  */
 static bool is_in_doubt(const struct sdr_cc *cc, bool queued)
 {

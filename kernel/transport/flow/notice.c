@@ -155,7 +155,8 @@ void sdr_source_end(struct sdr_source *source, const void *last_words, u32 flags
 		} __packed packet = { .notice = wire };
 
 		/* Like the farewell: first by the connection manager's port, then by others. */
-		send_notices(flow, i ? sdr_lane_control_entropy(flow->lanes[0]) : 0, &packet.hdr, 1);
+		send_notices(flow, i ? sdr_lane_control_entropy(flow->lanes[0]) : 0, &packet.hdr,
+			     1);
 	}
 }
 

@@ -54,7 +54,7 @@ for peer in $(peers sdr bbr cubic); do
 		head -c "${size}MB" /dev/urandom >$SOURCE
 		for part in ${SDR_PARTS:-by_rcopy to_nfs from_nfs}; do
 			job_hosts "$peer"
-			job_path
+			job_path "$LOSS"
 			$part "$peer" "$size"
 		done
 	done

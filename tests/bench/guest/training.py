@@ -25,7 +25,9 @@ LEARNING_RATE = 0.05
 def make_model(megabytes: int) -> torch.nn.Module:
     hidden = megabytes * 1_000_000 // 4 // (INPUTS + 1 + CLASSES)
     return torch.nn.Sequential(
-        torch.nn.Linear(INPUTS, hidden), torch.nn.ReLU(), torch.nn.Linear(hidden, CLASSES, bias=False)
+        torch.nn.Linear(INPUTS, hidden),
+        torch.nn.ReLU(),
+        torch.nn.Linear(hidden, CLASSES, bias=False),
     )
 
 
@@ -53,7 +55,8 @@ def main() -> None:
         spans.append((start, time.monotonic()))
         optimiser.step()
 
-    weights = hashlib.sha256(parameters_to_vector(parameters).detach().numpy().tobytes()).hexdigest()
+    vector = parameters_to_vector(parameters).detach().numpy()
+    weights = hashlib.sha256(vector.tobytes()).hexdigest()
     ranks = world.gather((weights, spans))
     if ranks is None:
         return

@@ -14,7 +14,7 @@ train() {
 	local options=(--mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include 10.0.0.0/16)
 	[[ $1 != sdr ]] || options=("${MPI_VERBS[@]}")
 	LAYOUT=isolated job_hosts "$1" c d
-	job_path
+	job_path "$LOSS"
 	mpi_run "${options[@]}" -x LD_PRELOAD="$BUILD/lib/libsdr_nap.so" \
 		/usr/bin/python3 "$TOP/tests/bench/guest/training.py" "${@:2}" | tail -n 1
 }

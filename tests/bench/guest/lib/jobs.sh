@@ -8,6 +8,7 @@
 
 RATE=${SDR_RATE:-200}
 RTT=80
+# shellcheck disable=SC2034 # For the benchmarks.
 LOSS=${SDR_LOSS:-1}
 export TIME_LIMIT=7200
 
@@ -29,9 +30,9 @@ job_hosts() {
 	net_cut_small_batches
 }
 
-# job_path [LOSS]
+# job_path LOSS
 job_path() {
-	router_path "$RATE" $RTT loss "${1:-$LOSS}%"
+	router_path "$RATE" $RTT loss "$1%"
 }
 
 # transport PEER: what NFS and NVMe-oF call it.

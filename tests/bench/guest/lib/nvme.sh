@@ -24,7 +24,7 @@ router_up() {
 	ip link set eth0 netns r name to_b up
 	ip -n r address add 10.0.2.254/24 dev to_b
 	ip -n r neighbour replace 10.0.2.1 lladdr 02:00:00:00:00:02 dev to_b
-	job_path
+	job_path "$LOSS"
 	modprobe loop
 	truncate -s "${DISK_MIB}M" $DISK
 	losetup /dev/loop0 $DISK
