@@ -236,7 +236,9 @@ void Host::take_burst(std::span<Packet> packets) {
 
 void Host::take_arrivals() {
   rx_timer_.cancel();
-  oldest_arrival_ = Time::max();
+  // Any packet may set going the decoding that earlier ones left for a timer which is late.
+  if (std::ranges::none_of(links_, [](const auto& link) { return link->is_overdue(); }))
+    oldest_arrival_ = Time::max();
   for (std::span rest = arrivals_; !rest.empty();) {
     std::size_t count = 1;
     while (count < rest.size() && (count + 1) * rest[0].length <= SDR_BATCH_BYTES &&

@@ -18,11 +18,13 @@ struct sdr_link {
 
   void work();
   void expire();
+  bool is_overdue() const { return timer.armed() && due <= host.sim().now(); }
 
   sdr::sim::Host& host;
   sdr_lane* lane;
   FlowKey key;
   sdr::sim::Timer timer;
+  sdr::sim::Time due{};  // When the timer would fire if it had no latency.
   sdr::sim::Timer deferred;
   sdr::sim::Timer room;
   sdr::sim::BufferRef reserved;

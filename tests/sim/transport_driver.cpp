@@ -60,7 +60,7 @@ void HostDriver::set_timer(sdr_link& link, std::uint64_t deadline_ns) {
     return;
   }
   Host& host = link.host;
-  Time when = std::max(host.clock_.when(deadline_ns), host.sim_.now());
+  Time when = link.due = std::max(host.clock_.when(deadline_ns), host.sim_.now());
   if (host.options.timer_latency > Time{})
     when += Time{host.sim_.random().below(host.options.timer_latency.count())};
   link.timer.set(when);
