@@ -30,18 +30,11 @@ class Plot:
     title: str
     cases: str  # A pattern, whose group is the label.
     unit: str
-    logarithmic: bool = False
 
 
 PLOTS = {
     "demo": Plot("Goodput on a path of 100 Mb/s and 180 ms", r"100 Mb/s, 180 ms, (.*loss)", "Mb/s"),
     "cpu_cost": Plot("Both ends on one CPU", r"1 MiB (\w+, MTU \d+)", "Mb/s"),
-    "latency": Plot(
-        "One-way p99 of 64 KiB messages at 5 Mb/s, on a path of 180 ms",
-        r"64 KiB at 5 Mb/s, (.*), one-way p99",
-        "ms",
-        logarithmic=True,
-    ),
 }
 
 
@@ -67,7 +60,7 @@ def draw(path: Path, plot: Plot, folder: Path) -> None:
         texts = [f"{height:,.0f}" if height >= 100 else f"{height:.1f}" for height in heights]
         axes.bar_label(bars, texts, fontsize=7)
     axes.set_xticks(range(len(labels)), labels)
-    axes.set(ylabel=plot.unit, yscale="log" if plot.logarithmic else "linear")
+    axes.set_ylabel(plot.unit)
     axes.set_title(f"{plot.title} ({figures[0]['where']})", fontsize=9)
     axes.spines[["top", "right"]].set_visible(False)
     canvas.legend(loc="center right", frameon=False, fontsize=8)
