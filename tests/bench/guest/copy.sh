@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Copies of one file, by rcopy and over NFS. Each has a new network, and is compared with its source.
+# The peers are close, so each copy is made three times.
 #   SDR_SIZES  MB, "20 100" by default
 #   SDR_PARTS  runs only these, of: by_rcopy to_nfs from_nfs
 # shellcheck source=tests/bench/guest/lib/jobs.sh
@@ -53,9 +54,11 @@ for peer in $(peers sdr bbr cubic); do
 	for size in ${SDR_SIZES:-20 100}; do
 		head -c "${size}MB" /dev/urandom >$SOURCE
 		for part in ${SDR_PARTS:-by_rcopy to_nfs from_nfs}; do
-			job_hosts "$peer"
-			job_path "$LOSS"
-			$part "$peer" "$size"
+			for _ in 1 2 3; do
+				job_hosts "$peer"
+				job_path "$LOSS"
+				$part "$peer" "$size"
+			done
 		done
 	done
 	nfs_down

@@ -4,7 +4,8 @@
 
 # Debian's defaults leave UCX out, and Open MPI uses it only on Mellanox devices unless told "any".
 # shellcheck disable=SC2034,SC2054 # For mpi_run; the commas are in a value.
-MPI_VERBS=(--mca btl self --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any -x UCX_TLS=rc_verbs,ud_verbs,self)
+MPI_VERBS=(--mca btl self --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any -x UCX_TLS=rc_verbs,ud_verbs,self
+	-x UCX_IB_PCI_RELAXED_ORDERING=on)
 
 # Each host gets a daemon of its own, as a machine would, but from this stand-in for ssh.
 write_agent() {

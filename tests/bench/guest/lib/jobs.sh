@@ -16,6 +16,8 @@ export TIME_LIMIT=7200
 tune_tcp() {
 	local host
 	[[ $1 != sdr ]] || return 0
+	# CUBIC is so slow here that the kernel would take NFS for hung.
+	[[ $1 != cubic ]] || sysctl -qw kernel.hung_task_timeout_secs=0
 	sysctl -qw net.core.{r,w}mem_max=268435456 net.ipv4.tcp_allowed_congestion_control='reno cubic bbr'
 	for host in "${@:2}"; do
 		on "$host" sysctl -qw net.ipv4.tcp_congestion_control="$1" net.ipv4.tcp_slow_start_after_idle=0 \
