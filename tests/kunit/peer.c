@@ -61,8 +61,12 @@ void peer_hear(const u8 *packet, u32 len)
 		     sdr_open_body(&clear, 0, &hdr, &wire->prefix.body_tag, &body.bytes, NULL))))
 		return;
 	if (!sdr_type_is_numbered(hdr.type) && hdr.type != SDR_PKT_ACK) {
-		peer.control_len = min_t(u32, len, sizeof(peer.control));
-		memcpy(peer.control, packet, peer.control_len);
+		/* Of a notice's copies, the first is kept. */
+		if (hdr.type != SDR_PKT_NOTICE || len != peer.control_len ||
+		    memcmp(peer.control + SDR_HDR_BYTES, pos, len - SDR_HDR_BYTES)) {
+			peer.control_len = min_t(u32, len, sizeof(peer.control));
+			memcpy(peer.control, packet, peer.control_len);
+		}
 	} else if (hdr.type != SDR_PKT_ACK) {
 		sdr_arrivals_note(&peer.arrivals, &hdr, 1, false, mock->now_ns);
 	}
