@@ -67,7 +67,8 @@ test_bad_options_change_nothing() {
 	expect options "$(on r sdr-rdma switch to_b --json | jq "$options")" = "$before"
 }
 
-# Moves b's link to a VLAN, so it comes last.
+# Moves b's link to a VLAN, so it comes last. A new link may lose IPv6's first solicitation, and
+# ibv_modify_qp does not wait for the second, so the neighbours are static.
 test_trims_on_a_vlan() {
 	devices_down
 	ip -n r -batch - <<-END
@@ -75,6 +76,7 @@ test_trims_on_a_vlan() {
 		link add tagged link to_b up type vlan id 7
 		address add 10.0.2.254/24 dev tagged
 		address add fd00:2::fe/64 dev tagged nodad
+		neighbour replace fd00:2::1 lladdr 02:00:00:00:02:01 dev tagged
 	END
 	ip -n b -batch - <<-END
 		address flush dev eth_b
@@ -84,6 +86,7 @@ test_trims_on_a_vlan() {
 		link add eth_b link trunk up type vlan id 7
 		address add 10.0.2.1/24 dev eth_b
 		address add fd00:2::1/64 dev eth_b nodad
+		neighbour replace fd00:2::fe lladdr 02:00:00:00:02:fe dev eth_b
 		route add default via 10.0.2.254
 		route add default via fd00:2::fe
 	END
