@@ -18,13 +18,13 @@ struct sdr_link {
 
   void work();
   void expire();
-  bool is_overdue() const { return timer.armed() && due <= host.sim().now(); }
+  bool is_overdue() const { return timer.armed() && at_once; }
 
   sdr::sim::Host& host;
   sdr_lane* lane;
   FlowKey key;
   sdr::sim::Timer timer;
-  sdr::sim::Time due{};  // When the timer would fire if it had no latency.
+  bool at_once = false;  // The timer was set for now, as it is when there is decoding to do.
   sdr::sim::Timer deferred;
   sdr::sim::Timer room;
   sdr::sim::BufferRef reserved;

@@ -60,7 +60,8 @@ void HostDriver::set_timer(sdr_link& link, std::uint64_t deadline_ns) {
     return;
   }
   Host& host = link.host;
-  Time when = link.due = std::max(host.clock_.when(deadline_ns), host.sim_.now());
+  link.at_once = deadline_ns <= host.clock_.read(host.sim_.now()) + 1;
+  Time when = std::max(host.clock_.when(deadline_ns), host.sim_.now());
   if (host.options.timer_latency > Time{})
     when += Time{host.sim_.random().below(host.options.timer_latency.count())};
   link.timer.set(when);
