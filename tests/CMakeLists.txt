@@ -50,7 +50,7 @@ sdr_add_full_script(PlantedFaults.Campaign planted plant-faults campaign --seeds
 
 # The judge's floors are a little under what the controller reaches on these 240 networks.
 set(judged --seeds 600 --max-packets 3e4 --median-goodput 98 --median-drops 0.9 --passed 76
-           --fair 48 --p5-goodput 75)
+           --fair 53 --p5-goodput 82)
 add_test(NAME Judge COMMAND sdr_judge ${judged})
 sdr_add_full_script(PlantedFaults.Judge planted plant-faults judge ${judged})
 set_tests_properties(PlantedFaults.Campaign PlantedFaults.Judge PROPERTIES RESOURCE_LOCK build)
