@@ -142,7 +142,7 @@ static u64 least_rate(const struct sdr_cc *cc)
 		     MIN_RATE);
 }
 
-static bool is_at_floor(const struct sdr_cc *cc)
+bool sdr_cc_is_at_floor(const struct sdr_cc *cc)
 {
 	return cc->rate < 2 * least_rate(cc);
 }
@@ -360,7 +360,7 @@ static void review_cut(struct sdr_cc *cc, const struct sdr_interval *seen, u64 n
 		cc->state = SDR_CC_GROW;
 	} else if (seen->sent_ns < cc->cut_ns + wait_ns) {
 		return;
-	} else if (is_at_floor(cc) && sdr_cc_excess_loss(cc) < FLOOR_LOSS) {
+	} else if (sdr_cc_is_at_floor(cc) && sdr_cc_excess_loss(cc) < FLOOR_LOSS) {
 		/* Whatever keeps this delay, there is nothing more that the flow can give. */
 		sdr_estimator_rebase(cc->est, now_ns);
 		sdr_cc_resume_startup(cc);
@@ -496,7 +496,7 @@ bool sdr_cc_is_hopeless(const struct sdr_cc *cc)
 	const bool crawls = cc->bound == SDR_CC_POLICER &&
 			    cc->rate < sdr_rate_of(cc->packet_bytes, CRAWL_PAUSE_NS);
 
-	return (crawls || is_at_floor(cc)) && sdr_cc_loss_is_heavy(cc);
+	return (crawls || sdr_cc_is_at_floor(cc)) && sdr_cc_loss_is_heavy(cc);
 }
 
 const char *sdr_cc_name(const struct sdr_cc *cc)

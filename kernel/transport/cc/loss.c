@@ -254,7 +254,9 @@ static enum sdr_verdict answer_loss(struct sdr_cc *cc, bool queued, u64 now_ns)
 {
 	struct sdr_estimator *est = cc->est;
 	const u32 share = loss_cut(cc, cc->rate);
-	const u32 fall = SDR_ONE - sdr_share_of(cc->rate, cc->lossy_rate);
+	/* A rate that can fall no further has shown all it can, of the loss and of the queue. */
+	const bool spent = cc->lossy_rate && sdr_cc_is_at_floor(cc);
+	const u32 fall = spent ? SDR_ONE : SDR_ONE - sdr_share_of(cc->rate, cc->lossy_rate);
 	const bool heavy = sdr_cc_loss_is_heavy(cc);
 
 	est->losses.excess = sdr_scale(est->losses.excess, EXCESS_LEFT);
@@ -269,6 +271,8 @@ static enum sdr_verdict answer_loss(struct sdr_cc *cc, bool queued, u64 now_ns)
 		sdr_cc_cut(cc, heavy ? share : max(share, testing_cut(cc, fall)), now_ns);
 		cc->cut_for_loss = true;
 	} else {
+		if (queued && spent)
+			sdr_estimator_rebase(est, now_ns);
 		if (est->losses.rise.packets >= PACKETS_TO_EXCUSE)
 			excuse_loss(cc);
 		return SDR_VERDICT_DOUBTFUL;

@@ -18,6 +18,7 @@
 bool sdr_cc_is_fabric(const struct sdr_cc *cc);
 /* Of a setting, which counts whole frames. */
 u64 sdr_cc_payload_rate(const struct sdr_cc *cc, u32 mbps);
+bool sdr_cc_is_at_floor(const struct sdr_cc *cc);
 void sdr_cc_set_rate(struct sdr_cc *cc, u64 rate);
 void sdr_cc_set_threshold(struct sdr_cc *cc);
 void sdr_cc_cut(struct sdr_cc *cc, u32 share, u64 now_ns);

@@ -70,7 +70,7 @@ struct sdr_departure {
 	u64 behind_ns;		/* For how long the lane has been, since its last batch. */
 	u32 bytes;
 	enum sdr_limit limit;	/* What the lane last waited for. */
-	bool paced;		/* The pace allowed it. */
+	bool paced;		/* The pace allowed it, and it counts against that. */
 	bool size_probe;
 	/* Set for the caller: */
 	u64 sent_bytes;

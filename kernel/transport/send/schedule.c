@@ -24,14 +24,17 @@ static bool has_reports(const struct sdr_sender *sender)
  */
 static u64 window_room(const struct sdr_lane *lane)
 {
+	const struct sdr_recovery *rec = &lane->sender.recovery;
 	const u64 window = sdr_flow_limit(lane->flow, window_bytes);
 	const u64 inflight = sdr_flow_limit(lane->flow, inflight_bytes);
 	const u32 others = sdr_flow_limit(lane->flow, waiting_lanes) & ~BIT(lane->index);
 
-	if (unlikely(others) &&
-	    lane->sender.recovery.inflight_bytes * (hweight32(others) + 1) > window)
+	if (unlikely(others) && rec->inflight_bytes * (hweight32(others) + 1) > window)
 		return 0;
-	return window - min(window, inflight);
+	if (inflight < window)
+		return window - inflight;
+	/* The reports of many QPs can keep a small window full, and only data makes it grow. */
+	return rec->report_bytes && rec->inflight_bytes <= rec->report_bytes;
 }
 
 static bool host_has_room(struct sdr_lane *lane)

@@ -112,6 +112,15 @@ static bool wants_ack(struct sdr_lane *lane, const struct sdr_agenda *agenda)
 	return true;
 }
 
+/* The pace did not hold it the first time. If it counted now, a slow flow with many QPs would send
+ * nothing else.
+ */
+static bool is_resent_report(const struct sdr_fill *fill)
+{
+	return fill->batch.count == 1 && fill->drafts->resends &&
+	       !(fill->drafts->hints & SDR_HINT_DATA);
+}
+
 static void record_batch(struct sdr_lane *lane, const struct sdr_agenda *agenda, u64 now_ns)
 {
 	struct sdr_runner *runner = &lane->runner;
@@ -120,7 +129,7 @@ static void record_batch(struct sdr_lane *lane, const struct sdr_agenda *agenda,
 		.sent_ns = now_ns,
 		.bytes = runner->fill.bytes,
 		.limit = lane->sender.limit,
-		.paced = agenda->paced_bytes,
+		.paced = agenda->paced_bytes && !is_resent_report(&runner->fill),
 		.size_probe = agenda->size_probe,
 	};
 

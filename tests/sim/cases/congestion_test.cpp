@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Shared and changing paths, starts, and the host's own queue.
+#include <numeric>
+
 #include "sim/cases/pair.h"
 #include "sim/fabric.h"
 #include "sim/trial.h"
@@ -252,6 +254,44 @@ TEST(Recovery, FromASpellOfHeavyLoss) {
       sim.run_for(8s);
       EXPECT_GT(bulk.measure_trend(2s), 0.7 * path.rate) << after << ", seed " << seed;
     }
+}
+
+// No cut can then show that the loss which is left is the path's own.
+TEST(Recovery, FromTheLeastRateOnALossyPath) {
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    Simulator sim({.seed = seed, .checks = Checks::order});
+    const PathOptions path{.rate = 2 * Mbps, .rtt = 320ms};
+    const TwoHosts net = two_hosts(sim, path, {.mtu = 1500});
+    Bulk bulk(connect(net.a, net.b), backlog(path.rate, path.rtt));
+    net.path.forward->impair = {.trim = 0.3};
+    sim.run_for(60s);
+    net.path.forward->impair = {.loss = 0.08};
+    sim.run_for(300s);
+    EXPECT_GT(bulk.measure_trend(60s), 0.7 * path.rate) << "seed " << seed;
+  }
+}
+
+// Each QP that waits for its turn probes its peer, and what is lost of that is sent again.
+TEST(Recovery, FromTheLeastRateWithManyQpsWaiting) {
+  Simulator sim(kFast);
+  const PathOptions path{.rate = 10 * Mbps, .rtt = 200ms};
+  const TwoHosts net = two_hosts(sim, path, {.mtu = 1500});
+  std::deque<Bulk> bulks;
+  while (bulks.size() < 200) {
+    bulks.emplace_back(connect(net.a, net.b), BulkOptions{.message_bytes = 8 * KiB, .depth = 1});
+    sim.run_for(3ms);
+  }
+  const auto completed_bits = [&] {
+    return 8 * std::transform_reduce(bulks.begin(), bulks.end(), 0.0, std::plus<>(),
+                                     std::mem_fn(&Bulk::completed_bytes));
+  };
+  net.path.forward->impair = {.trim = 0.5};
+  sim.run_for(20s);
+  net.path.forward->impair = {.loss = 0.07};
+  sim.run_for(150s);
+  const double before = completed_bits();
+  sim.run_for(10s);
+  EXPECT_GT((completed_bits() - before) / 10, 0.5 * path.rate);
 }
 
 TEST(Policer, CrowdAnswersLongRunsOfLoss) {
