@@ -42,8 +42,9 @@ sdr_add_faulty(campaign sdr_campaign_fast)
 foreach(first 1 151)
   add_test(NAME Campaign.From${first} COMMAND sdr_campaign --seed ${first} --seeds 150)
 endforeach()
-# In these, flows once crawled for good: under random loss, and when sprayed over a narrow hop.
-foreach(seed 31249 34808 60545)
+# In the first four, flows once crawled for good: under random loss, and when sprayed over a narrow hop.
+# In the last, UC skips a message that has the same bytes as a later one.
+foreach(seed 31249 34808 60545 45048 179810)
   add_test(NAME Campaign.Seed${seed} COMMAND sdr_campaign --seed ${seed} --seeds 1)
 endforeach()
 foreach(first 1 50001)

@@ -16,7 +16,6 @@ constexpr std::uint32_t kSerialMask = (1U << kSgeShift) - 1;
 // Each fetch is checked against the latest few that it overlaps, and those against theirs.
 constexpr std::size_t kMaxOverlaps = 8;
 constexpr std::uint8_t kEndlessRnr = 7;
-constexpr std::uint32_t kTellingBytes = 8;
 constexpr std::uint32_t kUnitBytes = 128;
 // How long after its sender's end a message may still land, for any reason.
 constexpr Time kAfterlife = 5s;
@@ -314,18 +313,21 @@ void Model::no_receive() {
 // UC skips messages in silence, so this looks for the first one that fits what was received.
 Message* Model::match_unreliable(const sdr_recv_done& done) {
   const Receive& receive = receives_.front();
-  for (std::size_t i = 0; i < in_->takers.size(); ++i) {
-    Message& message = *in_->find(in_->takers[i]);
-    const bool fits = done.op == SDR_OP_SEND
-                          ? message.contents.matches(0, receive.contents.stored())
-                          : message.placed.bytes() == message.length();
-    if (done.status != SDR_OK || (agrees(message, done) && fits) || !may_skip(message)) {
-      require(done.status != SDR_OK || fits, &message, "a byte is wrong or missing");
-      // It may really have been a later message that looks the same.
-      if (may_skip(message) && (done.length < kTellingBytes || !compares()))
-        starved_before_ = in_->end();
-      return &message;
-    }
+  const auto fits = [&](const Message& message) {
+    return done.op == SDR_OP_SEND ? message.contents.matches(0, receive.contents.stored())
+                                  : message.placed.bytes() == message.length();
+  };
+  const auto was_received = [&](std::uint64_t number) {
+    return agrees(*in_->find(number), done) && fits(*in_->find(number));
+  };
+  for (const std::uint64_t number : in_->takers) {
+    Message& message = *in_->find(number);
+    if (done.status == SDR_OK && !was_received(number) && may_skip(message)) continue;
+    require(done.status != SDR_OK || fits(message), &message, "a byte is wrong or missing");
+    // It may really have been a later message that looks the same.
+    if (may_skip(message) && std::ranges::count_if(in_->takers, was_received) > 1)
+      starved_before_ = in_->end();
+    return &message;
   }
   require(false, nullptr, "a receive holds no message that was sent");
   return nullptr;
