@@ -20,9 +20,9 @@ no_trials() {
 	(($(trials) == 0))
 }
 
-# Asks for a trial, and never takes it.
+# ask COUNT: asks for trials, and never takes them. One program asks for all, before the first expires.
 ask() {
-	expect_failure 'REJECTED, error 28' rping -c -a "$(addr b)" -p 0
+	expect offers "$(cmtime -s "$(addr b)" -p 0 -c "$1" | grep -c 'REJECTED, error: 28')" -eq "$1"
 }
 
 test_exchange_leaves_nothing() {
@@ -31,18 +31,13 @@ test_exchange_leaves_nothing() {
 }
 
 test_trials_are_limited_and_expire() {
-	local askers=() i
-	for ((i = 0; i < $(amount 1 20); i++)); do
-		ask &
-		askers+=($!)
-	done
-	for i in "${askers[@]}"; do wait "$i"; done
+	ask "$(amount 1 20)"
 	expect trials "$(trials)" -eq "$(amount 1 16)"
 	[[ ${SDR_FULL:-0} == 0 ]] || wait_until 60 no_trials
 }
 
 test_device_goes_during_a_trial() {
-	ask
+	ask 1
 	rdma link delete sdr_b
 	no_trials
 }

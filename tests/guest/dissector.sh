@@ -113,7 +113,7 @@ test_clear_bodies_are_shown() {
 }
 
 test_fields_have_the_values_that_were_sent() {
-	expect Q_Key "$(values sdr.datagram.qkey)" = 0x11111111
+	expect "Q_Keys of the ping-pong and of the doctor's rdma_cm" "$(values sdr.datagram.qkey)" = '0x11111111 0x80010000'
 	expect "largest packet in hellos" "$(values sdr.hello.max_packet)" = 8972
 	expect "largest packet in ACKs" "$(values sdr.ack.max_packet)" = 8972
 }
