@@ -105,6 +105,7 @@ void sdr_congestion_init(struct sdr_flow *flow, const struct sdr_terms *peer, u6
 	for (i = 0; i < SDR_MAX_PATHS; i++)
 		cong->ports[i] = i;
 	cong->limits.pace_ns = now_ns;
+	cong->limits.answered_ns = now_ns;
 	cong->limits.peer_max_packet = peer->max_packet;
 	cong->peer_free_bytes = (u64)peer->free_kib << 10;
 	cong->train_ns = now_ns;
@@ -224,14 +225,25 @@ static void take_ack(struct sdr_congestion *cong, struct sdr_feedback *feedback)
 		sdr_mtu_arrived(&cong->mtu, __ffs64(paths), feedback->longest[__ffs64(paths)]);
 }
 
+/* @lanes has a bit for each. */
+static void wake_others(struct sdr_lane *lane, u32 lanes)
+{
+	for (lanes &= ~BIT(lane->index); lanes; lanes &= lanes - 1)
+		sdr_lane_wake(lane->flow->lanes[__ffs64(lanes)]);
+}
+
 void sdr_congestion_feed(struct sdr_lane *lane, struct sdr_feedback *feedback)
 {
 	struct sdr_delivery *delivery = &feedback->delivery;
 	struct sdr_flow *flow = lane->flow;
 	struct sdr_congestion *cong = &flow->congestion;
+	u32 resting = 0;
 
 	spin_lock(&flow->lock);
-	advance(cong, delivery->now_ns);
+	/* Half, so as not to miss a lane that is just coming to rest. */
+	if (unlikely(advance(cong, delivery->now_ns) >= cong->limits.answered_ns + SDR_REST_NS / 2))
+		resting = BIT(flow->nr_lanes) - 1;
+	WRITE_ONCE(cong->limits.answered_ns, cong->now_ns);
 	cong->newest_sent_ns = max(cong->newest_sent_ns, lane->sender.recovery.newest_sent_ns);
 	if (feedback->ack)
 		take_ack(cong, feedback);
@@ -244,6 +256,7 @@ void sdr_congestion_feed(struct sdr_lane *lane, struct sdr_feedback *feedback)
 		sdr_cc_update(&cong->cc, delivery);
 	publish_rtt(cong);
 	spin_unlock(&flow->lock);
+	wake_others(lane, resting);
 }
 
 void sdr_congestion_judge(struct sdr_lane *lane, const struct sdr_run *runs, u32 count, u64 now_ns)
@@ -266,11 +279,9 @@ void sdr_congestion_judge(struct sdr_lane *lane, const struct sdr_run *runs, u32
 	count_flight(cong, lane);
 	publish(flow);
 	waiting = cong->limits.inflight_bytes < cong->limits.window_bytes ?
-		  cong->limits.waiting_lanes & ~BIT(lane->index) : 0;
+		  cong->limits.waiting_lanes : 0;
 	spin_unlock(&flow->lock);
-
-	for (; waiting; waiting &= waiting - 1)
-		sdr_lane_wake(flow->lanes[__ffs64(waiting)]);
+	wake_others(lane, waiting);
 }
 
 void sdr_congestion_timeout(struct sdr_flow *flow, u64 now_ns)

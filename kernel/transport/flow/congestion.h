@@ -9,6 +9,11 @@
 #include "transport/info.h"
 #include "transport/source.h"
 
+/* After this much silence a flow rests: it repeats neither packets nor notices. A QP that still
+ * waits goes on probing its peer, and the first answer, on any lane, wakes them all.
+ */
+#define SDR_REST_NS (60 * NSEC_PER_SEC)
+
 /* Lanes read these without the lock. One that acts on an old value sends a batch early. */
 struct sdr_limits {
 	u64 pace_ns;		/* When the next batch may leave. */
@@ -30,6 +35,7 @@ struct sdr_limits {
 	u64 slowest_rtt_ns;
 	u64 ack_delay_ns;	/* The longest that an ACK is held back, by either end. */
 	u64 patience_ns;	/* How long one may take on a path that nothing is known of. */
+	u64 answered_ns;	/* When the latest came, on any lane. */
 };
 
 struct sdr_congestion {

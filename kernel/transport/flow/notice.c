@@ -19,8 +19,6 @@
 #define FIRST_COPIES 3
 #define DRAIN_NS (2 * NSEC_PER_SEC)
 #define DRAIN_ROUNDS 16
-/* After about this much silence, the notices rest until the peer is heard. */
-#define REST_NS (60 * NSEC_PER_SEC)
 
 struct notice_packet {
 	struct sdr_wire_hdr hdr;
@@ -178,7 +176,7 @@ u64 sdr_notices_deadline_ns(const struct sdr_flow *flow)
 
 	if (notices->cursor)
 		return 0;
-	return backoff * wait_ns >= REST_NS ? SDR_NEVER : notices->round_ns + wait_ns;
+	return backoff * wait_ns >= SDR_REST_NS ? SDR_NEVER : notices->round_ns + wait_ns;
 }
 
 /* Returns whether the notice is to be sent again now. It may free it. */

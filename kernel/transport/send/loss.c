@@ -17,10 +17,6 @@
 #define BACKOFF_TIMEOUT 3
 /* On a short path, a queue that builds up all at once can hold packets for many round trips. */
 #define MIN_TIMEOUT_NS (50 * NSEC_PER_MSEC)
-/* After this much silence the lane rests. A QP that still waits goes on probing its peer, and the
- * first answer wakes the lane.
- */
-#define REST_NS (60 * NSEC_PER_SEC)
 #define REORDER_FADE_ROUNDS 16
 
 void sdr_loss_reordered(struct sdr_lane *lane, const struct sdr_sent *sent, u64 now_ns)
@@ -231,16 +227,20 @@ void sdr_loss_parity_sent(struct sdr_recovery *rec, u64 first_txn, u64 end_txn, 
 	}
 }
 
-static bool is_resting(const struct sdr_recovery *rec)
+static bool is_resting(const struct sdr_lane *lane)
 {
-	return rec->backoff > BACKOFF_TIMEOUT && rec->last_sent_ns >= rec->silent_ns + REST_NS;
+	const struct sdr_recovery *rec = &lane->sender.recovery;
+
+	return rec->backoff > BACKOFF_TIMEOUT &&
+	       rec->last_sent_ns >= max(rec->silent_ns, sdr_flow_limit(lane->flow, answered_ns)) +
+				    SDR_REST_NS;
 }
 
 static u64 probe_deadline_ns(const struct sdr_lane *lane)
 {
 	const struct sdr_recovery *rec = &lane->sender.recovery;
 
-	if (!rec->nr_flying || rec->probes_due || is_resting(rec))
+	if (!rec->nr_flying || rec->probes_due || is_resting(lane))
 		return SDR_NEVER;
 	return rec->last_sent_ns +
 	       sdr_probe_timeout_ns(sdr_flow_limit(lane->flow, patience_ns), rec->backoff);

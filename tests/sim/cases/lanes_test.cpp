@@ -21,5 +21,26 @@ TEST(Lanes, OneThatLackedMemoryResendsWhenTheWindowOpens) {
   }
 }
 
+// A lane stops probing after a minute of silence, and its QP's own probes may take another lane.
+TEST(Lanes, AllResumeAfterALongOutage) {
+  for (const sdr_op op : {SDR_OP_WRITE, SDR_OP_READ}) {
+    for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+      QpOptions qp;
+      qp.attr.timeout = 0;
+      Pair p({.qp = qp, .sim = {.seed = seed}});
+      for (Host* host : {&p.net.a, &p.net.b}) host->config.min_lanes = SDR_MAX_LANES;
+      p.warm_up();
+      p.post(op, 0, Pair::kMemory);
+      p.sim.run_for(35ms);
+      p.net.path.impair({.down = true});
+      p.sim.run_for(100s);
+      ASSERT_THAT(p.a.sent, IsEmpty());
+      p.net.path.impair({});
+      p.sim.run_for(20s);
+      EXPECT_THAT(statuses(p.a.sent), ElementsAre(SDR_OK)) << "op " << op << ", seed " << seed;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace sdr::sim
