@@ -61,7 +61,10 @@ void print_host(Host& host) {
 
 void trace_packets(Simulator& sim) {
   for (Host& host : sim.hosts())
-    host.on_arrival = [&sim](const Packet& packet) { print_packet(sim.now(), packet); };
+    host.on_arrival = [&sim, earlier = host.on_arrival](const Packet& packet) {
+      print_packet(sim.now(), packet);
+      if (earlier) earlier(packet);
+    };
 }
 
 void print_state(Simulator& sim) {
