@@ -11,6 +11,9 @@ setup() {
 	net_up
 	devices_up
 	lock_code none
+	# A sender that heeds the marks may never fill the queue.
+	parameter max_rate 20
+	parameter congestion_control fixed
 }
 
 test_full_queue_under_tbf() {
