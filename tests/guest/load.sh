@@ -50,15 +50,16 @@ test_no_cpu_to_spare() {
 	expect "peers given up" $(($(counter a retry_exceeded) + $(counter b retry_exceeded))) -eq 0
 }
 
-# A traffic class that nothing has used gets a new flow at each end.
+# A traffic class that nothing has used gets a new flow at each end. A flow is three large, atomic
+# allocations: itself, its first lane, and that lane's link.
 test_flows_are_charged_to_their_process() {
-	local tracing=/sys/kernel/tracing event=/sys/kernel/tracing/events/kmem/kmem_cache_alloc
+	local tracing=/sys/kernel/tracing event=/sys/kernel/tracing/events/kmem/kmalloc
 	[[ -e $tracing/trace ]] || mount -t tracefs none $tracing
-	echo 'bytes_req > 8192' >$event/filter
+	echo 'bytes_req > 512' >$event/filter
 	echo 1 >$event/enable
 	perftest ib_write_bw -s 8 -n 5 --tclass 32
 	echo 0 >$event/enable
-	expect "charged flows" "$(grep -c '\[sdr_rdma\].*__GFP_ACCOUNT' $tracing/trace)" -eq 2
+	expect "charged parts of flows" "$(grep -c '\[sdr_rdma\].*GFP_ATOMIC.*accounted=true' $tracing/trace)" -eq 6
 }
 
 # perftest sizes its queues from the depth: here 64 send rings of 1 MiB or more.
