@@ -43,8 +43,9 @@ foreach(first 1 151)
   add_test(NAME Campaign.From${first} COMMAND sdr_campaign --seed ${first} --seeds 150)
 endforeach()
 # In the first four, flows once crawled for good: under random loss, and when sprayed over a narrow hop.
-# In the last, UC skips a message that has the same bytes as a later one.
-foreach(seed 31249 34808 60545 45048 179810)
+# In the fifth, UC skips a message that has the same bytes as a later one. In the last, a QP fails
+# while its connection waits for memory.
+foreach(seed 31249 34808 60545 45048 179810 909379)
   add_test(NAME Campaign.Seed${seed} COMMAND sdr_campaign --seed ${seed} --seeds 1)
 endforeach()
 foreach(first 1 50001)
