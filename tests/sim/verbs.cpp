@@ -34,6 +34,7 @@ Qp::~Qp() = default;
 bool Qp::connect(const Host& peer, std::uint32_t peer_qpn) {
   QpDriver& driver = *driver_;
   const QpDriver::Locked locked(driver);
+  driver.require(!failed(), "a failed QP was connected without a reset");
   driver.peer_host_ = &peer;
   driver.in_use_ = true;
   sdr_qp_configure(&core(), &options().attr);

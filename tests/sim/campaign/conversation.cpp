@@ -106,7 +106,7 @@ void Conversation::reset_alone(End& end) {
 
 void Conversation::connect(End& end) {
   // It may have failed since this was planned, and verbs allow no way out of that but a reset.
-  if (end.qp->core().state == SDR_QP_ERROR) return;
+  if (end.qp->failed()) return;
   sdr_qp_attr attr = end.qp->options().attr;
   attr.sending = true;
   end.qp->configure(attr);
